@@ -1,0 +1,48 @@
+"""How GraphZoom tells users about their input."""
+
+import math
+import sys
+import warnings
+from collections.abc import Collection
+from numbers import Integral, Real
+from types import FrameType
+
+
+class InputError(ValueError):
+    """A mistake in a user's data or settings. The message names the file and line, node or setting."""
+
+
+class GraphZoomWarning(UserWarning):
+    """The result is sound, but is not quite what was given or asked for."""
+
+
+def warn(message: str) -> None:
+    """Issue a `GraphZoomWarning` that points at the user's own line, however deep the call."""
+    frame: FrameType | None = sys._getframe()
+    depth = 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("graphzoom", "embedders"):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(message, GraphZoomWarning, stacklevel=depth)
+
+
+def check_integer(name: str, value: object, low: int, high: float = math.inf) -> int:
+    """Return the setting if it is a whole number from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
+        raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+    return int(value)
+
+
+def check_number(name: str, value: object, low: float, *, strict: bool = False) -> float:
+    """Return the setting if it is a finite number of at least `low`, or above it if `strict`."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not low <= number < math.inf or (strict and number == low):
+        span = "above" if strict else "of at least"
+        raise InputError(f"{name} must be a number {span} {low:g}, not {value!r}")
+    return number
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a setting that is none of `choices`."""
+    if value not in list(choices):
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")

@@ -1,0 +1,166 @@
+"""The graph that every stage takes. Its constructor is where input is checked."""
+
+import copy
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.adjacency import as_csr, position, simplify
+from graphzoom.errors import InputError, warn
+from graphzoom.names import Named, as_names
+
+Matrix: TypeAlias = np.ndarray | sp.csr_array
+
+# Relative weights stay above this, so that they and their inverses fit in 32 bits.
+_SMALLEST_WEIGHT = 1e-30
+
+
+class Graph(Named):
+    """An undirected weighted graph with named nodes and optional features.
+
+    The arguments are copied. A directed matrix is made symmetric, with a warning: the larger direction of
+    each pair counts. Self-loops and zero weights are dropped, and their nodes are kept.
+
+    Parameters
+    ----------
+    adjacency : (n, n) sparse or dense matrix of finite, non-negative weights in any unit
+    features : (n, f) sparse or dense matrix, in row order
+    nodes : n distinct names, text or integers; 0 … n − 1 by default
+    node_types : n type names, such as "user" and "item"
+    notes : remarks on where the graph came from, shown when it is printed
+
+    Attributes
+    ----------
+    adjacency : symmetric CSR array with sorted rows and no diagonal, in the unit given
+    features : float32 array or CSR array, or None
+    unit : the mean weight of the input. Fused and coarse graphs inherit it.
+    """
+
+    def __init__(
+        self,
+        adjacency: Any,
+        features: Any = None,
+        nodes: Iterable[object] | None = None,
+        node_types: Iterable[object] | None = None,
+        *,
+        notes: Iterable[str] = (),
+    ) -> None:
+        matrix = as_csr(adjacency, "the adjacency")
+        n = matrix.shape[0]
+        if matrix.shape[1] != n:
+            raise InputError(f"the adjacency must be square, but its shape is {matrix.shape}")
+        if n == 0:
+            raise InputError("the graph has no nodes")
+        self.nodes = np.arange(n) if nodes is None else as_names(nodes)
+        self.node_types = None if node_types is None else np.asarray(list(node_types)).astype(str)
+        for name, values in (("nodes", self.nodes), ("node_types", self.node_types)):
+            if values is not None and values.shape != (n,):
+                raise InputError(f"{name} has {len(values):,} entries, but the adjacency has {n:,} rows")
+        self.adjacency, changes = simplify(matrix, self.nodes)
+        self.features = _checked_features(features, self.nodes)
+        self.unit = _mean(self.adjacency.data)
+        self.notes = tuple(notes)
+        if changes.loops:
+            self.notes += (f"self-loops dropped: {changes.loops:,}",)
+        if directed := changes.one_way + changes.uneven:
+            self.notes += (f"directed input made undirected (one-way or uneven pairs: {directed:,})",)
+            warn(f"{self.notes[-1]}; the larger direction of each pair counts")
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def n_edges(self) -> int:
+        """The number of undirected edges."""
+        return self.weights.nnz // 2
+
+    @cached_property
+    def weights(self) -> sp.csr_array:
+        """`adjacency / unit` in float32. Methods work on this, so the unit of the input does not matter."""
+        matrix = self.adjacency
+        if self.unit == 1 and matrix.dtype == np.float32:
+            return matrix
+        data = np.divide(matrix.data, self.unit, dtype=np.float64).astype(np.float32)
+        return with_data(matrix, np.maximum(data, _SMALLEST_WEIGHT, out=data))
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """(n,) row sums of `weights`."""
+        return self.weights.sum(axis=1)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """(n,) how many nodes of the finest graph each node stands for."""
+        return np.ones(self.n_nodes, np.int64)
+
+    @cached_property
+    def inner_weights(self) -> np.ndarray:
+        """(n,) the diagonal that coarsening removed from `weights`: twice the weight inside each node."""
+        return np.zeros(self.n_nodes, np.float32)
+
+    def with_features(self, features: Any, append: bool = False) -> Self:
+        """Return this graph with other features (n, f), or with none. `append` keeps the old ones too."""
+        new, old = _checked_features(features, self.nodes), self.features
+        if append and old is not None:
+            parts = [old] if new is None else [old, new]
+            sparse = any(map(sp.issparse, parts))
+            new = sp.hstack(list(map(sp.csr_array, parts)), format="csr") if sparse else np.hstack(parts)
+        graph = copy.copy(self)
+        graph.features = new
+        return graph
+
+    def __repr__(self) -> str:
+        features = "" if self.features is None else f", {self.features.shape[1]:,} features"
+        return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges{features})"
+
+    def __str__(self) -> str:
+        return "\n  ".join((repr(self), *self.notes))
+
+
+def with_data(matrix: sp.csr_array, data: np.ndarray) -> sp.csr_array:
+    """Return a matrix that shares the pattern of `matrix` and has other values."""
+    return sp.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def _mean(weights: np.ndarray) -> float:
+    """The mean weight, without overflow, and exact when all weights are equal."""
+    if not weights.size:
+        return 1.0
+    top = float(weights.max())
+    return top if weights.min() == top else top * float(np.divide(weights, top, dtype=np.float64).mean())
+
+
+def _checked_features(features: Any, nodes: np.ndarray) -> Matrix | None:
+    """Return a finite float32 copy with a row per node."""
+    if features is None:
+        return None
+    # A value beyond 32 bits becomes infinite here and is refused below.
+    with np.errstate(over="ignore"):
+        if sp.issparse(features):
+            matrix = as_csr(features, "the features").astype(np.float32, copy=False)
+            matrix.eliminate_zeros()
+        else:
+            try:
+                matrix = np.array(features, np.float32, order="C")
+            except (TypeError, ValueError) as error:
+                raise InputError(f"the features must be a matrix of numbers: {error}") from None
+            matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+    if matrix.ndim != 2 or matrix.shape[1] == 0:
+        raise InputError(f"the features must have the shape (nodes, columns), not {matrix.shape}")
+    if matrix.shape[0] != len(nodes):
+        raise InputError(
+            f"the features have {matrix.shape[0]:,} rows, but the graph has {len(nodes):,} nodes"
+        )
+    finite = np.isfinite(matrix.data if sp.issparse(matrix) else matrix.ravel())
+    if not finite.all():
+        entry = int(finite.argmin())
+        row, column = position(matrix, entry) if sp.issparse(matrix) else divmod(entry, matrix.shape[1])
+        raise InputError(
+            f"the feature in column {column} of node {str(nodes[row])!r} is {matrix[row, column]}; "
+            "features must be finite 32-bit numbers"
+        )
+    return matrix

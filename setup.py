@@ -1,0 +1,5 @@
+"""The setuptools entry. All metadata is in pyproject.toml."""
+
+from setuptools import setup
+
+setup()

@@ -1,0 +1,57 @@
+import os
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from hypothesis import settings
+
+from graphzoom.graph import Graph
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def public():
+    """The folder that holds `data/` and `formats/`, the public graphs."""
+    if not os.environ.get("GRAPHZOOM_DATA"):
+        pytest.skip("GRAPHZOOM_DATA is not set")
+    folder = Path(os.environ["GRAPHZOOM_DATA"]).resolve()
+    return folder.parent if folder.name == "data" else folder
+
+
+@pytest.fixture(scope="session")
+def build():
+    """Build a graph from text such as "a-b b-c:3"."""
+
+    def graph(edges, nodes=None, features=None):
+        rows = [(*edge.partition(":")[0].split("-"), edge.partition(":")[2] or 1) for edge in edges.split()]
+        nodes = nodes.split() if nodes else list(dict.fromkeys(name for row in rows for name in row[:2]))
+        matrix = sp.lil_array((len(nodes), len(nodes)))
+        for first, second, weight in rows:
+            u, v = nodes.index(first), nodes.index(second)
+            matrix[u, v] = matrix[v, u] = float(weight)
+        return Graph(matrix, features, nodes)
+
+    return graph
+
+
+@pytest.fixture(scope="session")
+def barbell(build):
+    """Two 6-cliques, l0…l5 and r0…r5, and the edge l0-r0."""
+    cliques = [f"{side}{u}-{side}{v}" for side in "lr" for u, v in combinations(range(6), 2)]
+    return build(" ".join([*cliques, "l0-r0"]))
+
+
+@pytest.fixture(scope="session")
+def random_graph():
+    """Build a seeded weighted graph, which may have isolated nodes and several components."""
+
+    def graph(n, density, seed):
+        rng = np.random.default_rng(seed)
+        upper = np.triu((rng.random((n, n)) < density) * rng.uniform(0.1, 3, (n, n)), 1)
+        return Graph(upper + upper.T)
+
+    return graph
