@@ -1,12 +1,150 @@
-"""Turns what users hold in memory into a `Graph`."""
+"""Turns what users hold in memory into a `Graph`.
 
-from typing import Any
+Graphs and matrices need neither pyarrow, pandas nor networkx, so those are imported only where they are used.
+"""
 
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.embedding import Embedding
+from graphzoom.errors import InputError
 from graphzoom.graph import Graph
 
+if TYPE_CHECKING:
+    from graphzoom.io.table import Table
 
-def as_graph(data: Any, features: Any = None) -> Graph:
-    """Return `data`, a `Graph` or an adjacency matrix, as a `Graph`."""
-    if isinstance(data, Graph):
-        return data if features is None else data.with_features(features)
-    return Graph(data, features)
+
+def as_graph(
+    data: Any,
+    features: Any = None,
+    *,
+    source: str | int | None = None,
+    target: str | int | None = None,
+    weight: str | int | None = None,
+    bipartite: bool | None = None,
+) -> Graph:
+    """Return `data` as a `Graph`.
+
+    Parameters
+    ----------
+    data : a `Graph`, which is returned as it is; a sparse or square dense adjacency matrix; a networkx
+        graph; or edges, as a DataFrame, Arrow table, dict of columns, list of pairs or triples, or array
+    features : a matrix in row order, or a DataFrame, mapping or `Embedding` that is joined by node name
+    source, target, weight : an edge table's columns, by name or by number from 1. For networkx, `weight`
+        names the edge attribute. `weight=False` ignores weights.
+    bipartite : whether the two columns of an edge table hold different kinds of node
+    """
+    for what, value in (("graph", data), ("features", features)):
+        if isinstance(value, str | bytes | os.PathLike):
+            raise InputError(f"the {what} {value!r} looks like a path; read files with graphzoom.read_graph")
+    columns_chosen = (source, target, bipartite) != (None, None, None)
+    from_edges = False
+    if "networkx" in sys.modules and isinstance(data, sys.modules["networkx"].Graph) and not columns_chosen:
+        graph = _from_networkx(data, "weight" if weight is None else weight)
+    elif isinstance(data, Graph) or sp.issparse(data):
+        if columns_chosen or weight is not None:
+            raise InputError("source, target, weight and bipartite apply to edge tables, not to matrices")
+        graph = data if isinstance(data, Graph) else Graph(data)
+    elif not columns_chosen and weight is None and _is_adjacency(data):
+        graph = Graph(data, nodes=data.index if hasattr(data, "iloc") else None)
+    else:
+        from graphzoom.edges import edges_to_graph
+
+        graph, from_edges = edges_to_graph(_edge_table(data), source, target, weight, bipartite), True
+    if features is None:
+        return graph
+    # A sparse dictionary-of-keys matrix is a mapping too.
+    named = isinstance(features, Mapping | Embedding) or hasattr(features, "iloc")
+    if not from_edges and (sp.issparse(features) or not named):
+        return graph.with_features(features)
+    from graphzoom.io.features import add_features
+
+    return add_features(graph, features, from_edges)
+
+
+def _is_adjacency(data: Any) -> bool:
+    """Whether dense data is an adjacency matrix and not a list of edges."""
+    if hasattr(data, "iloc"):
+        labelled = data.ndim == 2 and len(data) > 0 and data.index.equals(data.columns)
+        return labelled and (len(data) > 3 or data.index.dtype.kind not in "iu")
+    nested = isinstance(data, list) and all(isinstance(row, list) and len(row) == len(data) for row in data)
+    if not (nested or isinstance(data, np.ndarray)):
+        return False
+    matrix = np.asarray(data)
+    if matrix.ndim != 2 or len(matrix) != matrix.shape[1] or matrix.dtype.kind not in "biuf":
+        return False
+    # Two pairs or three triples are square too. As edges, these patterns would be loops and zero weights.
+    if len(matrix) not in (2, 3) or not matrix.diagonal().any() or np.isin(matrix, (0, 1)).all():
+        return True
+    if len(matrix) == 3 and np.array_equal(matrix, matrix.T):
+        return True
+    if nested:
+        return False
+    raise InputError(
+        f"an array of shape {matrix.shape} may be an adjacency matrix or a list of edges; "
+        "call Graph(array) for a matrix, or as_graph(array, source=1, target=2) for edges"
+    )
+
+
+def _edge_table(data: Any) -> "Table":
+    from graphzoom.io.table import memory_table
+
+    origin = "the edge table"
+    if hasattr(data, "column_names"):
+        return memory_table(origin, data.column_names, data.columns)
+    if isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 2):
+        table = memory_table(origin, list(data.keys()), [column for _, column in data.items()])
+        # An adjacency dictionary has the same form, but its keys are nodes.
+        if isinstance(data, Mapping) and len(table) and str(table.cell(0, 0)) in map(str, data):
+            raise InputError("a dict must hold columns; for lists of neighbours, pass networkx.Graph(data)")
+        return table
+    if isinstance(data, np.ndarray):
+        if data.ndim != 2 or data.shape[1] not in (2, 3):
+            raise InputError(
+                f"an array must be a square matrix or have a row per edge, shape (m, 2) or (m, 3), "
+                f"but its shape is {data.shape}"
+            )
+        return memory_table(origin, None, list(np.asarray(data).T))
+    if not isinstance(data, Iterable) or hasattr(data, "adj"):
+        raise InputError(f"cannot make a graph of a {type(data).__name__} with these arguments")
+    rows = list(data)
+    for at, row in enumerate(rows):
+        if (
+            not isinstance(row, tuple | list | np.ndarray)
+            or len(row) not in (2, 3)
+            or len(row) != len(rows[0])
+        ):
+            raise InputError(f"edges must be all pairs or all triples, but row {at} is {row!r:.60}")
+    return memory_table(origin, None, list(zip(*rows, strict=True)))
+
+
+def _from_networkx(network: Any, weight: str | int) -> Graph:
+    """Parallel edges add up, and an edge without the attribute weighs 1."""
+    row_of = {node: row for row, node in enumerate(network)}
+    edges = list(network.edges(data=weight or None, default=1))
+    if (
+        weight not in ("weight", False)
+        and edges
+        and not any(weight in e[2] for e in network.edges(data=True))
+    ):
+        raise InputError(f"weight: no edge has the attribute {weight!r}")
+    weights = np.empty(len(edges))
+    for at, (u, v, value) in enumerate(edges):
+        try:
+            weights[at] = number = float(value)
+        except (TypeError, ValueError):
+            number = np.nan
+        # Checked one by one, since a sum of parallel edges could hide a negative weight.
+        if not 0 <= number < np.inf:
+            raise InputError(
+                f"the edge from {str(u)!r} to {str(v)!r} has the weight {value!r}; "
+                "weights must be finite and not negative"
+            )
+    ends = [np.array([row_of[edge[end]] for edge in edges], np.int64) for end in (0, 1)]
+    matrix = sp.csr_array((weights, tuple(ends)), shape=(len(row_of),) * 2)
+    return Graph(matrix if network.is_directed() else matrix + matrix.T, nodes=row_of)

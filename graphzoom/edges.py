@@ -1,0 +1,197 @@
+"""From a table of edges to a graph: the same rules for files and for tables in memory."""
+
+from numbers import Integral
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import scipy.sparse as sp
+
+from graphzoom.adjacency import as_csr, simplify
+from graphzoom.errors import InputError, warn
+from graphzoom.graph import Graph
+from graphzoom.io import headings
+from graphzoom.io.arrow import from_numpy, to_numpy
+from graphzoom.io.numbering import Numbering, number_nodes
+from graphzoom.io.table import Table
+
+Column: TypeAlias = str | int | None
+
+_NO_WEIGHT = "--no-weight (weight=False)"
+# Years, dates such as 20240131, and seconds since 1970 in each usual unit.
+_TIME_SPANS = [(1900, 2100), (19000101, 21001231), *((3e8 * 1e3**k, 4.2e9 * 1e3**k) for k in range(4))]
+
+
+def edges_to_graph(
+    table: Table, source: Column, target: Column, weight: Column, bipartite: bool | None
+) -> Graph:
+    """Return the undirected graph of an edge table, with notes on how it was read."""
+    if not len(table):
+        raise InputError(f"{table.origin} lists no edges, so the graph has no nodes")
+    if len(table.columns) < 2:
+        raise table.error(0, "an edge needs two fields, but there is one; is the separator (--sep) right?")
+    first, second, third = _choose_columns(table, source, target, weight)
+    ends = number_nodes(table.names(first), table.names(second))
+    weights = np.ones(len(table), np.float32) if third is None else _weights(table, first, second, third)
+    if third is not None and weight is None and not table.header:
+        _check_unnamed_weights(table, ends, weights)
+    reading = [*table.notes, f"edges from column {table.title(first)} to {table.title(second)}"]
+    reading.append("no weights" if third is None else f"weights from column {table.title(third)}")
+    if ignored := [at for at in range(len(table.columns)) if at not in (first, second, third)]:
+        reading.append(f"columns ignored: {table.titles(ignored)}")
+        if not table.header and (source, target, weight) == (None, None, None):
+            warn(
+                f"{table.origin} has {len(table.columns)} unnamed columns, and only the first two are read; "
+                f"choose with --weight or {_NO_WEIGHT}"
+            )
+
+    nodes, types = ends.names.to_pylist(), None
+    remarks: list[str] = []
+    kinds = [table.header[first], table.header[second]] if table.header else ["", ""]
+    if bipartite:
+        kinds = kinds if all(kinds) and kinds[0] != kinds[1] else ["source", "target"]
+        ends, nodes, types, remarks = _separate(ends, nodes, kinds)
+    elif bipartite is None:
+        _check_one_kind(table, ends, nodes, kinds)
+
+    loops = ends.sources == ends.targets
+    matrix = sp.coo_array((weights, (ends.sources, ends.targets)), shape=(len(nodes), len(nodes)))
+    adjacency, changes = simplify(as_csr(matrix, "the edges"), np.array(nodes, object))
+    n_edges, n_loops = adjacency.nnz // 2, np.count_nonzero(loops)
+    n_zeros = np.count_nonzero((weights == 0) & ~loops)
+    counts = {
+        "repeated or mirrored lines merged": len(table) - n_loops - n_zeros - n_edges,
+        "self-loops dropped": n_loops,
+        "zero weights dropped": n_zeros,
+    }
+    remarks = ["read as undirected", *(f"{what}: {n:,}" for what, n in counts.items() if n), *remarks]
+    # Every pair once, or every pair both ways, is how undirected graphs are written. A mixture is not.
+    if changes.uneven or 0 < changes.one_way < n_edges:
+        warn(
+            f"{table.origin} looks directed ({changes.one_way + changes.uneven:,} of {n_edges:,} pairs are "
+            "one-way or uneven) and is read as undirected; the larger direction of each pair counts"
+        )
+    return Graph(adjacency, None, nodes, types, notes=["; ".join(reading), "; ".join(remarks)])
+
+
+def _choose_columns(
+    table: Table, source: Column, target: Column, weight: Column
+) -> tuple[int, int, int | None]:
+    """Return the columns of the two ends and of the weight."""
+    header, width = table.header or [], len(table.columns)
+    first, second = _given(table, "source", source), _given(table, "target", target)
+    third = None if weight is False else _given(table, "weight", weight)
+    given = [column for column in (first, second, third) if column is not None]
+    if len(set(given)) < len(given):
+        raise InputError("source, target and weight must be different columns")
+
+    roles = list(map(headings.role, header))
+    named = [headings.find(roles, names, given) for names in (headings.SOURCE, headings.TARGET)]
+    # One such name proves little: beside user_id and item_id, "source" says where a row came from.
+    if (first is not None or named[0] is not None) and (second is not None or named[1] is not None):
+        first, second = (named[0] if first is None else first), (named[1] if second is None else second)
+    free = [column for column in range(width) if column not in (first, second, third)]
+    if header:
+        # Row numbers and weights come last, and columns such as user_id first if they are enough.
+        last = ("", "id", "edgeid", "index", *headings.WEIGHT)
+        free.sort(key=lambda column: table.keys[column] in last and len(table.keys[column]) != 1)
+        ids = [at for at in free if "id" in headings.words(header[at]) and table.keys[at] not in last]
+        free = ids if len(ids) >= [first, second].count(None) else free
+    if len(free) < [first, second].count(None):
+        raise InputError(f"{table.origin} has {width} columns: too few for two ends and a weight")
+    first = free.pop(0) if first is None else first
+    second = free.pop(0) if second is None else second
+
+    if weight is None and header:
+        third = headings.find(table.keys, headings.WEIGHT, (first, second))
+    elif weight is None and width == 3 and 2 not in (first, second):
+        third = 2
+    return first, second, third
+
+
+def _given(table: Table, option: str, column: Column) -> int | None:
+    """Return the column that a user chose by its name or its number from 1."""
+    if column is None:
+        return None
+    for spell in (str, str.casefold):
+        names = list(map(spell, table.header or ()))
+        if isinstance(column, str) and spell(column.strip()) in names:
+            return names.index(spell(column.strip()))
+    numbers = range(1, len(table.columns) + 1)
+    if isinstance(column, str | Integral) and str(column).isdecimal() and int(column) in numbers:
+        return int(column) - 1
+    known = f"its columns are {table.titles(range(len(numbers)))}" if table.header else "it has no header"
+    raise InputError(
+        f"--{option} ({option}=): {table.origin} has no column {column!r}; {known}, "
+        f"and numbers run from 1 to {len(numbers)}"
+    )
+
+
+def _weights(table: Table, first: int, second: int, third: int) -> np.ndarray:
+    def edge(row: int) -> str:
+        pair = f"{str(table.cell(row, first))!r} to {str(table.cell(row, second))!r}"
+        return f"it weighs the edge from {pair}. Choose weights with --weight, or use {_NO_WEIGHT}"
+
+    weights = table.numbers([third], np.float64, edge)[:, 0]
+    valid = (weights >= 0) & (weights < np.inf)
+    if not valid.all():
+        row = int(valid.argmin())
+        raise table.error(row, f"{table.cell(row, third)!r} is missing, negative or not finite; {edge(row)}")
+    return weights
+
+
+def _check_unnamed_weights(table: Table, ends: Numbering, weights: np.ndarray) -> None:
+    """Refuse a third column that is more likely something else than weights."""
+    low, high, n = weights.min(), weights.max(), len(ends.names)
+    if low < high and any(start <= low and high <= stop for start, stop in _TIME_SPANS):
+        raise table.error(
+            0,
+            f"column 3 looks like time stamps ({table.cell(0, 2)}); ignore it with {_NO_WEIGHT}, "
+            "or take it as weights with --weight 3 (weight=3)",
+        )
+    if ends.integers and 2 < n == len(weights) == len(np.unique(ends.sources)):
+        ids = to_numpy(ends.names.cast("int64"))
+        if np.array_equal(np.sort(np.r_[ids[ends.targets], weights]), np.sort(ids).repeat(2)):
+            raise InputError(
+                f"{table.origin} looks like an adjacency list, a node and its two neighbours per row; write "
+                "one edge per row, or take column 3 as weights with --weight 3 (weight=3)"
+            )
+
+
+def _sides(ends: Numbering) -> np.ndarray:
+    """(2, n) whether each name occurs as a source, and as a target."""
+    occurs = np.zeros((2, len(ends.names)), bool)
+    occurs[0, ends.sources] = occurs[1, ends.targets] = True
+    return occurs
+
+
+def _check_one_kind(table: Table, ends: Numbering, nodes: list[str | int], kinds: list[str]) -> None:
+    """Refuse to merge, say, user 1 and item 1. Ids can be equal by accident; written names seldom are."""
+    if headings.differ_in_kind(*kinds) and (ends.integers or all(map(headings.is_id, kinds))):
+        shared = np.flatnonzero(_sides(ends).all(axis=0))
+        if len(shared):
+            raise InputError(
+                f"{table.origin}: the id {str(nodes[shared[0]])!r} is in both {kinds[0]!r} and {kinds[1]!r}. "
+                "If the columns hold different kinds of node, use --bipartite (bipartite=True); if an id "
+                "is the same node in both, use --no-bipartite (bipartite=False)"
+            )
+
+
+def _separate(
+    ends: Numbering, nodes: list[str | int], kinds: list[str]
+) -> tuple[Numbering, list[str | int], list[str], list[str]]:
+    """Give each column its own nodes. Return their numbering, names and types, and a remark."""
+    remark = f"node types {kinds[0]!r} and {kinds[1]!r}"
+    occurs = _sides(ends)
+    if not occurs.all(axis=0).any():
+        return ends, nodes, [kinds[side] for side in occurs[1].tolist()], [remark]
+    ends = number_nodes(
+        *(
+            pa.chunked_array([from_numpy(2 * numbers.astype(np.int64) + side)])
+            for side, numbers in enumerate((ends.sources, ends.targets))
+        )
+    )
+    keys = ends.names.to_pylist()
+    nodes = [f"{kinds[key % 2]}:{nodes[key // 2]}" for key in keys]
+    remark += f" share ids, so nodes are named like {nodes[0]!r}"
+    return ends, nodes, [kinds[key % 2] for key in keys], [remark]

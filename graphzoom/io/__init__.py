@@ -1,0 +1,19 @@
+"""Reading and writing graphs, features, labels and vectors."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphzoom.io.graphs import read_graph as read_graph
+    from graphzoom.io.labels import read_labels as read_labels
+    from graphzoom.io.vectors import read_embedding as read_embedding
+
+# Names load on first use: vectors need no numba, and graphs no scikit-learn.
+_HOMES = {"read_embedding": "vectors", "read_graph": "graphs", "read_labels": "labels"}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'graphzoom.io' has no attribute {name!r}")
+    return getattr(import_module(f"graphzoom.io.{_HOMES[name]}"), name)

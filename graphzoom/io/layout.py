@@ -1,0 +1,107 @@
+"""Works out from the first lines of a text table what separates its fields and which row is its header."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from graphzoom.errors import InputError
+from graphzoom.io.headings import is_usual
+from graphzoom.io.table import MISSING, NUMBER
+
+SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
+_LONGEST_TITLE = 10
+
+
+def check_separator(sep: str) -> str:
+    """Return the character that a user's `sep` stands for."""
+    spellings = {name: mark for mark, name in SEPARATORS.items()} | {r"\t": "\t", r"\s+": " "}
+    mark = spellings.get(sep, sep)
+    if not isinstance(mark, str) or len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
+        raise InputError(f"sep (--sep) must be one character, 'tab' or 'space', not {sep!r}")
+    return mark
+
+
+def split(line: str, sep: str) -> list[str]:
+    """Return the fields of one line, without the spaces around them."""
+    line = line.replace("\t", " ").strip(" \r\n") if sep == " " else line.rstrip("\r\n")
+    try:
+        fields = next(csv.reader([line], delimiter=sep, skipinitialspace=True))
+    except csv.Error:
+        fields = line.split(sep)
+    return [field.strip(" \t") for field in fields]
+
+
+def usual_width(rows: Sequence[Sequence[str]]) -> int:
+    return Counter(map(len, rows)).most_common(1)[0][0]
+
+
+def guess_separator(lines: Sequence[str]) -> str:
+    """Return the mark that splits most lines. Spaces come last, since names contain them."""
+    lines = [line.strip() for line in lines]
+    counts = {sep: sum(sep in line and len(split(line, sep)) > 1 for line in lines) for sep in SEPARATORS}
+    spaces = counts.pop(" ")
+    best = max(counts, key=counts.__getitem__)
+    if not counts[best] or counts[best] < min(len(lines) / 2, spaces):
+        return " "
+    rows = [split(line, " ") for line in lines]
+    if len(set(map(len, rows))) == 1:
+        # In "a b 0,5" the comma is part of a number, and in "1 2<tab>3" the tab is one more space.
+        wide, cells = len(rows[0]) > 2, [cell for row in rows for cell in row]
+        if best == "," and wide and all(_is_number(cell) for cell in cells if "," in cell):
+            return " "
+        if best == "\t" and (counts[best] < len(lines) or (wide and all(map(_is_number, cells)))):
+            return " "
+    return best
+
+
+def is_certain_header(row: Sequence[str]) -> bool:
+    """Whether two usual column names, or the nameless first column of a data frame, settle the matter."""
+    return sum(map(is_usual, row)) > 1 or (not row[0] and len(row) > 1 and all(row[1:]))
+
+
+def is_likely_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row has a usual column name, or text above a column of numbers."""
+    for column, cell in enumerate(row):
+        if is_text(cell):
+            cells = [other[column] for other in below if len(other) > column and other[column]]
+            if is_usual(cell) or (any(map(_is_number, cells)) and not any(map(is_text, cells))):
+                return True
+    return False
+
+
+def count_title_rows(rows: Sequence[Sequence[str]], header: bool | None) -> int:
+    """Count the rows above the header. Without a header nothing tells a title from a broken row."""
+    # A row of usual names outranks any row above it.
+    named = [
+        sum(map(is_usual, row)) > 1 and all(map(is_text, filter(None, row))) for row in rows[:_LONGEST_TITLE]
+    ]
+    for at in sorted(range(len(named)), key=lambda at: not named[at]):
+        row, above, below = rows[at], rows[:at], rows[at + 1 :]
+        if not at and named[at]:
+            break
+        if not below or len(row) != usual_width(below) or _filled(row) < 2:
+            continue
+        if not (header or is_certain_header(row) or is_likely_header(row, below)):
+            continue
+        names = {cell for other in below for cell in other if is_text(cell)}
+        if all(
+            (len(title) != len(row) or _filled(title) < 2 or named[at])
+            and any(map(is_text, title))
+            and not names.intersection(title[:2])
+            for title in above
+        ):
+            return at
+    return 0
+
+
+def is_text(cell: str) -> bool:
+    return cell not in MISSING and not _is_number(cell)
+
+
+def _is_number(cell: str) -> bool:
+    return re.fullmatch(NUMBER, cell) is not None
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(map(bool, row))

@@ -1,0 +1,182 @@
+"""Columns from a file or from memory, and their conversion to names and numbers."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphzoom.errors import InputError
+from graphzoom.io import headings
+from graphzoom.io.arrow import first_true, from_numpy, to_numpy
+from graphzoom.parallel import run
+
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
+NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
+
+
+@dataclass
+class Table:
+    """Equally long columns, and what is needed to tell the user where a bad cell is."""
+
+    origin: str  # the file's name, or a description
+    header: list[str] | None
+    columns: list[pa.ChunkedArray]
+    line: Callable[[int], int] | None = None  # of the file, for a row
+    sep: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """`headings.key` of each column's name; empty without a header."""
+        return [headings.key(name) for name in self.header or ()]
+
+    @cached_property
+    def node_column(self) -> int:
+        """The column that names the nodes, in a table with a row per node."""
+        if self.keys and self.keys[0] in headings.NODE:
+            return 0
+        return headings.find(self.keys, headings.NODE) or 0
+
+    @property
+    def value_columns(self) -> list[int]:
+        """All columns but `node_column` and the nameless row numbers that pandas and R write."""
+        first = 1 if self.keys[:1] == [""] else 0
+        return [column for column in range(first, len(self.columns)) if column != self.node_column]
+
+    def title(self, column: int) -> str:
+        """How messages refer to a column: its quoted name, or its number."""
+        return repr(self.header[column]) if self.header and self.header[column] else str(column + 1)
+
+    def titles(self, columns: Sequence[int]) -> str:
+        more = f" and {len(columns) - 8:,} more" if len(columns) > 8 else ""
+        return ", ".join(map(self.title, columns[:8])) + more
+
+    def cell(self, row: int, column: int) -> Any:
+        return self.columns[column][row].as_py()
+
+    def error(self, row: int, problem: str) -> InputError:
+        place = f"line {self.line(row)}" if self.line else f"row {row}"
+        return InputError(f"{self.origin}, {place}: {problem}")
+
+    def names(self, column: int) -> pa.ChunkedArray:
+        """Return a column of node names as text or int64. None may be missing."""
+        values = self.columns[column]
+        missing = pc.is_null(values, nan_is_null=True)
+        if _is_text(values) and not values.null_count:
+            missing = pc.invert(pc.binary_length(values).cast(pa.bool_()))
+        if pc.any(missing).as_py():
+            raise self.error(first_true(missing), f"the node name in column {self.title(column)} is missing")
+        if pa.types.is_floating(values.type):
+            # Whole numbers become floats when they share an array with weights.
+            numbers = to_numpy(values.cast(pa.float64()))
+            if (broken := (numbers != np.floor(numbers)) | (np.abs(numbers) > 2**53)).any():
+                row = int(broken.argmax())
+                raise self.error(row, f"a node name must be text or a whole number, not {numbers[row]}")
+            return values.cast(pa.int64())
+        if pa.types.is_integer(values.type) and (pc.max(values).as_py() or 0) < 2**63:
+            return values.cast(pa.int64())
+        return values.cast(pa.string())
+
+    def distinct_names(self, column: int) -> np.ndarray:
+        """Return a column of node names, none of which may be repeated."""
+        values = self.names(column).combine_chunks()
+        repeated = to_numpy(values.dictionary_encode().indices) != np.arange(len(values))
+        if repeated.any():
+            row = int(repeated.argmax())
+            raise self.error(row, f"the node {str(values[row].as_py())!r} already has a row")
+        return np.array(values.to_pylist(), object if _is_text(values) else np.int64)
+
+    def numbers(
+        self, columns: Sequence[int], dtype: type[np.floating], advice: Callable[[int], str]
+    ) -> np.ndarray:
+        """Return columns as a matrix, with NaN for missing cells. `advice(row)` explains a bad cell."""
+        kind = pa.from_numpy_dtype(dtype)
+        parts = [self._numbers(column, kind, advice) for column in columns]
+        batches = pa.Table.from_arrays(parts, list(map(str, columns))).to_batches(1 << 16)
+        starts = np.cumsum([0, *map(len, batches)])
+        matrix = np.empty((len(self), len(columns)), dtype)
+
+        def fill(at: int) -> None:
+            matrix[starts[at] : starts[at + 1]] = batches[at].to_tensor(null_to_nan=True).to_numpy()
+
+        run(fill, [at for at, batch in enumerate(batches) if len(batch)])
+        return matrix
+
+    def _numbers(self, column: int, kind: pa.DataType, advice: Callable[[int], str]) -> pa.ChunkedArray:
+        values = self.columns[column]
+        if values.type == kind:
+            return values
+        try:
+            if not pa.types.is_temporal(values.type):
+                return pa.chunked_array(run(lambda part: part.cast(kind, safe=False), values.chunks), kind)
+        except pa.ArrowNotImplementedError:
+            raise self.error(0, f"column {self.title(column)} is not numeric; {advice(0)}") from None
+        except pa.ArrowInvalid:
+            pass
+        text = pc.utf8_trim_whitespace(values.cast(pa.string()))
+        text = pc.replace_substring_regex(text, f"^({'|'.join(map(re.escape, MISSING[1:]))}|)$", "nan")
+        text = text.fill_null(from_numpy(np.array(["nan"])).cast(pa.string())[0])
+
+        def refuse(mask: pa.ChunkedArray, problem: str) -> None:
+            if pc.any(mask).as_py():
+                row = first_true(mask)
+                cell = f"{self.cell(row, column)!r} in column {self.title(column)}"
+                raise self.error(row, f"{cell} {problem}; {advice(row)}")
+
+        valid = pc.match_substring_regex(text, f"^({NUMBER}|nan|[-+]?inf(inity)?)$", ignore_case=True)
+        refuse(pc.invert(valid), "is not a number")
+        commas = pc.match_substring(text, ",")
+        grouped = pc.match_substring_regex(text, r"^[-+]?[1-9]\d{0,2},\d{3}$")
+        # Semicolons separate fields exactly where commas mark decimals.
+        decimal = self.sep == ";" or pc.any(pc.and_not(commas, grouped)).as_py()
+        if not decimal or pc.any(pc.match_substring(text, ".")).as_py():
+            refuse(commas, "has a comma that may mark decimals or thousands (write 1234.5)")
+        return pc.replace_substring(text, ",", ".").cast(kind)
+
+
+def _is_text(values: pa.Array | pa.ChunkedArray) -> bool:
+    return pa.types.is_string(values.type) or pa.types.is_large_string(values.type)
+
+
+def memory_table(origin: str, header: Sequence[object] | None, columns: Sequence[Any]) -> Table:
+    """Return a table of lists, arrays, Series or Arrow columns. Column names 0, 1, … count as none."""
+    try:
+        arrays = list(map(_memory_column, columns))
+    except TypeError:
+        raise InputError(f"{origin}: each column must be a sequence of values") from None
+    if len(lengths := sorted(set(map(len, arrays)))) > 1:
+        raise InputError(f"{origin}: the columns have different lengths, {lengths[0]:,} and {lengths[-1]:,}")
+    unnamed = header is None or list(header) == list(range(len(columns)))
+    return Table(origin, None if unnamed else list(map(str, header or ())), arrays)
+
+
+def _memory_column(values: Any) -> pa.ChunkedArray:
+    if not isinstance(values, pa.Array | pa.ChunkedArray):
+        try:
+            array = pa.array(values, from_pandas=True)
+        except (pa.ArrowException, OverflowError):
+            array = None
+        if array is None or pa.types.is_nested(array.type):
+            # Mixed types, tuples and huge integers are names as they print. NaN differs from itself.
+            array = pa.array([None if item is None or item != item else str(item) for item in values])
+        values = array
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+
+
+def integer_ids(nodes: np.ndarray) -> np.ndarray | None:
+    """Return the names as integers if each of them is one, plainly written."""
+    try:
+        ids = nodes.astype(np.int64)
+    except (ValueError, OverflowError):
+        return None
+    return ids if nodes.dtype.kind in "iu" or list(map(str, ids.tolist())) == nodes.tolist() else None
