@@ -5,7 +5,7 @@ Graphs and matrices need neither pyarrow, pandas nor networkx, so those are impo
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -97,10 +97,14 @@ def _edge_table(data: Any) -> "Table":
     origin = "the edge table"
     if hasattr(data, "column_names"):
         return memory_table(origin, data.column_names, data.columns)
-    if isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 2):
+    # networkx's view of the edges is a mapping as well as a set of pairs.
+    if (isinstance(data, Mapping) and not isinstance(data, Set)) or (
+        hasattr(data, "iloc") and data.ndim == 2
+    ):
         table = memory_table(origin, list(data.keys()), [column for _, column in data.items()])
         # An adjacency dictionary has the same form, but its keys are nodes.
-        if isinstance(data, Mapping) and len(table) and str(table.cell(0, 0)) in map(str, data):
+        cells = [str(cell) for column in table.columns for cell in column[:1].to_pylist()]
+        if isinstance(data, Mapping) and cells and set(cells) <= set(map(str, data)):
             raise InputError("a dict must hold columns; for lists of neighbours, pass networkx.Graph(data)")
         return table
     if isinstance(data, np.ndarray):

@@ -30,6 +30,11 @@ def edges_to_graph(
         raise InputError(f"{table.origin} lists no edges, so the graph has no nodes")
     if len(table.columns) < 2:
         raise table.error(0, "an edge needs two fields, but there is one; is the separator (--sep) right?")
+    if table.line and (source, target, weight) == (None, None, None) and _is_matrix(table):
+        raise InputError(
+            f"{table.origin} looks like an adjacency matrix; list one edge per row, or load it and call "
+            "as_graph. If its rows are edges, name their columns with --source and --target"
+        )
     first, second, third = _choose_columns(table, source, target, weight)
     ends = number_nodes(table.names(first), table.names(second))
     weights = np.ones(len(table), np.float32) if third is None else _weights(table, first, second, third)
@@ -74,6 +79,14 @@ def edges_to_graph(
     return Graph(adjacency, None, nodes, types, notes=["; ".join(reading), "; ".join(remarks)])
 
 
+def _is_matrix(table: Table) -> bool:
+    """Whether a file's table is square, with the same names along both sides or with a zero diagonal."""
+    n = len(table)
+    if len(table.columns) == n + 1 > 2 and table.header:
+        return table.header[1:] == table.columns[0].to_pylist()
+    return len(table.columns) == n > 2 and not any(table.cell(at, at).strip("0.e+") for at in range(n))
+
+
 def _choose_columns(
     table: Table, source: Column, target: Column, weight: Column
 ) -> tuple[int, int, int | None]:
@@ -101,6 +114,12 @@ def _choose_columns(
         raise InputError(f"{table.origin} has {width} columns: too few for two ends and a weight")
     first = free.pop(0) if first is None else first
     second = free.pop(0) if second is None else second
+
+    for end, chosen in ((first, source), (second, target)):
+        if header and chosen is None and table.keys[end] == "weight":
+            raise InputError(
+                f"{table.origin} lacks a column for one end of the edges; see --source, --target"
+            )
 
     if weight is None and header:
         third = headings.find(table.keys, headings.WEIGHT, (first, second))

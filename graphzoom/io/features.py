@@ -63,7 +63,9 @@ def _add_table(graph: Graph, table: Table) -> Graph:
     if not columns:
         raise InputError(f"{table.origin} has no feature columns beside the node names")
     names = table.distinct_names(table.node_column)
-    matrix = table.numbers(columns, np.float32, lambda row: "remove the column or encode it as numbers")
+    matrix = table.numbers(
+        columns, np.float32, lambda row: "features must be plain numbers, so correct it or remove the column"
+    )
     if (infinite := np.isinf(matrix)).any():
         row, column = divmod(int(infinite.argmax()), len(columns))
         cell = f"column {table.title(columns[column])} of node {str(names[row])!r}"
@@ -115,7 +117,7 @@ def _add_named(
         warn(f"{origin}: {loss}")
     notes = ["features joined by name", *notes, *losses]
     if len(new):
-        notes.append(f"nodes with features but no edges: {len(new):,}")
+        notes.append(f"nodes with features but no edges: {len(new):,}, such as {str(names[new[0]])!r}")
         graph = _with_isolated(graph, names[new].tolist())
     return _noted(graph.with_features(placed), "; ".join(notes))
 
@@ -128,7 +130,10 @@ def _add_rows(graph: Graph, matrix: Any, from_edges: bool) -> Graph:
         return (
             _noted(graph, "feature rows follow the nodes' order of first appearance") if from_edges else graph
         )
-    matrix = sp.csr_array(matrix) if sp.issparse(matrix) else np.atleast_1d(matrix)
+    try:
+        matrix = sp.csr_array(matrix) if sp.issparse(matrix) else np.atleast_1d(matrix)
+    except ValueError as error:
+        raise InputError(f"the features must be a matrix of numbers: {error}") from None
     n = matrix.shape[0]
     if ids.min() == 0 and ids.max() == n - 1:
         note = "row i of the features belongs to node i"

@@ -57,7 +57,7 @@ def guess_separator(lines: Sequence[str]) -> str:
 
 def is_certain_header(row: Sequence[str]) -> bool:
     """Whether two usual column names, or the nameless first column of a data frame, settle the matter."""
-    return sum(map(is_usual, row)) > 1 or (not row[0] and len(row) > 1 and all(row[1:]))
+    return sum(map(is_usual, filter(is_text, row))) > 1 or (not row[0] and len(row) > 1 and all(row[1:]))
 
 
 def is_likely_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
@@ -74,7 +74,7 @@ def count_title_rows(rows: Sequence[Sequence[str]], header: bool | None) -> int:
     """Count the rows above the header. Without a header nothing tells a title from a broken row."""
     # A row of usual names outranks any row above it.
     named = [
-        sum(map(is_usual, row)) > 1 and all(map(is_text, filter(None, row))) for row in rows[:_LONGEST_TITLE]
+        all(map(is_text, filter(None, row))) and sum(map(is_usual, row)) > 1 for row in rows[:_LONGEST_TITLE]
     ]
     for at in sorted(range(len(named)), key=lambda at: not named[at]):
         row, above, below = rows[at], rows[:at], rows[at + 1 :]

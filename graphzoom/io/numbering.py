@@ -1,12 +1,18 @@
-"""Numbers the names in the two end columns of an edge table, in order of first appearance."""
+"""Numbers the names in the two end columns of an edge table, in order of first appearance.
 
+Each name becomes a 64-bit key: its value if it is a whole number, else a hash. Keys are made side by side and
+looked up without touching the text again, which is several times faster than a dictionary of strings.
+"""
+
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from graphzoom.io.arrow import from_numpy, to_numpy
-from graphzoom.jit import kernel
+from graphzoom.jit import inline, kernel, scramble
+from graphzoom.linalg.lanes import prefetch
 from graphzoom.parallel import run
 
 
@@ -21,47 +27,117 @@ def number_nodes(sources: pa.ChunkedArray, targets: pa.ChunkedArray) -> Numberin
     """Number two columns of text or int64, reading each row from left to right."""
     kind = sources.type if sources.type == targets.type else pa.string()
     chunks = [chunk for column in (sources, targets) for chunk in column.cast(kind).chunks if len(chunk)]
-    # Most ids are small whole numbers. Indexing a table with them is several times faster than hashing text.
-    integers = run(_as_integers, chunks)
-    whole = all(part is not None for part in integers)
-    values = pa.chunked_array(integers if whole else chunks)
-    keys, distinct = (to_numpy(values) if whole else None), None
-    if keys is None or keys.min() < 0 or keys.max() > 8 * len(keys) + (1 << 20):
-        encoded = values.dictionary_encode().combine_chunks()
-        keys, distinct = to_numpy(encoded.indices).astype(np.int64), encoded.dictionary
-    keys.flags.writeable = False  # one type of argument means one compilation
-    numbers = np.empty((2, len(sources)), np.int32)
-    seen = from_numpy(_renumber(keys.reshape(2, -1), np.full(keys.max() + 1, -1, np.int32), numbers))
-    names = seen if distinct is None else distinct.take(seen)
-    return Numbering(names.cast(kind), numbers[0], numbers[1], whole)
+    # Two names with one hash are all but unheard of, and another salt parts them.
+    return next(filter(None, (_try_numbering(chunks, salt) for salt in count())))
 
 
-def _as_integers(names: pa.Array) -> pa.Array | None:
-    """Return the names as int64 if they would print back the same, which "007" and "+7" would not."""
+def _try_numbering(chunks: list[pa.Array], salt: int) -> Numbering | None:
+    starts = np.cumsum([0, *map(len, chunks)])
+    keys = np.empty(starts[-1], np.int64)
+    parts = list(zip(chunks, np.split(keys, starts[1:-1]), strict=True))
+    integers = all(run(lambda part: _fill_keys(*part, salt), parts))
+    size = int(keys.max()) + 1
+    if not integers or keys.min() < 0 or size > 4 * len(keys) + (1 << 20):
+        size = _compress(keys)
+    numbers = np.empty(len(keys), np.int32)
+    firsts = _renumber(keys.reshape(2, -1), np.full(size, -1, np.int32), numbers.reshape(2, -1))
+    # Joined text needs 64-bit offsets beyond 2 GB.
+    wide = pa.large_string() if chunks[0].type == pa.string() else pa.int64()
+    names = pa.chunked_array(chunks).cast(wide).take(from_numpy(firsts)).combine_chunks().cast(chunks[0].type)
+    parts = list(zip(chunks, np.split(numbers, starts[1:-1]), strict=True))
+    if integers or all(run(lambda part: names.take(from_numpy(part[1])).equals(part[0]), parts)):
+        return Numbering(names, numbers[: len(keys) // 2], numbers[len(keys) // 2 :], integers)
+    return None
+
+
+def _fill_keys(names: pa.Array, keys: np.ndarray, salt: int) -> bool:
+    """Return whether all the names are whole numbers."""
     if names.type == pa.int64():
-        return names
+        keys[:] = to_numpy(names)
+        return True
     offsets = np.frombuffer(names.buffers()[1], np.int32, len(names) + 1, 4 * names.offset)
-    initials = np.frombuffer(names.buffers()[2], np.uint8).take(offsets[:-1])
-    if initials.min() < ord("0") or initials.max() > ord("9"):
-        return None
-    zeros = np.flatnonzero(initials == ord("0"))
-    if (offsets[zeros + 1] - offsets[zeros] > 1).any():
-        return None
-    try:
-        return names.cast(pa.int64())
-    except pa.ArrowInvalid:
-        return None
+    text = np.frombuffer(names.buffers()[2], np.uint8)
+    offsets.flags.writeable = text.flags.writeable = False  # one type of argument means one compilation
+    if _parse_integers(offsets, text, keys):
+        return True
+    _hash_others(offsets, text, keys, salt)
+    return False
+
+
+@kernel
+def _parse_integers(offsets: np.ndarray, text: np.ndarray, keys: np.ndarray) -> bool:
+    """Fill in each name's value, or -1 if that would not print back the same, as for "007" and "+7"."""
+    every = True
+    for row in range(len(keys)):
+        start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        value, plain = 0, stop - start == 1 or (stop - start <= 18 and text[start] != ord("0"))
+        for at in range(start, stop):
+            digit = np.int64(text[at]) - ord("0")
+            if not 0 <= digit <= 9:
+                plain = False
+                break
+            value = 10 * value + int(digit)
+        keys[row] = value if plain else -1
+        every &= bool(plain)
+    return every
+
+
+@kernel
+def _hash_others(offsets: np.ndarray, text: np.ndarray, keys: np.ndarray, salt: int) -> None:
+    for row in range(len(keys)):
+        if keys[row] < 0:
+            state = np.uint64(salt)
+            for start in range(offsets[row], offsets[row + 1], 7):
+                word = np.uint64(1)  # the leading bit marks the length
+                for at in range(start, min(start + 7, offsets[row + 1])):
+                    word = word << np.uint64(8) | np.uint64(text[np.uint64(at)])
+                state = scramble(state ^ word)
+            keys[row] = np.int64(state)
+
+
+@kernel
+def _compress(keys: np.ndarray) -> int:
+    """Replace the keys by small numbers that are equal where the keys were. Return how many there are."""
+    # A hash table with linear probing. Each slot holds a key and its number from 1, or 0 if it is free.
+    table, total = np.zeros((1 << 10, 2), np.int64), 0
+    for at in range(len(keys)):
+        if 2 * total > len(table):
+            old, table = table, np.zeros((4 * len(table), 2), np.int64)
+            for key, number in old:
+                if number:
+                    slot = _slot(table, key)
+                    table[slot, 0], table[slot, 1] = key, number
+        prefetch(table, 2 * _home(table, keys[min(at + 24, len(keys) - 1)]))  # type: ignore[call-arg]
+        slot = _slot(table, keys[at])
+        if not table[slot, 1]:
+            total += 1
+            table[slot, 0], table[slot, 1] = keys[at], total
+        keys[at] = table[slot, 1] - 1
+    return total
+
+
+@inline
+def _home(table: np.ndarray, key: int) -> np.int64:
+    return np.int64(scramble(np.uint64(key))) & (len(table) - 1)
+
+
+@inline
+def _slot(table: np.ndarray, key: int) -> np.int64:
+    slot = _home(table, key)
+    while table[slot, 1] and table[slot, 0] != key:
+        slot = (slot + 1) & (len(table) - 1)
+    return slot
 
 
 @kernel
 def _renumber(keys: np.ndarray, number_of: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    """Fill `numbers`, and return the key of each number. `number_of` holds -1 for every key."""
-    seen, count = np.empty(min(len(number_of), keys.size), np.int64), 0
+    """Fill `numbers`, and return where in the flat `keys` each first occurs. `number_of` starts as all -1."""
+    firsts, total = np.empty(min(len(number_of), keys.size), np.int64), 0
     for row in range(keys.shape[1]):
         for end in range(2):
             key = keys[end, row]
             if number_of[key] < 0:
-                number_of[key], seen[count] = count, key
-                count += 1
+                number_of[key], firsts[total] = total, end * keys.shape[1] + row
+                total += 1
             numbers[end, row] = number_of[key]
-    return seen[:count]
+    return firsts[:total]

@@ -39,6 +39,7 @@ def test_forms_of_one_graph(data):
 
 
 def test_names():
+    assert as_graph(nx.path_graph(3).edges).nodes.tolist() == [0, 1, 2]
     assert as_graph([(40, -3)]).nodes.tolist() == [40, -3]
     assert as_graph([(40, "040"), ("40", 1)]).nodes.tolist() == ["40", "040", "1"]
     assert as_graph(pd.DataFrame({"a": ["x", "y"], "b": ["y", "z"]})).nodes.tolist() == ["x", "y", "z"]

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphzoom.errors import GraphZoomWarning, InputError
-from graphzoom.io import read_graph
+from graphzoom.io import numbering, read_graph
 
 
 def edges(graph):
@@ -90,6 +90,9 @@ def test_names_are_kept_as_written(file, text, names):
         ("1 2 1700000000\n2 3 1700000500\n", "time stamps.*--no-weight.*--weight 3"),
         ("person,friend\na,b\nb,c\n", "--header or --no-header"),
         ("user_id,item_id\n1,1\n1,2\n2,2\n", "--bipartite.*--no-bipartite"),
+        ("target,weight\na,2\n", "one end"),
+        ("0,1,0\n1,0,1\n0,1,0\n", "adjacency matrix"),
+        (",a,b\na,0,1\nb,1,0\n", "adjacency matrix"),
         ("", "no nodes"),
         ("source,target\n", "no nodes"),
         ("a\nb\n", "line 1.*--sep"),
@@ -211,6 +214,12 @@ def test_a_file_of_several_blocks(file):
     n = 400_000
     text = "".join(f"{node} {node + 1}\n" for node in range(n))
     assert read_graph(file(f"{text}0 00\n")).nodes.tolist() == [*map(str, range(n + 1)), "00"]
+
+
+def test_names_with_one_hash_stay_apart(file, monkeypatch):
+    real = numbering._hash_others
+    monkeypatch.setattr(numbering, "_hash_others", lambda *args: real(*args) if args[-1] else args[2].fill(5))
+    assert edges(read_graph(file("a b\nb c\n"))) == {"a-b": 1, "b-c": 1}
 
 
 def test_files_do_not_load_pandas(file):
