@@ -37,7 +37,10 @@ class Graph(Named):
     adjacency : symmetric CSR array with sorted rows and no diagonal, in the unit given
     features : float32 array or CSR array, or None
     unit : the mean weight of the input. Fused and coarse graphs inherit it.
+    level : how many times the graph has been coarsened
     """
+
+    level = 0
 
     def __init__(
         self,
@@ -88,9 +91,14 @@ class Graph(Named):
         return with_data(matrix, np.maximum(data, _SMALLEST_WEIGHT, out=data))
 
     @cached_property
+    def neighbor_counts(self) -> np.ndarray:
+        """(n,) the number of neighbours of each node."""
+        return np.diff(self.weights.indptr)
+
+    @cached_property
     def degrees(self) -> np.ndarray:
         """(n,) row sums of `weights`."""
-        return self.weights.sum(axis=1)
+        return np.asarray(self.weights.sum(axis=1))
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -111,6 +119,17 @@ class Graph(Named):
             new = sp.hstack(list(map(sp.csr_array, parts)), format="csr") if sparse else np.hstack(parts)
         graph = copy.copy(self)
         graph.features = new
+        return graph
+
+    def with_links(self, links: sp.csr_array) -> Self:
+        """Return this graph with more edges: a symmetric loop-free matrix in the unit of `weights`."""
+        graph = copy.copy(self)
+        graph.weights = self.weights + links
+        graph.adjacency = graph.weights
+        if self.adjacency is not self.weights:
+            graph.adjacency = self.adjacency + links.astype(np.float64) * self.unit
+        for stale in ("degrees", "neighbor_counts"):
+            vars(graph).pop(stale, None)
         return graph
 
     def __repr__(self) -> str:

@@ -1,0 +1,99 @@
+"""Operations on tall dense blocks. Our pool runs the row blocks, and BLAS is held to one thread."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from graphzoom.jit import below, draw, kernel, kernel_seed, stream, vector_kernel
+from graphzoom.linalg.product import empty_block
+from graphzoom.parallel import even_blocks, run, run_kernel
+
+
+class _SerialBlas:
+    """Counts its holders, because the limit is the whole process's and fits may overlap in threads."""
+
+    def __init__(self) -> None:
+        self.lock, self.holders, self.limit = threading.Lock(), 0, ExitStack()
+        self.libraries = ThreadpoolController()
+
+
+_serial_blas = cache(_SerialBlas)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_serial_blas.cache_clear)
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, since its rounding depends on the thread count."""
+    state = _serial_blas()
+    with state.lock:
+        if not state.holders:
+            state.limit.enter_context(state.libraries.limit(limits=1, user_api="blas"))
+        state.holders += 1
+    try:
+        yield
+    finally:
+        with state.lock:
+            state.holders -= 1
+            if not state.holders:
+                state.limit.close()
+
+
+def row_blocks(block: np.ndarray) -> list[slice]:
+    """Cut the rows so that small blocks still feed several threads and large ones few partial sums."""
+    return even_blocks(len(block), min(max(len(block) // 16, 768), 16384))
+
+
+def gram(block: np.ndarray) -> np.ndarray:
+    """Return `block.T @ block` in float64: (n, e) gives (e, e)."""
+    with serial_blas():
+        parts = run(lambda rows: block[rows].T @ block[rows], row_blocks(block))
+    return sum(parts, np.zeros((block.shape[1],) * 2))
+
+
+def times(block: np.ndarray, small: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """Return `block @ small` in float32: (n, e) times (e, k) gives (n, k). `out` may be `block` itself."""
+    small = np.ascontiguousarray(small, np.float32)
+    result = empty_block(len(block), small.shape[1]) if out is None else out
+    with serial_blas():
+        run(lambda rows: np.matmul(block[rows], small, out=result[rows]), row_blocks(block))
+    return result
+
+
+def unit_rows(block: np.ndarray) -> np.ndarray:
+    """Scale the rows of a float32 block to length 1, in place. Zero rows stay zero."""
+    run_kernel(_unit_rows, row_blocks(block), block)
+    return block
+
+
+def random_block(rows: int, width: int, rng: np.random.Generator) -> np.ndarray:
+    """A float32 block, uniform on [−1, 1]."""
+    block = empty_block(rows, width)
+    run_kernel(_fill, row_blocks(block), block, kernel_seed(rng))
+    return block
+
+
+@vector_kernel
+def _unit_rows(start: int, stop: int, block: np.ndarray) -> None:
+    for u in range(start, stop):
+        row, squares = block[u], 0.0
+        for j in range(len(row)):
+            squares += np.float64(row[j]) ** 2
+        if squares > 1e-70:  # below this the inverse length does not fit in 32 bits
+            scale = np.float32(1 / np.sqrt(squares))
+            for j in range(len(row)):
+                row[j] *= scale
+
+
+@kernel
+def _fill(start: int, stop: int, block: np.ndarray, seed: int) -> None:
+    for u in range(start, stop):
+        state = stream(seed, u)
+        for j in range(block.shape[1]):
+            state, bits = draw(state)
+            block[u, j] = np.float32(below(bits, 1 << 24)) * np.float32(2.0**-23) - np.float32(1)

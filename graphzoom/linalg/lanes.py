@@ -1,0 +1,120 @@
+"""Short float32 vectors that kernels can keep in registers, and software prefetch.
+
+numba vectorises a loop over an array, but stores the running sum to memory at every step. A `Lanes` value
+is an LLVM vector, which stays in whatever vector registers the machine has. Positions count elements from
+the start of a C-contiguous array, and are not checked.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+LINE = 16  # float32 values in a cache line
+
+
+class Lanes(types.Type):
+    """The numba type of `width` float32 values, `width` being a power of 2."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"Lanes({width})")
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(_FLOAT, lanes.width))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, target: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [at]), target.as_pointer())
+
+
+def _holds_floats(array: Any) -> bool:
+    return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
+
+
+def _pick(builder: Any, vector: Any, places: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(places)), list(places)))
+
+
+@intrinsic(prefer_literal=True)
+def splat(_: Any, value: Any, width: Any) -> Any:
+    """`width` copies of `value`."""
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+    lanes = Lanes(width.literal_value)
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        empty = ir.Constant(context.get_value_type(lanes), None)
+        return _pick(builder, builder.insert_element(empty, arguments[0], _INT(0)), [0] * lanes.width)
+
+    return lanes(types.float32, width), build
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, at: Any, width: Any) -> Any:
+    """`array.flat[at : at + width]`."""
+    if not _holds_floats(array) or not isinstance(width, types.IntegerLiteral):
+        return None
+    lanes = Lanes(width.literal_value)
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, array, *arguments[:2], context.get_value_type(lanes))
+        return builder.load(address, align=4)
+
+    return lanes(array, types.intp, width), build
+
+
+@intrinsic
+def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """`array.flat[at : at + width] = lanes`."""
+    if not _holds_floats(array):
+        return None
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, array, *arguments[:2], arguments[2].type), align=4)
+
+    return types.void(array, types.intp, lanes), build
+
+
+@intrinsic
+def multiply_add(_: Any, first: Any, second: Any, addend: Any) -> Any:
+    """`first * second + addend`, lane by lane."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        product = builder.fmul(*arguments[:2], flags=["contract"])
+        return builder.fadd(product, arguments[2], flags=["contract"])
+
+    return addend(addend, addend, addend), build
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, by halving."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[0]
+        while half := vector.type.count // 2:
+            vector = builder.fadd(_pick(builder, vector, range(half)), _pick(builder, vector, range(half, 2 * half)))
+        return builder.extract_element(vector, _INT(0))
+
+    return types.float32(lanes), build
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start to fetch the cache line of `array.flat[at]`. A position out of range does no harm."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, array, *arguments, ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, keep close, as data
+
+    return types.void(array, types.intp), build
