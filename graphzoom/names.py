@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from graphzoom.errors import InputError
 
 def as_names(values: Iterable[object]) -> np.ndarray:
     """Return a new array of distinct names: int64 if all are integers that fit, else `str` objects."""
-    items = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    if isinstance(values, np.ndarray) and values.dtype.kind == "i" and (np.diff(values) > 0).all():
+        return values.astype(np.int64)
+    items: list[Any] = values.tolist() if isinstance(values, np.ndarray) else list(values)
     kinds = set(map(type, items))
     if type(None) in kinds:
         raise InputError(f"the node name in row {items.index(None)} is missing")

@@ -45,14 +45,16 @@ def serial_blas() -> Iterator[None]:
 
 
 def row_blocks(block: np.ndarray) -> list[slice]:
-    """Cut the rows so that small blocks still feed several threads and large ones few partial sums."""
-    return even_blocks(len(block), min(max(len(block) // 16, 768), 16384))
+    """Cut the rows into pieces that stay in cache from one step to the next."""
+    return even_blocks(len(block), 1024)
 
 
 def gram(block: np.ndarray) -> np.ndarray:
     """Return `block.T @ block` in float64: (n, e) gives (e, e)."""
+    # Few pieces, since each leaves a partial sum.
+    pieces = even_blocks(len(block), max(len(block) // 32, 8 * block.shape[1], 1024))
     with serial_blas():
-        parts = run(lambda rows: block[rows].T @ block[rows], row_blocks(block))
+        parts = run(lambda rows: block[rows].T @ block[rows], pieces)
     return sum(parts, np.zeros((block.shape[1],) * 2))
 
 
@@ -67,27 +69,38 @@ def times(block: np.ndarray, small: np.ndarray, out: np.ndarray | None = None) -
 
 def unit_rows(block: np.ndarray) -> np.ndarray:
     """Scale the rows of a float32 block to length 1, in place. Zero rows stay zero."""
-    run_kernel(_unit_rows, row_blocks(block), block)
+    origin = np.zeros(block.shape[1], np.float32)
+    run(
+        lambda rows: shift_to_unit(block[rows], origin),
+        even_blocks(len(block), (1 << 18) // block.shape[1] + 1),
+    )
     return block
+
+
+def all_finite(block: np.ndarray) -> bool:
+    """Whether no entry is NaN or infinite."""
+    return all(run(lambda rows: np.isfinite(block[rows]).all(), even_blocks(len(block), 4096)))
 
 
 def random_block(rows: int, width: int, rng: np.random.Generator) -> np.ndarray:
     """A float32 block, uniform on [−1, 1]."""
     block = empty_block(rows, width)
-    run_kernel(_fill, row_blocks(block), block, kernel_seed(rng))
+    run_kernel(_fill, even_blocks(rows, (1 << 17) // width + 1), block, kernel_seed(rng))
     return block
 
 
 @vector_kernel
-def _unit_rows(start: int, stop: int, block: np.ndarray) -> None:
-    for u in range(start, stop):
-        row, squares = block[u], 0.0
-        for j in range(len(row)):
-            squares += np.float64(row[j]) ** 2
-        if squares > 1e-70:  # below this the inverse length does not fit in 32 bits
-            scale = np.float32(1 / np.sqrt(squares))
-            for j in range(len(row)):
-                row[j] *= scale
+def shift_to_unit(block: np.ndarray, center: np.ndarray) -> None:
+    """Subtract `center` from each row that is not zero, and scale it to length 1."""
+    for u in range(len(block)):
+        before, after = 0.0, 0.0
+        for j in range(len(center)):
+            before += np.float64(block[u, j]) ** 2
+            after += np.float64(block[u, j] - center[j]) ** 2
+        if before > 0 and after > 1e-70:  # below this the inverse length does not fit in 32 bits
+            scale = np.float32(1 / np.sqrt(after))
+            for j in range(len(center)):
+                block[u, j] = (block[u, j] - center[j]) * scale
 
 
 @kernel

@@ -8,10 +8,11 @@ the start of a C-contiguous array, and are not checked.
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
+intrinsic: Any = extending.intrinsic  # callers do not pass the first argument, whatever numba's hints say
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 LINE = 16  # float32 values in a cache line
 
@@ -30,7 +31,8 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(_FLOAT, lanes.width))
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, target: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, arguments: Any, target: Any) -> Any:
+    array, at = arguments[:2]
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [at]), target.as_pointer())
 
@@ -65,7 +67,7 @@ def load(_: Any, array: Any, at: Any, width: Any) -> Any:
     lanes = Lanes(width.literal_value)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, array, *arguments[:2], context.get_value_type(lanes))
+        address = _address(context, builder, array, arguments, context.get_value_type(lanes))
         return builder.load(address, align=4)
 
     return lanes(array, types.intp, width), build
@@ -78,7 +80,7 @@ def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
         return None
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, array, *arguments[:2], arguments[2].type), align=4)
+        builder.store(arguments[2], _address(context, builder, array, arguments, arguments[2].type), align=4)
 
     return types.void(array, types.intp, lanes), build
 
@@ -101,7 +103,9 @@ def total(_: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = arguments[0]
         while half := vector.type.count // 2:
-            vector = builder.fadd(_pick(builder, vector, range(half)), _pick(builder, vector, range(half, 2 * half)))
+            vector = builder.fadd(
+                _pick(builder, vector, range(half)), _pick(builder, vector, range(half, 2 * half))
+            )
         return builder.extract_element(vector, _INT(0))
 
     return types.float32(lanes), build
@@ -112,7 +116,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start to fetch the cache line of `array.flat[at]`. A position out of range does no harm."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, array, *arguments, ir.IntType(8))
+        address = _address(context, builder, array, arguments, ir.IntType(8))
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, keep close, as data

@@ -27,7 +27,11 @@ def rescaled(matrix: sp.csr_array, loops: np.ndarray, left: np.ndarray, right: n
 
 
 def normalized(
-    matrix: sp.csr_array, degrees: np.ndarray, loops: float | np.ndarray, left: float = 0.5, right: float = 0.5
+    matrix: sp.csr_array,
+    degrees: np.ndarray,
+    loops: float | np.ndarray,
+    left: float = 0.5,
+    right: float = 0.5,
 ) -> sp.csr_array:
     """Return (D + Σ)^−left · (A + Σ) · (D + Σ)^−right, for D = diag(degrees) and Σ = diag(loops).
 

@@ -1,45 +1,102 @@
-"""Leading singular vectors of large matrices."""
+"""Leading singular vectors of large matrices, and whitening."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from graphzoom.linalg.dense import gram, random_block, serial_blas, times
+from graphzoom.linalg.dense import (
+    gram,
+    random_block,
+    row_blocks,
+    serial_blas,
+    shift_to_unit,
+    times,
+    unit_rows,
+)
+from graphzoom.linalg.product import empty_block
+from graphzoom.parallel import run
 
 Apply = Callable[[np.ndarray], np.ndarray]
 
-# A float32 Gram matrix says nothing about directions whose energy is below this share of the largest.
-_NOISE = 1e-6
+# A float32 Gram matrix cannot tell singular values apart below this share of the largest.
+_RESOLUTION = 1e-3
+_SAMPLE = 1 << 14  # rows that are enough to estimate the principal axes
 
 
-def principal_axes(second_moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def principal_axes(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From the Gram matrix BᵀB (e, e), return B's singular values (e,), falling, and right vectors (e, e).
 
-    Values within rounding noise are 0. The largest entry of each vector is positive.
+    The values are raised to the resolution, so that they can be inverted. The largest entry of each
+    vector is positive.
     """
     with serial_blas():
-        energies, axes = np.linalg.eigh(second_moments)
-    energies, axes = energies[::-1], axes[:, ::-1]
+        energies, axes = np.linalg.eigh(moments)
+    values, axes = np.sqrt(np.maximum(energies[::-1], 0)), axes[:, ::-1]
     signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])
-    return np.sqrt(np.where(energies > _NOISE * energies[0], energies, 0)), axes * signs
-
-
-def powers(values: np.ndarray, exponent: float) -> np.ndarray:
-    """Return `values ** exponent`, with 0 for 0."""
-    return np.power(values, exponent, out=np.zeros_like(values), where=values > 0)
+    return np.maximum(values, _RESOLUTION * values[0] or 1), axes * signs
 
 
 def orthonormalize(block: np.ndarray) -> np.ndarray:
-    """Replace a tall block by an orthonormal basis of its columns. Beyond its rank, columns are zero."""
+    """Replace a tall block by an orthonormal basis of its columns. Unresolved directions come out short."""
     values, axes = principal_axes(gram(block))
-    return times(block, axes * powers(values, -1), out=block)
+    return times(block, axes / values, out=block)
 
 
-def randomized_svd(
+def leading_subspace(
     forward: Apply, backward: Apply, n_columns: int, rank: int, rounds: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return MQ (n, rank) for an orthonormal Q near M's leading right singular vectors."""
+) -> np.ndarray:
+    """Return M·Q (n, rank), for an orthonormal Q close to M's leading right singular vectors.
+
+    That is UΣ up to a rotation. `forward` and `backward` multiply a block by M and by Mᵀ. Randomised
+    subspace iteration, from Halko, Martinsson and Tropp, "Finding Structure with Randomness" (2011). With
+    at most `rank` columns, the result is M itself, padded with zeros.
+    """
+    if n_columns <= rank:
+        return forward(np.eye(n_columns, rank, dtype=np.float32))
     basis = random_block(n_columns, rank, rng)
     for _ in range(rounds):
         basis = orthonormalize(backward(forward(basis)))
-    return forward(basis), basis
+    return forward(orthonormalize(basis))  # a second pass lengthens what the first could not resolve
+
+
+def whiten(
+    block: np.ndarray, width: int | None = None, power: float = 0.5, directions: bool = True
+) -> np.ndarray:
+    """Return the first `width` principal components, partly whitened, as unit rows.
+
+    A component of size s is divided by (s² + median s²)^(power/2). That evens out the strong ones, and does
+    not inflate the weak ones, which are mostly noise. `power` 0 is plain PCA. With `directions`, the rows
+    are scaled to length 1 first. Zero rows stay zero and do not count. `block` (n, e) is overwritten.
+    """
+    sample = block[:: -(-len(block) // _SAMPLE)]
+    sample = sample[sample.any(axis=1)]
+    if directions:
+        unit_rows(sample)
+    mean = sample.sum(axis=0, dtype=np.float64) / max(len(sample), 1)
+    sample -= mean.astype(np.float32)
+    moments = gram(sample)
+    if np.trace(moments) < 1e-8 * len(sample) * (mean**2).sum():
+        # The rows are all alike, and centring would leave only rounding noise.
+        moments, mean = np.outer(mean, mean), 0 * mean
+    values, axes = principal_axes(moments)
+    sizes = np.hypot(values, np.median(values)) / values[0]
+    transform = np.ascontiguousarray((axes * sizes**-power)[:, :width], np.float32)
+    origin, center = (
+        np.zeros(len(mean), np.float32),
+        (mean[:, None] * transform).sum(axis=0).astype(np.float32),
+    )
+    out = block if len(center) == len(mean) else empty_block(len(block), len(center))
+
+    def apply(rows: slice) -> None:
+        if directions:
+            shift_to_unit(block[rows], origin)
+        shift_to_unit(np.matmul(block[rows], transform, out=out[rows]), center)
+
+    with serial_blas():
+        run(apply, row_blocks(block))
+    return out
+
+
+def working_width(width: int) -> int:
+    """The width at which to look for `width` components: a few are found better among more."""
+    return max(32, -(-width // 8) * 8)

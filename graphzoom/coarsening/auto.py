@@ -1,0 +1,95 @@
+"""The default coarsener."""
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from graphzoom.errors import check_integer
+from graphzoom.graph import Graph
+from graphzoom.jit import kernel
+from graphzoom.linalg import normalized, random_block, smooth, unit_rows
+from graphzoom.linalg.lanes import load, multiply_add, prefetch, splat, total
+from graphzoom.parallel import edge_blocks, run_kernel
+
+_WIDTH = 16  # test vectors; a row is one cache line
+
+
+class AutoCoarsener(BaseEstimator):
+    """Each node joins its closest neighbour, closest pairs first. A level keeps about a third of the nodes.
+
+    Closeness is (A_uv / √(d_u d_v))^½ / (1.05 − cos(T_u, T_v)), on 16 random vectors T that were averaged
+    twice over neighbours. The first factor keeps nodes from all choosing the hubs. Nodes that find their
+    choice full form clusters with each other, so stars shrink too.
+
+    Parameters
+    ----------
+    max_size : the most nodes that one level merges into a cluster
+    """
+
+    def __init__(self, max_size: int = 5) -> None:
+        self.max_size = max_size
+
+    def check(self) -> None:
+        """Refuse invalid settings."""
+        check_integer("max_size", self.max_size, 2)
+
+    def assign(self, graph: Graph, rng: np.random.Generator) -> np.ndarray:
+        """Return one node of each node's cluster."""
+        matrix, n = graph.weights, graph.n_nodes
+        average = normalized(matrix, graph.degrees, graph.inner_weights + 0.5, left=1, right=0)
+        vectors = smooth(average, random_block(n, _WIDTH, rng), 2)
+        vectors -= np.einsum("ij->j", vectors) / np.float32(n)
+        roots = np.sqrt(graph.degrees + graph.inner_weights)
+        choices, closeness = np.empty(n, np.int32), np.empty(n, np.float32)
+        csr = (matrix.indptr, matrix.indices, matrix.data)
+        run_kernel(_choose, edge_blocks(matrix.indptr), *csr, unit_rows(vectors), roots, choices, closeness)
+        # Positive floats sort like their bits. With the node in the low half, no two keys are equal.
+        keys = np.sort(-closeness.view(np.int32).astype(np.int64) << 32 | np.arange(n))
+        return _join(keys.astype(np.int32), choices, self.max_size)
+
+
+@kernel
+def _choose(
+    start: int,
+    stop: int,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    units: np.ndarray,
+    roots: np.ndarray,
+    choices: np.ndarray,
+    closeness: np.ndarray,
+) -> None:
+    """Find each node's closest neighbour, or −1, and the square of that closeness."""
+    final = len(indices) - 1
+    for u in range(start, stop):
+        own, best, top = load(units, u * _WIDTH, _WIDTH), -1, np.float32(0)
+        for edge in range(indptr[u], indptr[u + 1]):
+            coming, v = indices[np.uint64(min(edge + 16, final))], indices[np.uint64(edge)]
+            prefetch(units, coming * _WIDTH)
+            prefetch(roots, coming)
+            gap = np.float32(1.05) - total(
+                multiply_add(own, load(units, v * _WIDTH, _WIDTH), splat(0.0, _WIDTH))
+            )
+            score = data[np.uint64(edge)] / (roots[np.uint64(v)] * gap * gap)
+            best, top = v if score > top else best, max(score, top)
+        choices[u], closeness[u] = best, top / roots[u] if best >= 0 else 0
+
+
+@kernel
+def _join(order: np.ndarray, choices: np.ndarray, max_size: int) -> np.ndarray:
+    n = len(order)
+    clusters, sizes, overflow = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
+    for u in range(n):
+        clusters[u], sizes[u], overflow[u] = u, 1, -1
+    for u in order:
+        if choices[u] < 0 or clusters[u] != u or sizes[u] > 1:
+            continue
+        target = clusters[choices[u]]
+        if sizes[target] == max_size:
+            target = overflow[choices[u]]
+            if target < 0 or sizes[target] == max_size:
+                overflow[choices[u]] = u
+                continue
+        clusters[u] = target
+        sizes[target] += 1
+    return clusters

@@ -1,0 +1,119 @@
+"""The loop that applies a coarsener level by level, and the rules that end it."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from graphzoom import progress
+from graphzoom.coarsening.hierarchy import CoarseGraph, Hierarchy
+from graphzoom.convert import as_graph
+from graphzoom.errors import InputError, check_integer, check_number, warn
+from graphzoom.graph import Graph
+from graphzoom.parallel import threads
+from graphzoom.registry import resolve
+from graphzoom.seeds import Seed, generator
+
+# A level that merges less than this share of the linked nodes has stalled. Going on could take a level for
+# each node, as on a star.
+_STALLED = 0.02
+# The automatic depth. A third level loses detail that refinement cannot restore, and so does coarsening a
+# graph that is barely larger than the vectors are wide.
+_AUTO_LEVELS, _SMALL = 2, 512
+
+
+class Coarsener(Protocol):
+    def assign(self, graph: Graph, rng: np.random.Generator) -> np.ndarray:
+        """Return a cluster number per node, for one level. Any integers will do."""
+
+
+@dataclass(frozen=True)
+class Depth:
+    """How far to coarsen: a level count, a ratio, or neither for the automatic rule."""
+
+    levels: int | None = None
+    ratio: float | None = None
+
+    @classmethod
+    def checked(cls, levels: int | str, ratio: float | None) -> "Depth":
+        if ratio is None:
+            return (
+                cls() if levels == "auto" else cls(levels=check_integer("levels, if not 'auto',", levels, 0))
+            )
+        if levels != "auto":
+            raise InputError(f"give levels or ratio, not both: got levels={levels!r} and ratio={ratio!r}")
+        return cls(ratio=check_number("ratio", ratio, 1, strict=True))
+
+    def reached(self, levels: int, start: int, left: int) -> bool:
+        """Whether `levels` steps from `start` nodes to `left` are enough. Isolated nodes are not counted."""
+        if self.levels is not None:
+            return levels >= self.levels
+        if self.ratio is not None:
+            return left < start // self.ratio
+        return levels >= _AUTO_LEVELS or left <= _SMALL
+
+
+def coarsen(
+    graph: Any,
+    coarsener: str | Coarsener | type[Coarsener] = "auto",
+    *,
+    levels: int | str = "auto",
+    ratio: float | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+) -> Hierarchy:
+    """Coarsen whatever `as_graph` takes. Warns with the size reached if the graph will not shrink so far.
+
+    Parameters
+    ----------
+    coarsener : a registered name ("auto", "lamg", "simple"), a class or an instance
+    levels : the number of coarsening steps, or "auto"
+    ratio : instead of `levels`, add levels until fewer than ⌊n / ratio⌋ nodes are left. Isolated nodes
+        cannot merge, and are not counted.
+    """
+    depth, part = Depth.checked(levels, ratio), resolve("coarsener", coarsener)
+    with threads(n_jobs):
+        return build_hierarchy(as_graph(graph), part, depth, generator(random_state, "coarsening"))
+
+
+def build_hierarchy(
+    graph: Graph, coarsener: Coarsener, depth: Depth, rng: np.random.Generator, quiet: bool = False
+) -> Hierarchy:
+    """`coarsen` for checked arguments. `quiet` drops the warning about falling short."""
+    graphs: list[Graph] = [graph]
+    assignments: list[np.ndarray] = []
+    start = left = int(np.count_nonzero(graph.neighbor_counts))
+    with progress.task("coarsening", depth.levels) as advance:
+        while graph.n_edges and not depth.reached(len(assignments), start, left):
+            assignment = _numbered(coarsener, graph, coarsener.assign(graph, rng))
+            merged = graph.n_nodes - int(assignment.max()) - 1
+            if not merged:
+                break
+            stalled = merged < _STALLED * np.count_nonzero(graph.neighbor_counts)
+            graph, left = CoarseGraph(graph, assignment), left - merged
+            graphs.append(graph)
+            assignments.append(assignment)
+            advance(1)
+            if stalled and depth.levels is None:
+                break
+    short = len(assignments) < (depth.levels or 0) or left * (depth.ratio or 0) > start
+    if short and not quiet:
+        wish = f"ratio={depth.ratio:g}" if depth.ratio else f"levels={depth.levels}"
+        reason = "the coarsener finds too little to merge" if graph.n_edges else "no edge is left"
+        warn(f"coarsening stopped short of {wish} at level {len(assignments)} ({graph!r}): {reason}")
+    return Hierarchy(graphs, assignments)
+
+
+def _numbered(coarsener: Coarsener, graph: Graph, labels: Any) -> np.ndarray:
+    """Check what a coarsener returned, and number its clusters 0 … k − 1."""
+    labels, n = np.asarray(labels), graph.n_nodes
+    if labels.shape != (n,) or labels.dtype.kind not in "iu":
+        raise InputError(
+            f"the coarsener {type(coarsener).__name__} must return {n:,} integers, "
+            f"but returned shape {labels.shape} and type {labels.dtype}"
+        )
+    if labels.min() < 0 or labels.max() >= n:
+        return np.unique(labels, return_inverse=True)[1].astype(np.int32)
+    used = np.zeros(n, bool)
+    used[labels] = True
+    return (np.cumsum(used, dtype=np.int32) - 1)[labels]

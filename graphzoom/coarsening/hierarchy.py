@@ -1,0 +1,84 @@
+"""A graph at several resolutions."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.coarsening.contraction import contract, membership
+from graphzoom.graph import Graph, Matrix, with_data
+
+
+class CoarseGraph(Graph):
+    """A level above the finest. Its nodes are 0 … k − 1, the clusters of the level below.
+
+    Features and `adjacency` are made on first use, since the built-in stages seldom need them.
+    """
+
+    def __init__(self, finer: Graph, assignment: np.ndarray) -> None:
+        self.weights, diagonal = contract(finer.weights, assignment)
+        self.inner_weights = (diagonal + np.bincount(assignment, finer.inner_weights)).astype(np.float32)
+        self.sizes = np.bincount(assignment, finer.sizes).astype(np.int64)
+        self.nodes, self.node_types, self.notes = np.arange(len(diagonal)), None, ()
+        self.unit, self.level = finer.unit, finer.level + 1
+        self._finer, self._assignment = finer, assignment
+
+    @cached_property
+    def adjacency(self) -> sp.csr_array:
+        """The summed weights, in the unit of the input."""
+        weights = self.weights
+        return weights if self.unit == 1 else with_data(weights, weights.data.astype(np.float64) * self.unit)
+
+    @cached_property
+    def features(self) -> Matrix | None:  # type: ignore[override]
+        """The mean over the original nodes, which is not the mean of the means of the level below."""
+        if self._finer.features is None:
+            return None
+        shares = (self._finer.sizes / self.sizes[self._assignment]).astype(np.float32)
+        return membership(self._assignment, shares) @ self._finer.features
+
+
+class Hierarchy:
+    """A graph and its coarser copies. `coarsen` builds one; `GraphZoom.fit` and `refine` take it.
+
+    Attributes
+    ----------
+    levels : a `Graph` per level, the finest first
+    assignments : `assignments[l][u]` is the node of level l + 1 that holds node u of level l
+    """
+
+    def __init__(self, levels: Sequence[Graph], assignments: Sequence[np.ndarray]) -> None:
+        self.levels, self.assignments = tuple(levels), tuple(assignments)
+
+    @property
+    def n_levels(self) -> int:
+        """The number of coarsening steps: 0 for the graph alone."""
+        return len(self.assignments)
+
+    @property
+    def finest(self) -> Graph:
+        return self.levels[0]
+
+    @property
+    def coarsest(self) -> Graph:
+        return self.levels[-1]
+
+    def clusters(self, level: int = -1) -> np.ndarray:
+        """(n,) the node of `level` that holds each node of the finest graph."""
+        clusters = np.arange(self.finest.n_nodes, dtype=np.int32)
+        for assignment in self.assignments[: range(len(self.levels))[level]]:
+            clusters = assignment[clusters]
+        return clusters
+
+    def up_to(self, level: int) -> "Hierarchy":
+        """The hierarchy that ends at `level`. It shares this one's graphs."""
+        return Hierarchy(self.levels[: level + 1], self.assignments[:level])
+
+    def __repr__(self) -> str:
+        rows = [("level", "nodes", "edges")]
+        rows += [
+            (str(at), f"{graph.n_nodes:,}", f"{graph.n_edges:,}") for at, graph in enumerate(self.levels)
+        ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
