@@ -1,0 +1,83 @@
+"""Brings raw features of any kind and scale to a dense block that can be compared by cosine."""
+
+from functools import partial
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.graph import Matrix, with_data
+from graphzoom.linalg import leading_subspace, product, times
+from graphzoom.linalg.dense import gram
+from graphzoom.linalg.svd import principal_axes
+
+_ROUNDS = 5  # word counts have a flat spectrum, which needs more rounds than a graph does
+_CLIP = 5  # standard deviations; a few extreme values must not become a direction of their own
+
+
+def reduce_features(features: Matrix, width: int, rng: np.random.Generator) -> tuple[np.ndarray, str]:
+    """Return up to `width` centred principal components (n, ≤ width), and the name of the weighting used.
+
+    Mostly-zero, non-negative features are taken for counts and weighted by TF-IDF; others are
+    standardised. The values decide, not their storage. A row of zeros has no features, and stays zero.
+    """
+    n, columns = features.shape
+    values = features if isinstance(features, np.ndarray) else features.data
+    sparse = 2 * np.count_nonzero(values) < n * columns and columns >= 32
+    if not sparse:
+        block = _standardized(features if isinstance(features, np.ndarray) else features.toarray())
+        return _dense_components(block, width, rng), "standardised"
+    matrix = sp.csr_array(features)
+    signed = matrix.nnz > 0 and matrix.data.min() < 0
+    return _sparse_components(_weighted(matrix, signed), width, rng), "scaled" if signed else "tf-idf"
+
+
+def _standardized(features: np.ndarray) -> np.ndarray:
+    # In a single column, 0 is more likely a value than a gap.
+    present = features.any(axis=1, keepdims=True) | (features.shape[1] == 1)
+    block = features / np.maximum(np.abs(features).max(axis=0), np.finfo(np.float32).tiny)
+    count = max(np.count_nonzero(present), 1)
+    block -= (block.sum(axis=0, dtype=np.float64) / count).astype(np.float32)
+    block *= present
+    deviations = np.sqrt(np.einsum("ij,ij->j", block, block, dtype=np.float64) / count)
+    block /= np.where(deviations > 0, deviations, 1).astype(np.float32)
+    return np.clip(block, -_CLIP, _CLIP, out=block)
+
+
+def _weighted(matrix: sp.csr_array, signed: bool) -> sp.csr_array:
+    """Unit rows of √(x / the column's mean non-zero) · idf, or of x over that mean if there are signs.
+
+    Dividing by the mean makes each column's unit irrelevant. Columns that are never used are dropped.
+    """
+    n, sizes = matrix.shape[0], np.diff(matrix.indptr)
+    counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
+    means = np.bincount(matrix.indices, np.abs(matrix.data), matrix.shape[1]) / np.maximum(counts, 1)
+    data = matrix.data / means[matrix.indices]
+    if not signed:
+        data = np.sqrt(data) * (1 + np.log((1 + n) / (1 + counts)))[matrix.indices]
+    data /= np.repeat(np.sqrt(with_data(matrix, data**2).sum(axis=1)), sizes)
+    columns = (np.cumsum(counts > 0) - 1).astype(matrix.indices.dtype)[matrix.indices]
+    shape = (n, max(int(np.count_nonzero(counts)), 1))
+    return sp.csr_array((data.astype(np.float32), columns, matrix.indptr), shape=shape)
+
+
+def _sparse_components(matrix: sp.csr_array, width: int, rng: np.random.Generator) -> np.ndarray:
+    # Centring would fill the matrix. One more column, of ones, carries the mean through each product.
+    present = (np.diff(matrix.indptr) > 0).astype(np.float32)
+    transpose = matrix.T.tocsr()
+    mean = sp.csr_array(transpose.sum(axis=1)[None, :] / max(present.sum(), 1))
+    padded = sp.hstack([matrix, sp.csr_array(-present[:, None])], format="csr")
+
+    def forward(basis: np.ndarray) -> np.ndarray:
+        return product(padded, np.vstack([basis, product(mean, basis)]))
+
+    # What `forward` returns sums to zero, so the mean drops out of the way back.
+    return leading_subspace(forward, partial(product, transpose), matrix.shape[1], width, _ROUNDS, rng)
+
+
+def _dense_components(block: np.ndarray, width: int, rng: np.random.Generator) -> np.ndarray:
+    columns = block.shape[1]
+    if columns <= width:
+        return np.pad(block, ((0, 0), (0, -columns % 8)))
+    if columns <= 8 * width:
+        return times(block, principal_axes(gram(block))[1][:, :width])
+    return leading_subspace(partial(times, block), partial(times, block.T), columns, width, _ROUNDS, rng)

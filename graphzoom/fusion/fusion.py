@@ -1,0 +1,85 @@
+"""The fusion stage."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from graphzoom import progress
+from graphzoom.coarsening.build import Coarsener, Depth, build_hierarchy
+from graphzoom.coarsening.hierarchy import Hierarchy
+from graphzoom.convert import as_graph
+from graphzoom.errors import check_integer, check_number
+from graphzoom.fusion.neighbors import nearest_in_groups
+from graphzoom.graph import Graph
+from graphzoom.parallel import threads
+from graphzoom.registry import resolve
+from graphzoom.seeds import Seed, generator
+
+# The search is quadratic in a group, so larger clusters are split. That keeps time and memory linear.
+_LARGEST_GROUP = 256
+
+
+class Fusion(BaseEstimator):
+    """A + β·A_feat, where A_feat links each node to its nearest others within its topological cluster.
+
+    Nearness is the Euclidean distance of the raw features. A link weighs their |cosine|, in units of the
+    mean edge weight. The defaults are those of Deng et al., "GraphZoom", ICLR 2020.
+
+    Parameters
+    ----------
+    n_neighbors : links per node, at most
+    beta : the weight of the feature links
+    coarsener : what clusters the topology: a name, class or instance
+    search_ratio : the mean size of a cluster, at least
+    search_levels : a number of coarsening steps to use instead of `search_ratio`
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 2,
+        beta: float = 1.0,
+        coarsener: str | Coarsener | type[Coarsener] = "lamg",
+        search_ratio: float = 12,
+        search_levels: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.beta = beta
+        self.coarsener = coarsener
+        self.search_ratio = search_ratio
+        self.search_levels = search_levels
+
+    def fuse(self, graph: Graph, rng: np.random.Generator) -> Graph:
+        """Return the fused graph, or `graph` itself if it has no features."""
+        k, beta = check_integer("n_neighbors", self.n_neighbors, 1, 1000), check_number("beta", self.beta, 0)
+        if self.search_levels is None:
+            depth = Depth(ratio=check_number("search_ratio", self.search_ratio, 1, strict=True))
+        else:
+            depth = Depth(levels=check_integer("search_levels", self.search_levels, 1))
+        coarsener = resolve("coarsener", self.coarsener)
+        if graph.features is None or beta == 0:
+            return graph
+        groups = _groups(
+            build_hierarchy(graph, coarsener, depth, rng, quiet=True), max(_LARGEST_GROUP, 2 * k + 2)
+        )
+        with progress.task("finding feature neighbours"):
+            return graph.with_links(beta * nearest_in_groups(graph.features, *groups, k))
+
+
+def fuse(graph: Any, *, random_state: Seed = 0, n_jobs: int | None = None, **settings: Any) -> Graph:
+    """Fuse the features of whatever `as_graph` takes into its edges. `settings` are those of `Fusion`."""
+    with threads(n_jobs):
+        return Fusion(**settings).fuse(as_graph(graph), generator(random_state, "fusion"))
+
+
+def _groups(hierarchy: Hierarchy, largest: int) -> tuple[np.ndarray, np.ndarray]:
+    """The coarsest clusters as members and bounds. A large one is cut evenly, along its finer clusters."""
+    paths = [hierarchy.clusters(level) for level in range(len(hierarchy.levels))]
+    order = np.lexsort(paths)
+    sizes = np.bincount(paths[-1])
+    pieces = -(-sizes // largest)
+    cluster = paths[-1][order]
+    rank = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[cluster]
+    group = np.empty(len(order), np.int64)
+    group[order] = (np.cumsum(pieces) - pieces)[cluster] + rank * pieces[cluster] // sizes[cluster]
+    return np.argsort(group, kind="stable"), np.r_[0, np.cumsum(np.bincount(group))]

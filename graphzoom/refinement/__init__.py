@@ -1,0 +1,51 @@
+"""Refinement: carry vectors from the coarsest level back to the finest."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from graphzoom.coarsening.hierarchy import Hierarchy
+from graphzoom.errors import InputError
+from graphzoom.parallel import threads
+from graphzoom.registry import checked_vectors, resolve
+from graphzoom.seeds import Seed, generator
+
+
+class Refiner(Protocol):
+    def refine(
+        self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: Any, rng: np.random.Generator
+    ) -> Any:
+        """Take a row per coarsest node to a row per finest node."""
+
+
+def refine(
+    hierarchy: Hierarchy,
+    vectors: Any,
+    refiner: str | Refiner | type[Refiner] = "auto",
+    *,
+    embedder: Any = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """Take (coarsest nodes, e) vectors to float32 (finest nodes, e).
+
+    `refiner` is a registered name ("auto", "lowpass"), a class or an instance. `embedder` is handed on to
+    refiners that train it further.
+    """
+    if not isinstance(hierarchy, Hierarchy):
+        raise InputError(f"refine takes the Hierarchy that coarsen returns, not a {type(hierarchy).__name__}")
+    vectors, rows = np.array(vectors, np.float32, order="C"), hierarchy.coarsest.n_nodes
+    if vectors.ndim != 2 or len(vectors) != rows or not vectors.size:
+        raise InputError(f"the coarsest level has {rows:,} nodes, but the vectors have shape {vectors.shape}")
+    if not (finite := np.isfinite(vectors).all(axis=1)).all():
+        raise InputError(f"the vector in row {finite.argmin()} is not finite")
+    with threads(n_jobs):
+        return run_refiner(resolve("refiner", refiner), hierarchy, vectors, embedder, random_state)
+
+
+def run_refiner(
+    refiner: Refiner, hierarchy: Hierarchy, vectors: np.ndarray, embedder: Any, random_state: Seed
+) -> np.ndarray:
+    """`refine` for checked arguments."""
+    result = refiner.refine(hierarchy, vectors, embedder, generator(random_state, "refinement"))
+    return checked_vectors("refiner", refiner, result, hierarchy.finest.n_nodes, vectors.shape[1])

@@ -1,0 +1,86 @@
+"""The default refiner."""
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from graphzoom import progress
+from graphzoom.coarsening.hierarchy import Hierarchy
+from graphzoom.errors import check_integer, check_number
+from graphzoom.features import reduce_features
+from graphzoom.graph import Graph
+from graphzoom.linalg import normalized, product, smooth, unit_rows, whiten, working_width
+
+_OWN = 0.15  # the share of a node's own features beside the diffused ones
+
+
+class AutoRefiner(BaseEstimator):
+    """Smooth and partly whiten at every level, then bring the finest level's own features back in.
+
+    Smoothing alone drives all vectors towards the lowest frequency; whitening keeps the others alive.
+    Features are reduced by SVD, averaged over 1 … `hops` steps, and joined with the structure by PCA.
+    Rows have length 1. A node with neither edges nor features gets a zero vector.
+
+    Parameters
+    ----------
+    steps : smoothing steps at the finest level; coarser levels take one fewer
+    hops : how far features spread
+    structure_weight, feature_weight : the lengths of the two parts before they are joined
+
+    Attributes
+    ----------
+    choices_ : how the features were weighted
+    """
+
+    def __init__(
+        self, steps: int = 3, hops: int = 8, structure_weight: float = 0.3, feature_weight: float = 1.0
+    ) -> None:
+        self.steps = steps
+        self.hops = hops
+        self.structure_weight = structure_weight
+        self.feature_weight = feature_weight
+
+    @property
+    def uses_features(self) -> bool:
+        """Tells the pipeline that fusion is not needed to get the features in."""
+        return self.feature_weight > 0
+
+    def check(self) -> None:
+        """Refuse invalid settings."""
+        check_integer("steps", self.steps, 1)
+        check_integer("hops", self.hops, 0)
+        check_number("structure_weight", self.structure_weight, 0, strict=True)
+        check_number("feature_weight", self.feature_weight, 0)
+
+    def refine(
+        self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Take (coarsest nodes, e) vectors to (finest nodes, e)."""
+        finest, width = hierarchy.finest, vectors.shape[1]
+        stops = list(zip(hierarchy.levels, hierarchy.assignments or [None], strict=False))
+        with progress.task("refining", len(stops)) as advance:
+            for graph, clusters in reversed(stops):
+                loops = graph.inner_weights + np.float32(0.1 if graph is finest else 1)
+                operator = normalized(graph.weights, graph.degrees, loops)
+                vectors = smooth(operator, vectors, self.steps - (graph is not finest), clusters)
+                vectors = whiten(vectors)
+                advance(1)
+        self.choices_: dict[str, object] = {}
+        if finest.features is None or not self.uses_features:
+            return vectors
+        with progress.task("spreading features"):
+            features, self.choices_["features"] = reduce_features(finest.features, working_width(width), rng)
+            features = _spread(finest, unit_rows(features), self.hops)
+            vectors *= np.float32(self.structure_weight / self.feature_weight)
+            return whiten(np.hstack([features, vectors]), width, power=0, directions=False)
+
+
+def _spread(graph: Graph, features: np.ndarray, hops: int) -> np.ndarray:
+    """Return unit rows of αX + (1 − α)/K · Σ_(k=1…K) F^k X, the filter of Zhu and Koniusz's S²GC (2021)."""
+    if not hops:
+        return features
+    operator = normalized(graph.weights, graph.degrees, 0.1)
+    total, spare = features * np.float32(hops * _OWN / (1 - _OWN)), None
+    for _ in range(hops):
+        features, spare = product(operator, features, spare), features
+        total += features
+    return whiten(total, power=0, directions=False)
