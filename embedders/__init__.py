@@ -1,0 +1,25 @@
+"""Base embedders. GraphZoom finds them through entry points, as it finds anybody's plug-in."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from embedders.spectral import AutoEmbedder as AutoEmbedder
+    from embedders.word2vec import DeepWalk as DeepWalk
+    from embedders.word2vec import Node2Vec as Node2Vec
+    from embedders.word2vec import random_walks as random_walks
+
+# Names load on first use, so that one family never pays for the imports of another.
+_HOMES = {
+    "AutoEmbedder": "spectral",
+    "DeepWalk": "word2vec",
+    "Node2Vec": "word2vec",
+    "random_walks": "word2vec",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'embedders' has no attribute {name!r}")
+    return getattr(import_module(f"embedders.{_HOMES[name]}"), name)

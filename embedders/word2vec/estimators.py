@@ -1,0 +1,127 @@
+"""DeepWalk and node2vec: skip-gram on random walks."""
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from embedders.word2vec import gensim_trainer, skipgram
+from embedders.word2vec.corpus import Corpus
+from graphzoom.errors import InputError, check_choice, check_integer, check_number
+from graphzoom.graph import Graph
+
+_LONGEST_WALK = 10_000  # gensim cuts longer sentences in silence
+
+
+class DeepWalk(BaseEstimator):
+    """Skip-gram on weighted random walks (Perozzi, Al-Rfou, Skiena, KDD 2014).
+
+    Features are not used. An isolated node gets a zero vector.
+
+    Parameters
+    ----------
+    n_walks : walks from each node
+    walk_length : nodes in a walk
+    window : the largest distance between a node and its context
+    negatives : negative samples for each pair
+    epochs : passes over the walks
+    learning_rate : the first SGD rate; it falls linearly to 1e-4
+    subsample : τ; a node of frequency φ is kept with probability √(τ/φ) + τ/φ. 0 keeps all.
+    trainer : "numba", or "gensim", which is slower and repeats its bits only on one thread
+    hierarchical_softmax : train one on top of the negatives; needs `trainer="gensim"`
+    """
+
+    p = q = 1.0
+
+    def __init__(
+        self,
+        *,
+        n_walks: int = 10,
+        walk_length: int = 80,
+        window: int = 10,
+        negatives: int = 5,
+        epochs: int = 1,
+        learning_rate: float = 0.025,
+        subsample: float = 1e-3,
+        trainer: str = "numba",
+        hierarchical_softmax: bool = False,
+    ) -> None:
+        self.n_walks = n_walks
+        self.walk_length = walk_length
+        self.window = window
+        self.negatives = negatives
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.subsample = subsample
+        self.trainer = trainer
+        self.hierarchical_softmax = hierarchical_softmax
+
+    def check(self) -> None:
+        """Refuse invalid settings."""
+        for name in ("n_walks", "epochs"):
+            check_integer(name, getattr(self, name), 1)
+        for name in ("p", "q", "learning_rate"):
+            check_number(name, getattr(self, name), 0, strict=True)
+        check_integer("walk_length", self.walk_length, 2, _LONGEST_WALK)
+        check_integer("window", self.window, 1, _LONGEST_WALK)
+        check_integer("negatives", self.negatives, 0 if self.hierarchical_softmax else 1, 1000)
+        if check_number("subsample", self.subsample, 0) >= 1:
+            raise InputError(f"subsample is a frequency and must be below 1, not {self.subsample!r}")
+        check_choice("trainer", self.trainer, ("numba", "gensim"))
+        check_choice("hierarchical_softmax", self.hierarchical_softmax, (False, True))
+        if self.trainer == "gensim":
+            gensim_trainer.require_gensim()
+        elif self.hierarchical_softmax:
+            raise InputError("hierarchical_softmax needs trainer='gensim'")
+
+    def embed(self, graph: Graph, n_components: int, rng: np.random.Generator) -> np.ndarray:
+        """Return (n, n_components) vectors."""
+        self.check()
+        if not graph.n_edges:
+            return np.zeros((graph.n_nodes, n_components), np.float32)
+        corpus = Corpus(graph, self.n_walks, self.walk_length, self.p, self.q, rng)
+        settings = skipgram.Settings(
+            self.window, self.negatives, self.epochs, self.learning_rate, self.subsample
+        )
+        if self.trainer == "gensim":
+            return gensim_trainer.train(corpus, n_components, settings, self.hierarchical_softmax, rng)
+        return skipgram.train(corpus, n_components, settings, rng)
+
+
+class Node2Vec(DeepWalk):
+    """Skip-gram on exact second-order walks (Grover and Leskovec, KDD 2016).
+
+    Parameters
+    ----------
+    p : stepping straight back is 1/p times as likely
+    q : stepping to a node that is not next to the previous one is 1/q times as likely
+
+    The others are those of `DeepWalk`.
+    """
+
+    def __init__(
+        self,
+        p: float = 1.0,
+        q: float = 1.0,
+        *,
+        n_walks: int = 10,
+        walk_length: int = 80,
+        window: int = 10,
+        negatives: int = 5,
+        epochs: int = 1,
+        learning_rate: float = 0.025,
+        subsample: float = 1e-3,
+        trainer: str = "numba",
+        hierarchical_softmax: bool = False,
+    ) -> None:
+        super().__init__(
+            n_walks=n_walks,
+            walk_length=walk_length,
+            window=window,
+            negatives=negatives,
+            epochs=epochs,
+            learning_rate=learning_rate,
+            subsample=subsample,
+            trainer=trainer,
+            hierarchical_softmax=hierarchical_softmax,
+        )
+        self.p = p
+        self.q = q
