@@ -1,0 +1,46 @@
+"""`graphzoom coarsen`."""
+
+from typing import Any
+
+import click
+
+from graphzoom.cli.options import GraphFile, coarsening_options, graph_argument, run_options
+from graphzoom.cli.output import Command, tell
+
+
+@click.command(cls=Command)
+@click.option(
+    "-o", "--output", metavar="FILE", help="Write each node's cluster per level: .csv, .tsv or .parquet"
+)
+@click.option("--fusion/--no-fusion", default=False, help="Add feature edges first.  [default: no]")
+@coarsening_options
+@run_options
+@graph_argument
+def coarsen(
+    source: GraphFile,
+    output: str | None,
+    fusion: bool,
+    coarsener: str,
+    settings: tuple[str, ...],
+    levels: int | str,
+    ratio: float | None,
+    **run: Any,
+) -> None:
+    """Shrink GRAPH, and print the nodes and edges of each level."""
+    import graphzoom as gz
+    from graphzoom.cli.settings import configured_part
+    from graphzoom.io.output import check_table_output, write_table
+
+    if output:
+        source.protect(output)
+        check_table_output(output)
+    part = configured_part("coarsener", coarsener, settings)
+    graph = source.read(run["n_jobs"])
+    hierarchy = gz.coarsen(
+        gz.fuse(graph, **run) if fusion else graph, part, levels=levels, ratio=ratio, **run
+    )
+    click.echo(hierarchy)
+    if output:
+        clusters = {f"level_{level}": hierarchy.clusters(level) for level in range(1, hierarchy.n_levels + 1)}
+        write_table(output, {"node": graph.nodes} | clusters)
+        tell(f"Wrote the clusters of {graph.n_nodes:,} nodes to {output}")

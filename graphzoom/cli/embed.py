@@ -1,0 +1,49 @@
+"""`graphzoom embed`."""
+
+from typing import Any
+
+import click
+
+from graphzoom import progress
+from graphzoom.cli.options import (
+    GraphFile,
+    coarsening_options,
+    embedding_options,
+    graph_argument,
+    run_options,
+)
+from graphzoom.cli.output import Command, tell
+
+
+@click.command(cls=Command)
+@click.option(
+    "-o", "--output", required=True, metavar="FILE", help=".parquet, .npz, .csv, .tsv, .txt, .emb or .npy"
+)
+@click.option("--embedder", default="auto", show_default=True, metavar="NAME", help="See graphzoom list.")
+@embedding_options
+@coarsening_options
+@run_options
+@graph_argument
+def embed(source: GraphFile, output: str, **options: Any) -> None:
+    """Write a vector for each node of GRAPH.
+
+    \b
+      graphzoom embed edges.csv --features features.csv -o vectors.parquet
+      graphzoom embed edges.csv --embedder node2vec --set q=2 -o vectors.npz
+    """
+    from graphzoom.cli.settings import configured_model
+    from graphzoom.io.vectors import check_output
+    from graphzoom.parallel import threads
+
+    source.protect(output)
+    check_output(output)
+    model = configured_model(**options)
+    graph = source.read(model.n_jobs)
+    check_output(output, graph.nodes)
+    model.fit(graph)
+    tell(model.hierarchy_)
+    tell(", ".join(f"{name}: {value}" for name, value in model.choices_.items()))
+    tell(", ".join(f"{stage} {seconds:.2f} s" for stage, seconds in model.timings_.items()))
+    with threads(model.n_jobs), progress.task("writing the vectors"):
+        model.embedding_.save(output)
+    tell(f"Wrote {graph.n_nodes:,} vectors of width {model.n_components} to {output}")

@@ -1,0 +1,56 @@
+"""`graphzoom evaluate`."""
+
+import json
+from typing import Any
+
+import click
+
+from graphzoom import progress
+from graphzoom.cli.options import FILE, json_option, run_options, table_options
+from graphzoom.cli.output import Command, tell
+
+
+@click.command(cls=Command)
+@click.argument("vectors", type=FILE)
+@click.option(
+    "--labels", required=True, type=FILE, help="A node and a class per row, and optionally a split."
+)
+@click.option(
+    "--split",
+    type=click.Choice(["auto", "given", "per-class", "fraction"]),
+    default="auto",
+    help="Which nodes train.  [default: the table's split, else a fraction]",
+)
+@click.option("--train-fraction", type=float, help="Train on this share of the labelled nodes.")
+@click.option("--per-class", type=int, metavar="N", help="Train on this many nodes of each class.")
+@click.option("--repeats", default=5, show_default=True, metavar="N", help="Random splits to draw.")
+@click.option("-C", "C", type=float, help="Inverse strength of the L2 penalty.")
+@click.option("--scale/--no-scale", default=True, help="Scale vectors to length 1.  [default: yes]")
+@click.option(
+    "--rule",
+    type=click.Choice(["top-k", "threshold"]),
+    default="top-k",
+    show_default=True,
+    help="How several labels are predicted.",
+)
+@json_option
+@run_options
+@table_options
+def evaluate(
+    vectors: str,
+    labels: str,
+    sep: str | None,
+    header: bool | None,
+    encoding: str,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Score VECTORS by how well a logistic regression predicts labels from them."""
+    import graphzoom as gz
+
+    known = gz.read_labels(labels, sep=sep, header=header, encoding=encoding)
+    for note in known.notes:
+        tell(f"Labels: {note}")
+    with progress.task("evaluating"):
+        report = gz.evaluate(gz.read_embedding(vectors), known, **options)
+    click.echo(json.dumps(report.to_dict(), indent=2) if as_json else report)

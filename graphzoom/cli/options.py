@@ -1,0 +1,139 @@
+"""Options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from graphzoom import progress
+from graphzoom.cli.output import tell
+from graphzoom.errors import InputError
+
+if TYPE_CHECKING:
+    from graphzoom.graph import Graph
+
+Function = Callable[..., Any]
+FILE = click.Path(exists=True, dir_okay=False)
+
+
+def together(*decorators: Function) -> Function:
+    """Join decorators, so that the options appear in the order given."""
+    return lambda function: functools.reduce(
+        lambda inner, outer: outer(inner), reversed(decorators), function
+    )
+
+
+def _levels(context: click.Context, option: click.Parameter, value: str) -> int | str:
+    if value.lower() != "auto" and not value.isdecimal():
+        raise click.BadParameter(f"{value!r} is neither a whole number nor auto")
+    return int(value) if value.isdecimal() else "auto"
+
+
+table_options = together(
+    click.option("--sep", metavar="CHARACTER", help="Separator, or tab or space.  [default: detected]"),
+    click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
+    click.option("--encoding", default="utf-8", show_default=True, help="Encoding of text files."),
+)
+run_options = together(
+    click.option(
+        "--seed",
+        "random_state",
+        type=click.IntRange(0),
+        default=0,
+        show_default=True,
+        metavar="N",
+        help="Seed.",
+    ),
+    click.option(
+        "--threads",
+        "n_jobs",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        help="Threads.  [default: all cores]",
+    ),
+)
+coarsening_options = together(
+    click.option(
+        "--coarsener", default="auto", show_default=True, metavar="NAME", help="See graphzoom list."
+    ),
+    click.option(
+        "--levels", default="auto", show_default=True, metavar="N", callback=_levels, help="Coarsening steps."
+    ),
+    click.option("--ratio", type=float, help="Instead of --levels: shrink by at least this factor."),
+    click.option(
+        "--set",
+        "settings",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="A setting of a part, such as p=0.5 or refiner.steps=2. Repeatable.",
+    ),
+)
+embedding_options = together(
+    click.option(
+        "--dim",
+        "n_components",
+        type=click.IntRange(1),
+        default=128,
+        show_default=True,
+        metavar="N",
+        help="Vector width.",
+    ),
+    click.option("--refiner", default="auto", show_default=True, metavar="NAME", help="See graphzoom list."),
+    click.option("--fusion/--no-fusion", default=None, help="Add feature edges first.  [default: auto]"),
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@dataclass(frozen=True)
+class GraphFile:
+    """A graph that has been named but not yet read, so that other mistakes are found first."""
+
+    path: str
+    features: str | None
+    options: dict[str, Any]
+
+    def read(self, n_jobs: int | None = None) -> "Graph":
+        """Read the graph, and say how it was understood."""
+        from graphzoom.io import read_graph
+        from graphzoom.parallel import threads
+
+        with threads(n_jobs), progress.task("reading the graph"):
+            graph = read_graph(self.path, self.features, **self.options)
+        tell(graph)
+        return graph
+
+    def protect(self, output: str) -> None:
+        """Refuse an output that would replace one of the inputs."""
+        for source in filter(None, (self.path, self.features)):
+            if Path(output).exists() and Path(output).samefile(source):
+                raise InputError(f"the output {output} is also an input; choose another name")
+
+
+def graph_argument(function: Function) -> Function:
+    """Add GRAPH and the options of `read_graph`. The command gets them as one `GraphFile`, `source`."""
+
+    @functools.wraps(function)
+    def command(graph: str, features: str | None, no_weight: bool, **rest: Any) -> Any:
+        names = ("sep", "header", "encoding", "source", "target", "weight", "bipartite", "format")
+        options = {name: rest.pop(name) for name in names}
+        if no_weight and options["weight"] is not None:
+            raise click.UsageError("give --weight or --no-weight, not both")
+        options["weight"] = False if no_weight else options["weight"]
+        return function(GraphFile(graph, features, options), **rest)
+
+    return together(
+        click.argument("graph", type=FILE),
+        click.option("--features", type=FILE, help="Node features: a table, .npy or .npz."),
+        table_options,
+        click.option("--source", metavar="COLUMN", help="First end of the edges, by name or number from 1."),
+        click.option("--target", metavar="COLUMN", help="Second end of the edges."),
+        click.option("--weight", metavar="COLUMN", help="Edge weights."),
+        click.option("--no-weight", is_flag=True, help="Ignore weights."),
+        click.option(
+            "--bipartite/--no-bipartite", default=None, help="Whether the two ends are different kinds."
+        ),
+        click.option("--format", metavar="NAME", help="edgelist or npz.  [default: by suffix]"),
+    )(command)
