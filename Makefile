@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+DEMO := build/demo
+
+.PHONY: demo test lint peers clean
+
+demo: $(VENV)/.core
+	$(BIN)/python examples/make_demo_graph.py $(DEMO)
+	$(BIN)/graphzoom embed $(DEMO)/edges.csv --features $(DEMO)/features.csv -o $(DEMO)/vectors.parquet
+	$(BIN)/graphzoom evaluate $(DEMO)/vectors.parquet --labels $(DEMO)/labels.csv
+
+test: $(VENV)/.dev
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+peers: $(VENV)/.dev
+	$(BIN)/python -m pip install --quiet --no-deps -r scripts/peers.txt
+
+# Also drops numba's compiled kernels, which do not notice a changed callee in another file.
+clean:
+	rm -rf build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	find graphzoom embedders tests scripts -name __pycache__ -prune -exec rm -rf {} +
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.core: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/.core

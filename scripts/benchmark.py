@@ -1,0 +1,124 @@
+"""GraphZoom beside its peers: seconds, ratios, scores and peak memory. Run nothing else meanwhile.
+
+make peers
+GRAPHZOOM_DATA=... .venv/bin/python scripts/benchmark.py [SUITE...] [--graphs NAME...]
+"""
+
+import argparse
+from functools import partial
+
+import numpy as np
+import peers
+import protocol
+from measure import dataset, isolated, row, structure_score, table, timed
+
+import graphzoom as gz
+
+# No design or setting was chosen on these.
+HELD_OUT = {"github", "debian_packages", "cora_ml", "amazon_computers", "squirrel_filtered"}
+STRUCTURE = ["blogcatalog", "ppi", "facebook_pages", "arxiv_ai", "github", "debian_packages"]
+FEATURES = ["cora", "citeseer", "pubmed", "cora_ml", "ms_academic", "amazon_photo", "amazon_computers"]
+FEATURES += ["coauthor_physics", "flickr_attributed", "facebook_pages", "debian_packages", "actor"]
+FEATURES += ["chameleon_filtered", "squirrel_filtered"]
+
+
+def label(name):
+    return f"{name} (held out)" if name in HELD_OUT else name
+
+
+def graphzoom(adjacency, seed, **settings):
+    # The time includes checking the matrix and building the Graph.
+    return lambda: gz.GraphZoom(random_state=seed, **settings).fit_transform(adjacency)
+
+
+def node2vec(adjacency, seed, p, q):
+    from embedders import Node2Vec
+
+    return graphzoom(adjacency, seed, embedder=Node2Vec(p, q), levels=0, fusion=False)
+
+
+def structure(graphs=(*STRUCTURE, "cnr_2000", "planted"), seeds=None):
+    """The default against FastRP, Cleora and ProNE, without features."""
+    table("The default, without features", "graph", "method", "seconds", "× ours", "score", "peak GB")
+    methods = {"GraphZoom": graphzoom, "FastRP": peers.fastrp, "Cleora": peers.cleora, "ProNE": peers.prone}
+    scores = {method: [] for method in methods}
+    for name in graphs:
+        ours = None
+        for title, method in methods.items():
+            run = isolated(method, dataset(name)[0])
+            ours, score = ours or run.seconds, structure_score(name, run.vectors)
+            row(label(name), title, f"{run.seconds:.3f}", run.seconds / ours, score, f"{run.peak_gb:.2f}")
+            scores[title] += [score] * (name in STRUCTURE)
+    for title, values in scores.items():
+        if values:
+            row(f"mean of {len(values)} real graphs", title, "", "", f"{np.mean(values):.2f}", "")
+
+
+def features(graphs=FEATURES, seeds=3):
+    """The default with and without the graphs' features, on few labels."""
+    table(f"With features, mean of {seeds} seeds", "graph", "seconds", "score", "without features")
+    totals = []
+    for name in graphs:
+        adjacency, attributes, labels, splits = dataset(name)
+        scores, seconds = [], []
+        for seed in range(seeds):
+            model = gz.GraphZoom(random_state=seed)
+            vectors, taken = timed(partial(model.fit_transform, gz.Graph(adjacency, attributes)))
+            seconds.append(taken)
+            scores.append(
+                [protocol.probe(each, labels, splits) for each in (vectors, model.fit_transform(adjacency))]
+            )
+        totals.append(np.mean(scores, axis=0))
+        row(label(name), f"{np.median(seconds):.2f}", *totals[-1])
+    row("mean", "", *(f"{mean:.2f}" for mean in np.mean(totals, axis=0)))
+
+
+def walks(graphs=("ppi", "blogcatalog"), seeds=3):
+    """DeepWalk and node2vec against PecanPy's walks with gensim's skip-gram."""
+    headings = ("graph", "p, q", "seconds", "peer", "ratio", "score", "peer", "peak GB", "peer")
+    table(f"Skip-gram, mean of {seeds} seeds", *headings)
+    for name in graphs:
+        for p, q in ((1, 1), (0.5, 2)):
+            means = []
+            for method in (node2vec, peers.pecanpy):
+                runs = [
+                    isolated(partial(method, p=p, q=q), dataset(name)[0], seed=seed) for seed in range(seeds)
+                ]
+                means.append(
+                    np.mean([(r.seconds, structure_score(name, r.vectors), r.peak_gb) for r in runs], 0)
+                )
+            seconds, scores, peaks = np.transpose(means)
+            row(
+                name, f"{p}, {q}", *seconds, seconds[1] / seconds[0], *(f"{x:.2f}" for x in (*scores, *peaks))
+            )
+
+
+def product(graphs=("planted",), seeds=7):
+    """The sparse product against SciPy's, in turns, on the same float32 block 128 wide."""
+    from graphzoom.linalg import product as multiply
+
+    table(f"Sparse × dense, median of {seeds}", "graph", "seconds", "SciPy", "ratio", "largest difference")
+    for name in graphs:
+        matrix = dataset(name)[0]
+        block = np.random.default_rng(0).random((matrix.shape[0], 128), np.float32)
+        difference = np.abs(multiply(matrix, block) - matrix @ block).max()
+        calls = (partial(multiply, matrix, block), partial(matrix.__matmul__, block))
+        ours, theirs = np.median([[timed(call)[1] for call in calls] for _ in range(seeds)], axis=0)
+        row(name, f"{ours:.3f}", f"{theirs:.3f}", theirs / ours, f"{difference:.1e}")
+
+
+SUITES = {suite.__name__: suite for suite in (structure, features, walks, product)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("suites", nargs="*", help=f"{', '.join(SUITES)}; all by default")
+    parser.add_argument("--graphs", nargs="+", default=argparse.SUPPRESS)
+    parser.add_argument(
+        "--seeds", type=int, default=argparse.SUPPRESS, help="repeats, where a suite has them"
+    )
+    options = vars(parser.parse_args())
+    suites = options.pop("suites") or SUITES
+    if unknown := set(suites) - set(SUITES):
+        parser.error(f"no suite named {', '.join(unknown)}")
+    for suite in suites:
+        SUITES[suite](**options)
