@@ -45,15 +45,15 @@ def log_matrices(graph: Graph) -> tuple[sp.csr_array, sp.csr_array]:
 
     R is the random walk, in which a node's inner weight is a self-loop, and ν ∝ (column sums of R)^0.75.
     """
-    loops, n = graph.inner_weights, graph.n_nodes
+    loops = graph.inner_weights
     matrix = normalized(graph.weights, graph.degrees, loops, left=0, right=0)
     matrix.eliminate_zeros()
     if not matrix.nnz:
         return matrix, matrix
     degrees = np.where(np.diff(matrix.indptr), graph.degrees + loops, np.float32(1))
     noise = product(matrix, 1 / degrees[:, None]).ravel() ** 0.75
-    # In a graph of one node ν would be 1, and the only entry ln 1 − ln 1.
-    log_noise = np.log(np.maximum(noise, np.float32(1e-30)) / (noise.sum() + np.float32(n == 1)))
+    # A matrix of one entry would have ν = 1, and that entry would be ln 1 − ln 1.
+    log_noise = np.log(np.maximum(noise, np.float32(1e-30)) / (noise.sum() + np.float32(matrix.nnz == 1)))
     logs, log_degrees, counts = np.log(matrix.data), np.log(degrees), np.diff(matrix.indptr)
 
     def less(by_row: np.ndarray, by_column: np.ndarray) -> sp.csr_array:

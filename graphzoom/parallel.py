@@ -5,17 +5,19 @@ the thread count never changes a bit of the result. Ctrl-C is answered between b
 """
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
 import joblib
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from graphzoom.errors import InputError, check_integer
 
@@ -32,8 +34,19 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_MOST_THREADS, "graphzoom")  # threads start only when they are needed
 
 
+_libraries = cache(ThreadpoolController)
+_blas_lock = threading.RLock()
+
+
+def _after_fork() -> None:
+    """A child has none of its parent's threads, so nothing there would serve the pool or free the lock."""
+    global _blas_lock
+    _pool.cache_clear()
+    _blas_lock = threading.RLock()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def thread_count() -> int:
@@ -56,19 +69,24 @@ def threads(n_jobs: int | None) -> Iterator[None]:
         _threads.reset(token)
 
 
-def run(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Return `[task(item) for item in items]`, computed side by side."""
+def run(
+    task: Callable[[Item], Result],
+    items: Sequence[Item],
+    setup: Callable[[], AbstractContextManager] = nullcontext,
+) -> list[Result]:
+    """Return `[task(item) for item in items]`, computed side by side. Each thread works within `setup()`."""
     results: list[Any] = [None] * len(items)
     todo = deque(enumerate(items))
 
     def work() -> None:
         try:
-            while True:
-                try:
-                    index, item = todo.popleft()
-                except IndexError:
-                    return
-                results[index] = task(item)
+            with setup():
+                while True:
+                    try:
+                        index, item = todo.popleft()
+                    except IndexError:
+                        return
+                    results[index] = task(item)
         finally:
             todo.clear()  # after an error or Ctrl-C, the other threads stop too
 
@@ -80,6 +98,17 @@ def run(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
             if not helper.cancel():
                 helper.result()
     return results
+
+
+def run_blas(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`run`, with BLAS held to one thread, since its rounding depends on the thread count.
+
+    Some builds keep that limit per thread, so each of ours sets it. Others keep one for the process, so
+    concurrent callers take turns.
+    """
+    limit = partial(_libraries().limit, limits=1, user_api="blas")
+    with _blas_lock, limit():
+        return run(task, items, limit)
 
 
 def even_blocks(count: int, size: int) -> list[slice]:

@@ -13,6 +13,7 @@ import protocol
 from measure import dataset, isolated, row, structure_score, table, timed
 
 import graphzoom as gz
+from graphzoom import linalg
 
 # No design or setting was chosen on these.
 HELD_OUT = {"github", "debian_packages", "cora_ml", "amazon_computers", "squirrel_filtered"}
@@ -95,16 +96,16 @@ def walks(graphs=("ppi", "blogcatalog"), seeds=3):
 
 def product(graphs=("planted",), seeds=7):
     """The sparse product against SciPy's, in turns, on the same float32 block 128 wide."""
-    from graphzoom.linalg import product as multiply
-
-    table(f"Sparse × dense, median of {seeds}", "graph", "seconds", "SciPy", "ratio", "largest difference")
+    headings = ("graph", "block", "seconds", "SciPy", "ratio", "largest difference")
+    table(f"Sparse × dense, median of {seeds}", *headings)
     for name in graphs:
         matrix = dataset(name)[0]
-        block = np.random.default_rng(0).random((matrix.shape[0], 128), np.float32)
-        difference = np.abs(multiply(matrix, block) - matrix @ block).max()
-        calls = (partial(multiply, matrix, block), partial(matrix.__matmul__, block))
-        ours, theirs = np.median([[timed(call)[1] for call in calls] for _ in range(seeds)], axis=0)
-        row(name, f"{ours:.3f}", f"{theirs:.3f}", theirs / ours, f"{difference:.1e}")
+        aligned = linalg.random_block(matrix.shape[0], 128, np.random.default_rng(0))
+        for title, block in (("on a cache line", aligned), ("as NumPy places it", aligned.copy())):
+            difference = np.abs(linalg.product(matrix, block) - matrix @ block).max()
+            calls = (partial(linalg.product, matrix, block), partial(matrix.__matmul__, block))
+            ours, theirs = np.median([[timed(call)[1] for call in calls] for _ in range(seeds)], axis=0)
+            row(name, title, f"{ours:.3f}", f"{theirs:.3f}", theirs / ours, f"{difference:.1e}")
 
 
 SUITES = {suite.__name__: suite for suite in (structure, features, walks, product)}

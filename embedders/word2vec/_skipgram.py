@@ -96,7 +96,7 @@ def descend(
                     sums = multiply_add(
                         load(vectors, own + column, PANEL), load(contexts, other + column, PANEL), sums
                     )
-                cell = np.int32(total(sums) * np.float32(_STEPS / 2 / _LIMIT) + np.float32(_STEPS / 2))
+                cell = int(total(sums) * np.float32(_STEPS / 2 / _LIMIT) + np.float32(_STEPS / 2))
                 error = np.float32(k == 0) - _LOGISTIC[np.uint64(min(max(cell, 0), _STEPS - 1))]
                 # A negative that is the context itself is passed over.
                 gains[k] = error * step * np.float32((k == 0) | (other != ring[now, 0]))

@@ -24,7 +24,8 @@ class DeepWalk(BaseEstimator):
     negatives : negative samples for each pair
     epochs : passes over the walks
     learning_rate : the first SGD rate; it falls linearly to 1e-4
-    subsample : τ; a node of frequency φ is kept with probability √(τ/φ) + τ/φ. 0 keeps all.
+    subsample : τ; a node of frequency φ is kept with probability √(τ/φ) + τ/φ. It is raised to 1/n
+        on small graphs; 0 keeps all.
     trainer : "numba", or "gensim", which is slower and repeats its bits only on one thread
     hierarchical_softmax : train one on top of the negatives; needs `trainer="gensim"`
     """
@@ -78,8 +79,10 @@ class DeepWalk(BaseEstimator):
         if not graph.n_edges:
             return np.zeros((graph.n_nodes, n_components), np.float32)
         corpus = Corpus(graph, self.n_walks, self.walk_length, self.p, self.q, rng)
+        # On a small graph every node is frequent, and a fixed τ would throw most of the corpus away.
+        subsample = self.subsample and max(self.subsample, 1 / np.count_nonzero(graph.neighbor_counts))
         settings = skipgram.Settings(
-            self.window, self.negatives, self.epochs, self.learning_rate, self.subsample
+            self.window, self.negatives, self.epochs, self.learning_rate, float(subsample)
         )
         if self.trainer == "gensim":
             return gensim_trainer.train(corpus, n_components, settings, self.hierarchical_softmax, rng)

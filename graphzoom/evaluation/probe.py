@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, check_choice, check_integer, check_number
@@ -16,7 +15,7 @@ from graphzoom.evaluation import splits
 from graphzoom.evaluation.labels import Labels, Split, as_labels
 from graphzoom.evaluation.report import Report
 from graphzoom.evaluation.scores import RULES, f1_scores, predict_labels
-from graphzoom.parallel import run, threads
+from graphzoom.parallel import run_blas, threads
 
 _ITERATIONS = 1000
 
@@ -93,11 +92,12 @@ def evaluate(
         if unseen := max(len(np.setdiff1d(y[test], y[train])) for train, test in masks):
             notes.append(f"classes with test nodes but no training node: {unseen:,}")
 
-    # The runs share the threads. One BLAS thread each keeps the scores the same at any thread count.
-    with threads(n_jobs), threadpool_limits(1), warnings.catch_warnings():
+    with threads(n_jobs), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
-        micro, macro, converged = zip(*run(lambda pair: _score(x, y, *pair, C, rule), masks), strict=True)
+        micro, macro, converged = zip(
+            *run_blas(lambda pair: _score(x, y, *pair, C, rule), masks), strict=True
+        )
     if not all(converged):
         notes.append(f"the regression had not converged after {_ITERATIONS:,} iterations")
     return Report(

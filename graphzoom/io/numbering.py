@@ -107,7 +107,7 @@ def _compress(keys: np.ndarray) -> int:
                 if number:
                     slot = _slot(table, key)
                     table[slot, 0], table[slot, 1] = key, number
-        prefetch(table, 2 * _home(table, keys[min(at + 24, len(keys) - 1)]))  # type: ignore[call-arg]
+        prefetch(table, 2 * _home(table, keys[min(at + 24, len(keys) - 1)]))
         slot = _slot(table, keys[at])
         if not table[slot, 1]:
             total += 1

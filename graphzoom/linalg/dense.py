@@ -1,47 +1,10 @@
 """Operations on tall dense blocks. Our pool runs the row blocks, and BLAS is held to one thread."""
 
-import os
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
-
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from graphzoom.jit import below, draw, kernel, kernel_seed, stream, vector_kernel
 from graphzoom.linalg.product import empty_block
-from graphzoom.parallel import even_blocks, run, run_kernel
-
-
-class _SerialBlas:
-    """Counts its holders, because the limit is the whole process's and fits may overlap in threads."""
-
-    def __init__(self) -> None:
-        self.lock, self.holders, self.limit = threading.Lock(), 0, ExitStack()
-        self.libraries = ThreadpoolController()
-
-
-_serial_blas = cache(_SerialBlas)
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_serial_blas.cache_clear)
-
-
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Hold BLAS to one thread, since its rounding depends on the thread count."""
-    state = _serial_blas()
-    with state.lock:
-        if not state.holders:
-            state.limit.enter_context(state.libraries.limit(limits=1, user_api="blas"))
-        state.holders += 1
-    try:
-        yield
-    finally:
-        with state.lock:
-            state.holders -= 1
-            if not state.holders:
-                state.limit.close()
+from graphzoom.parallel import even_blocks, run, run_blas, run_kernel
 
 
 def row_blocks(block: np.ndarray) -> list[slice]:
@@ -53,8 +16,7 @@ def gram(block: np.ndarray) -> np.ndarray:
     """Return `block.T @ block` in float64: (n, e) gives (e, e)."""
     # Few pieces, since each leaves a partial sum.
     pieces = even_blocks(len(block), max(len(block) // 32, 8 * block.shape[1], 1024))
-    with serial_blas():
-        parts = run(lambda rows: block[rows].T @ block[rows], pieces)
+    parts = run_blas(lambda rows: block[rows].T @ block[rows], pieces)
     return sum(parts, np.zeros((block.shape[1],) * 2))
 
 
@@ -62,8 +24,7 @@ def times(block: np.ndarray, small: np.ndarray, out: np.ndarray | None = None) -
     """Return `block @ small` in float32: (n, e) times (e, k) gives (n, k). `out` may be `block` itself."""
     small = np.ascontiguousarray(small, np.float32)
     result = empty_block(len(block), small.shape[1]) if out is None else out
-    with serial_blas():
-        run(lambda rows: np.matmul(block[rows], small, out=result[rows]), row_blocks(block))
+    run_blas(lambda rows: np.matmul(block[rows], small, out=result[rows]), row_blocks(block))
     return result
 
 

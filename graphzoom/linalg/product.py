@@ -7,8 +7,6 @@ from graphzoom.jit import inline, kernel
 from graphzoom.linalg.lanes import LINE, load, multiply_add, prefetch, splat, store
 from graphzoom.parallel import edge_blocks, run_kernel
 
-_AHEAD = 12  # entries between asking for a row of the block and using it
-
 
 def empty_block(rows: int, width: int) -> np.ndarray:
     """An unfilled float32 block that starts on a cache line, so that its rows span as few as can be."""
@@ -46,9 +44,10 @@ def _panel(
 ) -> object:
     """The sum over entries `first:last` for the columns `column : column + lanes`."""
     width, final = block.shape[1], len(indices) - 1
+    ahead = 12 if lanes >= 64 else 32  # entries between asking for a row of the block and using it
     sums = splat(0.0, lanes)
     for entry in range(first, last):
-        coming = indices[np.uint64(min(entry + _AHEAD, final))] * width + column
+        coming = indices[np.uint64(min(entry + ahead, final))] * width + column
         for line in range(0, lanes, LINE):
             prefetch(block, coming + line)
         prefetch(block, coming + lanes - 1)  # one more line, unless the rows are aligned

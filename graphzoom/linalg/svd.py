@@ -8,13 +8,12 @@ from graphzoom.linalg.dense import (
     gram,
     random_block,
     row_blocks,
-    serial_blas,
     shift_to_unit,
     times,
     unit_rows,
 )
 from graphzoom.linalg.product import empty_block
-from graphzoom.parallel import run
+from graphzoom.parallel import run_blas
 
 Apply = Callable[[np.ndarray], np.ndarray]
 
@@ -29,17 +28,20 @@ def principal_axes(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     The values are raised to the resolution, so that they can be inverted. The largest entry of each
     vector is positive.
     """
-    with serial_blas():
-        energies, axes = np.linalg.eigh(moments)
+    ((energies, axes),) = run_blas(np.linalg.eigh, [moments])
     values, axes = np.sqrt(np.maximum(energies[::-1], 0)), axes[:, ::-1]
     signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])
     return np.maximum(values, _RESOLUTION * values[0] or 1), axes * signs
 
 
 def orthonormalize(block: np.ndarray) -> np.ndarray:
-    """Replace a tall block by an orthonormal basis of its columns. Unresolved directions come out short."""
-    values, axes = principal_axes(gram(block))
-    return times(block, axes / values, out=block)
+    """Replace a tall block by an orthonormal basis of its columns. Beyond its rank, they are short."""
+    for _ in range(2):  # a second pass resolves the directions that the first could only lengthen
+        values, axes = principal_axes(gram(block))
+        times(block, axes / values, out=block)
+        if values[-1] > 10 * _RESOLUTION * values[0]:
+            break
+    return block
 
 
 def leading_subspace(
@@ -56,7 +58,7 @@ def leading_subspace(
     basis = random_block(n_columns, rank, rng)
     for _ in range(rounds):
         basis = orthonormalize(backward(forward(basis)))
-    return forward(orthonormalize(basis))  # a second pass lengthens what the first could not resolve
+    return forward(basis)
 
 
 def whiten(
@@ -92,8 +94,7 @@ def whiten(
             shift_to_unit(block[rows], origin)
         shift_to_unit(np.matmul(block[rows], transform, out=out[rows]), center)
 
-    with serial_blas():
-        run(apply, row_blocks(block))
+    run_blas(apply, row_blocks(block))
     return out
 
 
