@@ -4,14 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from embedders.spectral import AutoEmbedder as AutoEmbedder
+    from embedders.factorization import AutoEmbedder as AutoEmbedder
+    from embedders.factorization import NetMF as NetMF
+    from embedders.factorization import ProNE as ProNE
+    from embedders.neural import DGI as DGI
+    from embedders.neural import GraphSAGE as GraphSAGE
     from embedders.word2vec import DeepWalk as DeepWalk
     from embedders.word2vec import Node2Vec as Node2Vec
     from embedders.word2vec import random_walks as random_walks
 
 # Names load on first use, so that one family never pays for the imports of another.
 _HOMES = {
-    "AutoEmbedder": "spectral",
+    "AutoEmbedder": "factorization",
+    "NetMF": "factorization",
+    "ProNE": "factorization",
+    "DGI": "neural",
+    "GraphSAGE": "neural",
     "DeepWalk": "word2vec",
     "Node2Vec": "word2vec",
     "random_walks": "word2vec",

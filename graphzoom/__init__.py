@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from graphzoom.coarsening import Hierarchy as Hierarchy
     from graphzoom.coarsening import coarsen as coarsen
+    from graphzoom.comparison import compare as compare
     from graphzoom.convert import as_graph as as_graph
     from graphzoom.embedding import Embedding as Embedding
     from graphzoom.errors import GraphZoomWarning as GraphZoomWarning
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from graphzoom.io import read_labels as read_labels
     from graphzoom.pipeline import GraphZoom as GraphZoom
     from graphzoom.refinement import refine as refine
+    from graphzoom.testing import check_embedder as check_embedder
 
 # Names load on first use, so that `graphzoom --help` does not wait for numba and scikit-learn.
 _HOMES = {
@@ -28,7 +30,9 @@ _HOMES = {
     "Hierarchy": "coarsening",
     "InputError": "errors",
     "as_graph": "convert",
+    "check_embedder": "testing",
     "coarsen": "coarsening",
+    "compare": "comparison",
     "evaluate": "evaluation",
     "fuse": "fusion",
     "read_embedding": "io",

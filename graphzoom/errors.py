@@ -4,6 +4,7 @@ import math
 import sys
 import warnings
 from collections.abc import Collection
+from importlib.util import find_spec
 from numbers import Integral, Real
 from types import FrameType
 
@@ -25,6 +26,15 @@ def warn(message: str) -> None:
     warnings.warn(message, GraphZoomWarning, stacklevel=depth)
 
 
+def require_extra(module: str, user: str) -> None:
+    """Refuse `user` with the install command if `module`, which is also the name of its extra, is missing."""
+    if find_spec(module) is None:
+        raise InputError(
+            f"{user} needs {module}: run pip install {module}, "
+            f"or pip install '.[{module}]' in the GraphZoom checkout"
+        )
+
+
 def check_integer(name: str, value: object, low: int, high: float = math.inf) -> int:
     """Return the setting if it is a whole number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
@@ -33,12 +43,16 @@ def check_integer(name: str, value: object, low: int, high: float = math.inf) ->
     return int(value)
 
 
-def check_number(name: str, value: object, low: float, *, strict: bool = False) -> float:
-    """Return the setting if it is a finite number of at least `low`, or above it if `strict`."""
+def check_number(
+    name: str, value: object, low: float, high: float = math.inf, *, strict: bool = False
+) -> float:
+    """Return the setting if it is a finite number from `low`, or above it if `strict`, to `high`."""
     number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    if not low <= number < math.inf or (strict and number == low):
-        span = "above" if strict else "of at least"
-        raise InputError(f"{name} must be a number {span} {low:g}, not {value!r}")
+    if not math.isfinite(number) or not low <= number <= high or (strict and number == low):
+        span = f"{'above' if strict else 'of at least'} {low:g}" + f" and at most {high:g}" * (
+            high < math.inf
+        )
+        raise InputError(f"{name} must be a number {span}, not {value!r}")
     return number
 
 

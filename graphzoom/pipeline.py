@@ -1,25 +1,27 @@
 """The estimator that joins the four stages."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
+from inspect import isroutine
 from typing import Any, Protocol, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from graphzoom import progress
 from graphzoom.coarsening.build import Coarsener, Depth, build_hierarchy
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.convert import as_graph
 from graphzoom.embedding import Embedding
-from graphzoom.errors import InputError, check_choice, check_integer
+from graphzoom.errors import InputError, check_choice, check_integer, warn
 from graphzoom.fusion import Fusion
 from graphzoom.graph import Graph
 from graphzoom.parallel import threads
-from graphzoom.refinement import Refiner, run_refiner
-from graphzoom.registry import METHODS, checked_vectors, resolve
-from graphzoom.seeds import Seed, Stage, generator
+from graphzoom.parts import checked_vectors, class_name, instantiate, is_inductive, resolve, title_of
+from graphzoom.refinement import Refiner, check_pair, run_refiner
+from graphzoom.registry import METHODS
+from graphzoom.seeds import Seed, generator
 
 _WIDEST = 4096  # whitening takes time cubic in the width
 
@@ -37,7 +39,8 @@ class GraphZoom(BaseEstimator):
     Parameters
     ----------
     n_components : the width of the vectors, at most 4,096
-    embedder, coarsener, refiner : a registered name (see `graphzoom list`), a class or an instance
+    embedder, coarsener, refiner : a registered name (see `graphzoom list`), "module:Class", a class, an
+        instance or a function. An embedder may also be a scikit-learn transformer or a karateclub model.
     levels : the number of coarsening steps, or "auto". With 0 there is nothing to refine, so a named
         embedder runs alone.
     ratio : instead of `levels`, coarsen until fewer than n / ratio nodes are left
@@ -50,18 +53,18 @@ class GraphZoom(BaseEstimator):
     ----------
     embedding_ : the vectors with their node names
     hierarchy_ : the levels, the first being the graph after fusion
-    timings_ : wall seconds per stage
+    timings_ : wall seconds per stage; for a given `Hierarchy`, the first two are what it once took
     choices_ : what ran, with everything that was left to "auto" settled
-    embedder_ : the embedder that ran
+    embedder_, refiner_ : the parts that ran
     """
 
     def __init__(
         self,
         n_components: int = 128,
         *,
-        embedder: str | Embedder | type[Embedder] = "auto",
-        coarsener: str | Coarsener | type[Coarsener] = "auto",
-        refiner: str | Refiner | type[Refiner] = "auto",
+        embedder: str | Embedder | Any = "auto",
+        coarsener: str | Coarsener | Any = "auto",
+        refiner: str | Refiner | Any = "auto",
         levels: int | str = "auto",
         ratio: float | None = None,
         fusion: bool | str | Fusion = "auto",
@@ -84,12 +87,15 @@ class GraphZoom(BaseEstimator):
         """Set parameters. A nested one, such as `embedder__p`, also reaches a part that was given by name."""
         for kind in {key.partition("__")[0] for key in params if "__" in key} & {*METHODS, "fusion"}:
             part = params.get(kind, getattr(self, kind))
-            if kind in METHODS and isinstance(part, str | type):
-                params[kind] = resolve(kind, part)
-            elif kind == "fusion" and not isinstance(part, Fusion):
+            if kind == "fusion" and not isinstance(part, Fusion):
                 if not part:
                     raise InputError("fusion is off, so it takes no settings")
                 params[kind] = Fusion()
+            elif isinstance(part, str | type | partial) or isroutine(part):
+                keys = [key for key in params if key.startswith(f"{kind}__")]
+                params[kind] = instantiate(
+                    kind, part, {key.partition("__")[2]: params.pop(key) for key in keys}
+                )
         return super().set_params(**params)
 
     def fit(self, graph: Any, y: None = None) -> Self:
@@ -102,46 +108,83 @@ class GraphZoom(BaseEstimator):
         embedder, coarsener, refiner = (resolve(kind, getattr(self, kind)) for kind in METHODS)
         if depth.levels == 0 and not getattr(embedder, "needs_refinement", False):
             refiner = None
-        timings: dict[str, float] = {}
-
-        @contextmanager
-        def stage(name: Stage) -> Iterator[None]:
-            start = time.perf_counter()
-            yield
-            timings[name] = time.perf_counter() - start
-
+        check_pair(refiner, embedder)
+        fusion = self._fusion(refiner)
         with threads(self.n_jobs), progress.shown(self.verbose):
-            fusion = self._fusion(refiner)
             if isinstance(graph, Hierarchy):
-                hierarchy = graph if depth.levels is None else graph.up_to(depth.levels)
-                fusion = coarsener = None
+                hierarchy, choices = graph if depth.levels is None else graph.up_to(depth.levels), {}
             else:
-                graph = as_graph(graph)
-                fusion = None if graph.features is None else fusion
-                with stage("fusion"):
-                    graph = fusion.fuse(graph, generator(self.random_state, "fusion")) if fusion else graph
-                with stage("coarsening"):
-                    hierarchy = build_hierarchy(
-                        graph, coarsener, depth, generator(self.random_state, "coarsening")
-                    )
-            with stage("embedding"), progress.task(f"embedding {hierarchy.coarsest.n_nodes:,} nodes"):
-                result = embedder.embed(hierarchy.coarsest, width, generator(self.random_state, "embedding"))
-                vectors = checked_vectors("embedder", embedder, result, hierarchy.coarsest.n_nodes, width)
-            with stage("refinement"):
-                if refiner is not None:
-                    vectors = run_refiner(refiner, hierarchy, vectors, embedder, self.random_state)
+                hierarchy = self._hierarchy(as_graph(graph), fusion, coarsener, depth)
+                fused = fusion is not None and hierarchy.finest.features is not None
+                choices = {"fusion": fused, "coarsener": class_name(coarsener)}
+            coarsest, began = hierarchy.coarsest, time.perf_counter()
+            if (
+                not getattr(embedder, "uses_weights", True)
+                and coarsest.n_edges
+                and np.ptp(coarsest.weights.data)
+            ):
+                warn(f"{title_of('embedder', embedder)} ignores edge weights, and its graph has them")
+            with progress.task(f"embedding {coarsest.n_nodes:,} nodes"):
+                arguments = (coarsest, width, generator(self.random_state, "embedding"))
+                vectors = checked_vectors("embedder", embedder, "embed", arguments, (coarsest.n_nodes, width))
+            embedded = time.perf_counter()
+            if refiner is not None:
+                vectors = run_refiner(refiner, hierarchy, vectors, embedder, self.random_state)
 
+        self.timings_ = {"fusion": hierarchy.seconds[0], "coarsening": sum(hierarchy.seconds[1:], 0.0)}
+        self.timings_ |= {"embedding": embedded - began, "refinement": time.perf_counter() - embedded}
         self.embedding_ = Embedding(hierarchy.finest.nodes, vectors)
-        self.hierarchy_, self.timings_, self.embedder_ = hierarchy, timings, embedder
-        self.choices_: dict[str, object] = {"fusion": fusion is not None, "levels": hierarchy.n_levels}
-        for kind, part in (("coarsener", coarsener), ("embedder", embedder), ("refiner", refiner)):
+        self.hierarchy_, self.embedder_, self.refiner_ = hierarchy, embedder, refiner
+        self.choices_: dict[str, object] = choices | {"levels": hierarchy.n_levels}
+        for kind, part in (("embedder", embedder), ("refiner", refiner)):
             if part is not None:
-                self.choices_ |= {kind: type(part).__name__} | getattr(part, "choices_", {})
+                self.choices_ |= {kind: class_name(part)} | getattr(part, "choices_", {})
         return self
 
     def fit_transform(self, graph: Any, y: None = None) -> np.ndarray:
         """Fit, and return float32 (n, n_components) vectors in the order of the graph's nodes."""
         return self.fit(graph).embedding_.vectors
+
+    def transform(self, graph: Any) -> np.ndarray:
+        """Return the vectors of another graph, in the space of the fitted ones. Inductive embedders only.
+
+        The graph is fused, coarsened as deep as in `fit`, encoded and refined. Nothing is learned from it.
+        """
+        check_is_fitted(self)
+        embedder, width = self.embedder_, self.embedding_.vectors.shape[1]
+        if not is_inductive(embedder):
+            reason = "was trained without features" if hasattr(embedder, "encode") else "is not inductive"
+            raise InputError(
+                f"{title_of('embedder', embedder)} {reason}, so it cannot extend to another graph; "
+                "fit on that graph, or use dgi or graphsage with features"
+            )
+        with threads(self.n_jobs), progress.shown(self.verbose):
+            depth = Depth(levels=self.hierarchy_.n_levels)
+            if isinstance(graph, Hierarchy):
+                hierarchy = graph.up_to(self.hierarchy_.n_levels)
+            else:
+                parts = self._fusion(self.refiner_), resolve("coarsener", self.coarsener)
+                hierarchy = self._hierarchy(as_graph(graph), *parts, depth, quiet=True)
+            coarsest = hierarchy.coarsest
+            vectors = checked_vectors("embedder", embedder, "encode", (coarsest,), (coarsest.n_nodes, width))
+            if self.refiner_ is None:
+                return vectors
+            return run_refiner(self.refiner_, hierarchy, vectors, embedder, self.random_state, frozen=True)
+
+    def coarsen(self, graph: Any) -> Hierarchy:
+        """Run only fusion and coarsening. `fit` takes the result, with any embedder."""
+        parts = self._fusion(resolve("refiner", self.refiner)), resolve("coarsener", self.coarsener)
+        with threads(self.n_jobs), progress.shown(self.verbose):
+            return self._hierarchy(as_graph(graph), *parts, Depth.checked(self.levels, self.ratio))
+
+    def _hierarchy(
+        self, graph: Graph, fusion: Fusion | None, coarsener: Coarsener, depth: Depth, quiet: bool = False
+    ) -> Hierarchy:
+        began = time.perf_counter()
+        graph = fusion.fuse(graph, generator(self.random_state, "fusion")) if fusion else graph
+        seconds = time.perf_counter() - began
+        built = build_hierarchy(graph, coarsener, depth, generator(self.random_state, "coarsening"), quiet)
+        return Hierarchy(built.levels, built.assignments, (seconds, *built.seconds[1:]))
 
     def _fusion(self, refiner: Refiner | None) -> Fusion | None:
         """The fusion to run if the graph has features."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from embedders.word2vec.alias import sample
+from embedders.alias import sample
 from graphzoom.jit import below, draw, fraction, kernel, stream
 from graphzoom.linalg.lanes import LINE, load, multiply_add, prefetch, splat, store, total
 

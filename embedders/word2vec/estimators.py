@@ -5,8 +5,9 @@ from sklearn.base import BaseEstimator
 
 from embedders.word2vec import gensim_trainer, skipgram
 from embedders.word2vec.corpus import Corpus
-from graphzoom.errors import InputError, check_choice, check_integer, check_number
+from graphzoom.errors import InputError, check_choice, check_integer, check_number, require_extra
 from graphzoom.graph import Graph
+from graphzoom.linalg import random_block
 
 _LONGEST_WALK = 10_000  # gensim cuts longer sentences in silence
 
@@ -57,8 +58,8 @@ class DeepWalk(BaseEstimator):
 
     def check(self) -> None:
         """Refuse invalid settings."""
-        for name in ("n_walks", "epochs"):
-            check_integer(name, getattr(self, name), 1)
+        check_integer("n_walks", self.n_walks, 1)
+        check_integer("epochs", self.epochs, 0)
         for name in ("p", "q", "learning_rate"):
             check_number(name, getattr(self, name), 0, strict=True)
         check_integer("walk_length", self.walk_length, 2, _LONGEST_WALK)
@@ -69,15 +70,34 @@ class DeepWalk(BaseEstimator):
         check_choice("trainer", self.trainer, ("numba", "gensim"))
         check_choice("hierarchical_softmax", self.hierarchical_softmax, (False, True))
         if self.trainer == "gensim":
-            gensim_trainer.require_gensim()
+            require_extra("gensim", "trainer='gensim'")
         elif self.hierarchical_softmax:
             raise InputError("hierarchical_softmax needs trainer='gensim'")
 
     def embed(self, graph: Graph, n_components: int, rng: np.random.Generator) -> np.ndarray:
         """Return (n, n_components) vectors."""
+        vectors = random_block(graph.n_nodes, n_components, rng)
+        vectors *= np.float32(1 / n_components)
+        # A component that was coarsened to one node keeps its random start, which tells it from the others.
+        vectors[graph.degrees + graph.inner_weights == 0] = 0
+        return self._train(graph, vectors, np.zeros_like(vectors), rng)
+
+    def warm_start(
+        self, graph: Graph, vectors: np.ndarray, parents: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Train on from `vectors` (n, e), which node u copied from row `parents[u]` of the last result."""
+        contexts = getattr(self, "contexts_", None)
+        if contexts is None or contexts.shape != (parents.max() + 1, vectors.shape[1]):
+            return self._train(graph, vectors, np.zeros_like(vectors), rng)  # the vectors came from elsewhere
+        return self._train(graph, vectors, contexts[parents], rng)
+
+    def _train(
+        self, graph: Graph, vectors: np.ndarray, contexts: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
         self.check()
-        if not graph.n_edges:
-            return np.zeros((graph.n_nodes, n_components), np.float32)
+        self.contexts_ = contexts
+        if not graph.n_edges or not self.epochs:
+            return vectors
         corpus = Corpus(graph, self.n_walks, self.walk_length, self.p, self.q, rng)
         # On a small graph every node is frequent, and a fixed τ would throw most of the corpus away.
         subsample = self.subsample and max(self.subsample, 1 / np.count_nonzero(graph.neighbor_counts))
@@ -85,8 +105,10 @@ class DeepWalk(BaseEstimator):
             self.window, self.negatives, self.epochs, self.learning_rate, float(subsample)
         )
         if self.trainer == "gensim":
-            return gensim_trainer.train(corpus, n_components, settings, self.hierarchical_softmax, rng)
-        return skipgram.train(corpus, n_components, settings, rng)
+            gensim_trainer.train(corpus, vectors, contexts, settings, rng, self.hierarchical_softmax)
+        else:
+            skipgram.train(corpus, vectors, contexts, settings, rng)
+        return vectors
 
 
 class Node2Vec(DeepWalk):

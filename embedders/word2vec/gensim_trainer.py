@@ -1,36 +1,30 @@
 """Skip-gram on gensim, which adds hierarchical softmax. On several threads it does not repeat its bits."""
 
 from collections.abc import Iterator
-from importlib.util import find_spec
 
 import numpy as np
 
 from embedders.word2vec.corpus import Corpus
 from embedders.word2vec.skipgram import FINAL_RATE, Settings
 from graphzoom import progress
-from graphzoom.errors import InputError
 from graphzoom.parallel import thread_count
 
 
-def require_gensim() -> None:
-    """Refuse early if the extra is missing."""
-    if find_spec("gensim") is None:
-        raise InputError(
-            "trainer='gensim' needs gensim: run pip install gensim, "
-            "or pip install '.[gensim]' in the GraphZoom checkout"
-        )
-
-
 def train(
-    corpus: Corpus, width: int, settings: Settings, softmax: bool, rng: np.random.Generator
-) -> np.ndarray:
-    """Return (n, width) vectors. `softmax` trains a hierarchical softmax on top of the negatives."""
+    corpus: Corpus,
+    vectors: np.ndarray,
+    contexts: np.ndarray,
+    settings: Settings,
+    rng: np.random.Generator,
+    softmax: bool,
+) -> None:
+    """Like `skipgram.train`. `softmax` trains a hierarchical softmax on top of the negatives."""
     from gensim.models import Word2Vec
 
     counts = corpus.counts()
     seen = np.flatnonzero(counts).tolist()
     model = Word2Vec(
-        vector_size=width,
+        vector_size=vectors.shape[1],
         window=settings.window,
         negative=settings.negatives,
         hs=int(softmax),
@@ -43,6 +37,8 @@ def train(
         seed=int(rng.integers(2**31)),
     )
     model.build_vocab_from_freq(dict(zip(seen, counts[seen].tolist(), strict=True)))
+    nodes = model.wv.index_to_key
+    model.wv.vectors[:], model.syn1neg = vectors[nodes], contexts[nodes]
     with progress.task("training skip-gram", settings.epochs * len(corpus)) as advance:
 
         class Sentences:
@@ -52,6 +48,4 @@ def train(
                     advance(len(walks))
 
         model.train(Sentences(), total_examples=len(corpus), epochs=settings.epochs)
-    vectors = np.zeros((corpus.n_nodes, width), np.float32)
-    vectors[model.wv.index_to_key] = model.wv.vectors
-    return vectors
+    vectors[nodes], contexts[nodes] = model.wv.vectors, model.syn1neg

@@ -11,13 +11,12 @@ from functools import partial
 
 import numpy as np
 
+from embedders.alias import alias_tables
 from embedders.word2vec import _skipgram
-from embedders.word2vec.alias import alias_tables
 from embedders.word2vec.corpus import Corpus
 from graphzoom import progress
 from graphzoom.jit import kernel_seed
 from graphzoom.linalg import empty_block
-from graphzoom.linalg.dense import random_block
 from graphzoom.parallel import even_blocks, run
 
 FINAL_RATE = 1e-4
@@ -37,13 +36,15 @@ class Settings:
     subsample: float
 
 
-def train(corpus: Corpus, width: int, settings: Settings, rng: np.random.Generator) -> np.ndarray:
-    """Return z (n, width) that minimises −log σ(z_u·c_v) − Σ log σ(−z_u·c_x) over pairs and negatives x.
+def train(
+    corpus: Corpus, vectors: np.ndarray, contexts: np.ndarray, settings: Settings, rng: np.random.Generator
+) -> None:
+    """Train z and c, both (n, e), in place on −log σ(z_u·c_v) − Σ log σ(−z_u·c_x), for negatives x.
 
     Negatives are drawn ∝ count^0.75. From Mikolov et al., "Distributed Representations of Words and
     Phrases", NeurIPS 2013.
     """
-    model = _Model(corpus.counts(), width, settings, rng)
+    model = _Model(corpus.counts(), vectors, contexts, settings, rng)
     total, done = settings.epochs * len(corpus), 0
     pairs_per_round = max(model.parts**2 * _BUCKET, 16 * len(model.ranked))
     batch = pairs_per_round // (corpus.length * min(settings.window + 1, corpus.length))
@@ -58,15 +59,21 @@ def train(corpus: Corpus, width: int, settings: Settings, rng: np.random.Generat
                 )
                 done += len(walks)
                 advance(len(walks))
-    result = np.zeros((corpus.n_nodes, width), np.float32)
-    result[model.ranked] = model.vectors[model.row_of[model.ranked], :width]
-    return result
+    for table, trained in ((vectors, model.vectors), (contexts, model.contexts)):
+        table[model.ranked] = trained[model.row_of[model.ranked], : table.shape[1]]
 
 
 class _Model:
     """The two tables, with a row for each node that occurs, and their present division into parts."""
 
-    def __init__(self, counts: np.ndarray, width: int, settings: Settings, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        counts: np.ndarray,
+        vectors: np.ndarray,
+        contexts: np.ndarray,
+        settings: Settings,
+        rng: np.random.Generator,
+    ) -> None:
         self.settings, self.rng = settings, rng
         n = int(np.count_nonzero(counts))
         self.ranked = np.argsort(-counts, kind="stable")[:n].astype(np.int32)
@@ -80,11 +87,11 @@ class _Model:
         self.row_of, self.part_of = np.zeros(len(counts), np.int32), np.zeros(len(counts), np.uint8)
         self.row_of[self.ranked] = np.arange(n)
 
+        width = vectors.shape[1]
         padded = -(-width // _skipgram.PANEL) * _skipgram.PANEL  # the extra columns are zero and stay so
-        self.vectors = random_block(n, padded, rng)
-        self.contexts, self.spare = empty_block(n, padded), empty_block(n, padded)
-        self.vectors *= np.float32(1 / width)
-        self.vectors[:, width:] = self.contexts[:] = 0
+        self.vectors, self.contexts, self.spare = (empty_block(n, padded) for _ in range(3))
+        for table, start in ((self.vectors, vectors), (self.contexts, contexts)):
+            table[:, :width], table[:, width:] = start[self.ranked], 0
 
     def deal(self) -> None:
         """Deal the nodes like cards, most frequent first, so that every part has about the same work.

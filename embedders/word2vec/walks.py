@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from embedders.word2vec.alias import alias_tables, sample
+from embedders.alias import alias_tables, sample
 from graphzoom.convert import as_graph
 from graphzoom.errors import InputError, check_integer, check_number
 from graphzoom.graph import Graph

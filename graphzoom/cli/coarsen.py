@@ -4,7 +4,14 @@ from typing import Any
 
 import click
 
-from graphzoom.cli.options import GraphFile, coarsening_options, graph_argument, run_options
+from graphzoom.cli.options import (
+    GraphFile,
+    depth_options,
+    graph_argument,
+    part_option,
+    run_options,
+    settings_option,
+)
 from graphzoom.cli.output import Command, tell
 
 
@@ -13,7 +20,9 @@ from graphzoom.cli.output import Command, tell
     "-o", "--output", metavar="FILE", help="Write each node's cluster per level: .csv, .tsv or .parquet"
 )
 @click.option("--fusion/--no-fusion", default=False, help="Add feature edges first.  [default: no]")
-@coarsening_options
+@part_option("coarsener")
+@depth_options
+@settings_option
 @run_options
 @graph_argument
 def coarsen(

@@ -7,9 +7,10 @@ import click
 from graphzoom import progress
 from graphzoom.cli.options import (
     GraphFile,
-    coarsening_options,
-    embedding_options,
+    depth_options,
     graph_argument,
+    model_options,
+    part_option,
     run_options,
 )
 from graphzoom.cli.output import Command, tell
@@ -19,12 +20,12 @@ from graphzoom.cli.output import Command, tell
 @click.option(
     "-o", "--output", required=True, metavar="FILE", help=".parquet, .npz, .csv, .tsv, .txt, .emb or .npy"
 )
-@click.option("--embedder", default="auto", show_default=True, metavar="NAME", help="See graphzoom list.")
-@embedding_options
-@coarsening_options
+@part_option("embedder")
+@depth_options
+@model_options
 @run_options
 @graph_argument
-def embed(source: GraphFile, output: str, **options: Any) -> None:
+def embed(source: GraphFile, output: str, embedder: str, **options: Any) -> None:
     """Write a vector for each node of GRAPH.
 
     \b
@@ -37,7 +38,7 @@ def embed(source: GraphFile, output: str, **options: Any) -> None:
 
     source.protect(output)
     check_output(output)
-    model = configured_model(**options)
+    model, _ = configured_model([embedder], **options)
     graph = source.read(model.n_jobs)
     check_output(output, graph.nodes)
     model.fit(graph)

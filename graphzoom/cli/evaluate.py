@@ -6,24 +6,13 @@ from typing import Any
 import click
 
 from graphzoom import progress
-from graphzoom.cli.options import FILE, json_option, run_options, table_options
+from graphzoom.cli.options import FILE, json_option, label_options, run_options, table_options
 from graphzoom.cli.output import Command, tell
 
 
 @click.command(cls=Command)
 @click.argument("vectors", type=FILE)
-@click.option(
-    "--labels", required=True, type=FILE, help="A node and a class per row, and optionally a split."
-)
-@click.option(
-    "--split",
-    type=click.Choice(["auto", "given", "per-class", "fraction"]),
-    default="auto",
-    help="Which nodes train.  [default: the table's split, else a fraction]",
-)
-@click.option("--train-fraction", type=float, help="Train on this share of the labelled nodes.")
-@click.option("--per-class", type=int, metavar="N", help="Train on this many nodes of each class.")
-@click.option("--repeats", default=5, show_default=True, metavar="N", help="Random splits to draw.")
+@label_options
 @click.option("-C", "C", type=float, help="Inverse strength of the L2 penalty.")
 @click.option("--scale/--no-scale", default=True, help="Scale vectors to length 1.  [default: yes]")
 @click.option(

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Function = Callable[..., Any]
 FILE = click.Path(exists=True, dir_okay=False)
+PART_HELP = "A name from graphzoom list, or module:Class."
 
 
 def together(*decorators: Function) -> Function:
@@ -24,6 +25,10 @@ def together(*decorators: Function) -> Function:
     return lambda function: functools.reduce(
         lambda inner, outer: outer(inner), reversed(decorators), function
     )
+
+
+def part_option(kind: str) -> Function:
+    return click.option(f"--{kind}", default="auto", show_default=True, metavar="NAME", help=PART_HELP)
 
 
 def _levels(context: click.Context, option: click.Parameter, value: str) -> int | str:
@@ -55,23 +60,20 @@ run_options = together(
         help="Threads.  [default: all cores]",
     ),
 )
-coarsening_options = together(
-    click.option(
-        "--coarsener", default="auto", show_default=True, metavar="NAME", help="See graphzoom list."
-    ),
+settings_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="A setting of a part, such as p=0.5 or refiner.steps=2. Repeatable.",
+)
+depth_options = together(
     click.option(
         "--levels", default="auto", show_default=True, metavar="N", callback=_levels, help="Coarsening steps."
     ),
     click.option("--ratio", type=float, help="Instead of --levels: shrink by at least this factor."),
-    click.option(
-        "--set",
-        "settings",
-        multiple=True,
-        metavar="KEY=VALUE",
-        help="A setting of a part, such as p=0.5 or refiner.steps=2. Repeatable.",
-    ),
 )
-embedding_options = together(
+model_options = together(
     click.option(
         "--dim",
         "n_components",
@@ -81,8 +83,24 @@ embedding_options = together(
         metavar="N",
         help="Vector width.",
     ),
-    click.option("--refiner", default="auto", show_default=True, metavar="NAME", help="See graphzoom list."),
+    part_option("coarsener"),
+    part_option("refiner"),
     click.option("--fusion/--no-fusion", default=None, help="Add feature edges first.  [default: auto]"),
+    settings_option,
+)
+label_options = together(
+    click.option(
+        "--labels", required=True, type=FILE, help="A node and a class per row, and optionally a split."
+    ),
+    click.option(
+        "--split",
+        type=click.Choice(["auto", "given", "per-class", "fraction"]),
+        default="auto",
+        help="Which nodes train.  [default: the table's split, else a fraction]",
+    ),
+    click.option("--train-fraction", type=float, help="Train on this share of the labelled nodes."),
+    click.option("--per-class", type=int, metavar="N", help="Train on this many nodes of each class."),
+    click.option("--repeats", default=5, show_default=True, metavar="N", help="Random splits to draw."),
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

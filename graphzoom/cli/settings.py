@@ -1,12 +1,15 @@
 """Hands each `--set KEY=VALUE` to the part that takes it."""
 
 import ast
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from graphzoom import registry
 from graphzoom.errors import InputError
 from graphzoom.fusion import Fusion
+from graphzoom.parts import instantiate
 from graphzoom.pipeline import GraphZoom
 
 _WORDS = {"true": True, "false": False, "none": None}
@@ -30,37 +33,61 @@ def _pairs(settings: Iterable[str]) -> dict[str, Any]:
     return pairs
 
 
-def _sort(pairs: dict[str, Any], known: dict[str, Iterable[str]]) -> dict[str, dict[str, Any]]:
-    """Group settings by part. `known` lists each part's keys; a key needs its part's name only if shared."""
-    names = [f"{part}.{key}" for part, keys in known.items() for key in keys]
-    groups: dict[str, dict[str, Any]] = {part: {} for part in known}
-    for key, value in pairs.items():
-        matches = [name for name in names if key in (name, name.partition(".")[2])]
-        if not matches:
-            raise InputError(f"--set: there is no setting {key!r}; there are {', '.join(names) or 'none'}")
-        if len(matches) > 1:
-            raise InputError(f"--set: {key!r} is ambiguous; write {' or '.join(matches)}")
-        part, _, name = matches[0].partition(".")
-        groups[part][name] = value
-    return groups
+def _keys(kind: str, name: str, tolerant: bool) -> Iterable[str]:
+    """The settings of a part. Among several, one that does not load has none, and fails in its turn."""
+    try:
+        return Fusion().get_params() if kind == "fusion" else registry.settings_of(kind, name)
+    except InputError:
+        if tolerant:
+            return ()
+        raise
+
+
+def _configured(pairs: dict[str, Any], parts: Sequence[tuple[str, str]]) -> list[Any]:
+    """Build each (kind, name), or leave its name if no setting is for it.
+
+    A key is `kind.key`, `name.key` or bare. A bare one goes to the first kind that has it.
+    """
+    if any(":" in name for _, name in parts):
+        sys.path.append(str(Path.cwd()))  # last, so that a stray file cannot shadow an installed module
+    known = [_keys(kind, name, tolerant=[part[0] for part in parts].count(kind) > 1) for kind, name in parts]
+    options: list[dict[str, Any]] = [{} for _ in parts]
+    for full, value in pairs.items():
+        prefix, _, key = full.rpartition(".")
+        meant = [
+            at for at, part in enumerate(parts) if prefix in ("", *(word.replace("-", "_") for word in part))
+        ]
+        takers = [at for at in meant if key in known[at]] or [at for at in meant if "*" in known[at]]
+        if not takers:
+            names = dict.fromkeys(
+                f"{kind}.{key}" for (kind, _), keys in zip(parts, known, strict=True) for key in keys
+            )
+            raise InputError(f"--set: there is no setting {full!r}; there are {', '.join(names) or 'none'}")
+        for at in takers:
+            if parts[at][0] == parts[takers[0]][0]:
+                options[at][key] = value
+    return [
+        name if not given else Fusion(**given) if kind == "fusion" else instantiate(kind, name, given)
+        for (kind, name), given in zip(parts, options, strict=True)
+    ]
 
 
 def configured_part(kind: str, name: str, settings: Iterable[str]) -> Any:
     """Return one named part with its settings."""
-    options = _sort(_pairs(settings), {kind: registry.settings_of(kind, name)})
-    return registry.resolve(kind, name, options[kind])
+    return _configured(_pairs(settings), [(kind, name)])[0]
 
 
-def configured_model(settings: Iterable[str], fusion: bool | None, **params: Any) -> GraphZoom:
-    """Return the model of the command's options. A setting may also be one of `GraphZoom` itself."""
-    pairs, model = _pairs(settings), GraphZoom(fusion="auto" if fusion is None else fusion, **params)
-    model.set_params(**{key: pairs.pop(key) for key in model.get_params().keys() & pairs.keys()})
-    known: dict[str, Iterable[str]] = {
-        kind: registry.settings_of(kind, getattr(model, kind)) for kind in registry.METHODS
-    }
-    groups = _sort(pairs, known | ({"fusion": Fusion().get_params()} if model.fusion else {}))
-    if options := groups.get("fusion"):
-        model.set_params(fusion=Fusion(**options))
-    return model.set_params(
-        **{kind: registry.resolve(kind, getattr(model, kind), groups[kind]) for kind in registry.METHODS}
-    )
+def configured_model(
+    embedders: Sequence[str], settings: Iterable[str], fusion: bool | None, **params: Any
+) -> tuple[GraphZoom, list[Any]]:
+    """Return the model of a command's options, and its embedders. The model has the first of them."""
+    pairs = _pairs(settings)
+    # The pipeline sets these two on an adapted model itself, so they could not be the embedder's.
+    params |= {key: pairs.pop(key) for key in ("n_components", "random_state") if key in pairs}
+    others = [(kind, params.pop(kind)) for kind in ("coarsener", "refiner")]
+    others += [("fusion", "fusion")] * (fusion is not False)
+    parts = _configured(pairs, [("embedder", name) for name in embedders] + others)
+    params |= {kind: part for (kind, _), part in zip(others, parts[len(embedders) :], strict=True)}
+    if not isinstance(params.get("fusion"), Fusion):
+        params["fusion"] = "auto" if fusion is None else fusion
+    return GraphZoom(embedder=parts[0], **params), parts[: len(embedders)]

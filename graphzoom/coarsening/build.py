@@ -1,5 +1,6 @@
 """The loop that applies a coarsener level by level, and the rules that end it."""
 
+import time
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,7 +12,7 @@ from graphzoom.convert import as_graph
 from graphzoom.errors import InputError, check_integer, check_number, warn
 from graphzoom.graph import Graph
 from graphzoom.parallel import threads
-from graphzoom.registry import resolve
+from graphzoom.parts import blamed, resolve, title_of
 from graphzoom.seeds import Seed, generator
 
 # A level that merges less than this share of the linked nodes has stalled. Going on could take a level for
@@ -44,12 +45,14 @@ class Depth:
             raise InputError(f"give levels or ratio, not both: got levels={levels!r} and ratio={ratio!r}")
         return cls(ratio=check_number("ratio", ratio, 1, strict=True))
 
-    def reached(self, levels: int, start: int, left: int) -> bool:
+    def reached(self, coarsener: Coarsener, levels: int, start: int, left: int) -> bool:
         """Whether `levels` steps from `start` nodes to `left` are enough. Isolated nodes are not counted."""
         if self.levels is not None:
             return levels >= self.levels
         if self.ratio is not None:
             return left < start // self.ratio
+        if hasattr(coarsener, "enough"):
+            return coarsener.enough(levels, left)
         return levels >= _AUTO_LEVELS or left <= _SMALL
 
 
@@ -66,7 +69,7 @@ def coarsen(
 
     Parameters
     ----------
-    coarsener : a registered name ("auto", "lamg", "simple"), a class or an instance
+    coarsener : a registered name ("auto", "lamg", "simple", "mile", "harp"), a class, instance or function
     levels : the number of coarsening steps, or "auto"
     ratio : instead of `levels`, add levels until fewer than ⌊n / ratio⌋ nodes are left. Isolated nodes
         cannot merge, and are not counted.
@@ -82,10 +85,13 @@ def build_hierarchy(
     """`coarsen` for checked arguments. `quiet` drops the warning about falling short."""
     graphs: list[Graph] = [graph]
     assignments: list[np.ndarray] = []
+    seconds = [0.0]
     start = left = int(np.count_nonzero(graph.neighbor_counts))
     with progress.task("coarsening", depth.levels) as advance:
-        while graph.n_edges and not depth.reached(len(assignments), start, left):
-            assignment = _numbered(coarsener, graph, coarsener.assign(graph, rng))
+        while graph.n_edges and not depth.reached(coarsener, len(assignments), start, left):
+            began = time.perf_counter()
+            with blamed("coarsener", coarsener):
+                assignment = _numbered(coarsener, graph, coarsener.assign(graph, rng))
             merged = graph.n_nodes - int(assignment.max()) - 1
             if not merged:
                 break
@@ -93,6 +99,7 @@ def build_hierarchy(
             graph, left = CoarseGraph(graph, assignment), left - merged
             graphs.append(graph)
             assignments.append(assignment)
+            seconds.append(time.perf_counter() - began)
             advance(1)
             if stalled and depth.levels is None:
                 break
@@ -101,7 +108,7 @@ def build_hierarchy(
         wish = f"ratio={depth.ratio:g}" if depth.ratio else f"levels={depth.levels}"
         reason = "the coarsener finds too little to merge" if graph.n_edges else "no edge is left"
         warn(f"coarsening stopped short of {wish} at level {len(assignments)} ({graph!r}): {reason}")
-    return Hierarchy(graphs, assignments)
+    return Hierarchy(graphs, assignments, seconds)
 
 
 def _numbered(coarsener: Coarsener, graph: Graph, labels: Any) -> np.ndarray:
@@ -109,7 +116,7 @@ def _numbered(coarsener: Coarsener, graph: Graph, labels: Any) -> np.ndarray:
     labels, n = np.asarray(labels), graph.n_nodes
     if labels.shape != (n,) or labels.dtype.kind not in "iu":
         raise InputError(
-            f"the coarsener {type(coarsener).__name__} must return {n:,} integers, "
+            f"{title_of('coarsener', coarsener)} must return {n:,} integers, "
             f"but returned shape {labels.shape} and type {labels.dtype}"
         )
     if labels.min() < 0 or labels.max() >= n:

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from graphzoom.coarsening.contraction import contract, membership
 from graphzoom.graph import Graph, Matrix, with_data
+from graphzoom.tabulate import tabulate
 
 
 class CoarseGraph(Graph):
@@ -46,10 +47,13 @@ class Hierarchy:
     ----------
     levels : a `Graph` per level, the finest first
     assignments : `assignments[l][u]` is the node of level l + 1 that holds node u of level l
+    seconds : the wall time that made each level; the first is that of fusion, if it is known
     """
 
-    def __init__(self, levels: Sequence[Graph], assignments: Sequence[np.ndarray]) -> None:
-        self.levels, self.assignments = tuple(levels), tuple(assignments)
+    def __init__(
+        self, levels: Sequence[Graph], assignments: Sequence[np.ndarray], seconds: Sequence[float]
+    ) -> None:
+        self.levels, self.assignments, self.seconds = tuple(levels), tuple(assignments), tuple(seconds)
 
     @property
     def n_levels(self) -> int:
@@ -71,14 +75,17 @@ class Hierarchy:
             clusters = assignment[clusters]
         return clusters
 
+    def descent(self) -> list[tuple[Graph, np.ndarray]]:
+        """The way back to the finest level: each graph below the coarsest, with its nodes' parents."""
+        return list(zip(self.levels, self.assignments, strict=False))[::-1]
+
     def up_to(self, level: int) -> "Hierarchy":
         """The hierarchy that ends at `level`. It shares this one's graphs."""
-        return Hierarchy(self.levels[: level + 1], self.assignments[:level])
+        return Hierarchy(self.levels[: level + 1], self.assignments[:level], self.seconds[: level + 1])
 
     def __repr__(self) -> str:
         rows = [("level", "nodes", "edges")]
         rows += [
             (str(at), f"{graph.n_nodes:,}", f"{graph.n_edges:,}") for at, graph in enumerate(self.levels)
         ]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
+        return tabulate(rows)

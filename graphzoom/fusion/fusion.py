@@ -13,7 +13,7 @@ from graphzoom.errors import check_integer, check_number
 from graphzoom.fusion.neighbors import nearest_in_groups
 from graphzoom.graph import Graph
 from graphzoom.parallel import threads
-from graphzoom.registry import resolve
+from graphzoom.parts import resolve
 from graphzoom.seeds import Seed, generator
 
 # The search is quadratic in a group, so larger clusters are split. That keeps time and memory linear.

@@ -12,12 +12,13 @@ def row_blocks(block: np.ndarray) -> list[slice]:
     return even_blocks(len(block), 1024)
 
 
-def gram(block: np.ndarray) -> np.ndarray:
-    """Return `block.T @ block` in float64: (n, e) gives (e, e)."""
+def gram(block: np.ndarray, other: np.ndarray | None = None) -> np.ndarray:
+    """Return `block.T @ other`, or `block.T @ block`, in float64: (n, e) and (n, k) give (e, k)."""
+    right = block if other is None else other
     # Few pieces, since each leaves a partial sum.
     pieces = even_blocks(len(block), max(len(block) // 32, 8 * block.shape[1], 1024))
-    parts = run_blas(lambda rows: block[rows].T @ block[rows], pieces)
-    return sum(parts, np.zeros((block.shape[1],) * 2))
+    parts = run_blas(lambda rows: block[rows].T @ right[rows], pieces)
+    return sum(parts, np.zeros((block.shape[1], right.shape[1])))
 
 
 def times(block: np.ndarray, small: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
@@ -35,6 +36,16 @@ def unit_rows(block: np.ndarray) -> np.ndarray:
         lambda rows: shift_to_unit(block[rows], origin),
         even_blocks(len(block), (1 << 18) // block.shape[1] + 1),
     )
+    return block
+
+
+def add_scaled(block: np.ndarray, other: np.ndarray, scale: float) -> np.ndarray:
+    """Add `scale * other` to `block`, in place and without a temporary of their size."""
+
+    def add(rows: slice) -> None:
+        block[rows] += np.float32(scale) * other[rows]
+
+    run(add, row_blocks(block))
     return block
 
 

@@ -61,6 +61,12 @@ def leading_subspace(
     return forward(basis)
 
 
+def root_axes(block: np.ndarray, width: int) -> np.ndarray:
+    """For block = UΣVᵀ (n, e), return the first `width` columns of VΣ^(−½). They take it to UΣ^½."""
+    values, axes = principal_axes(gram(block))
+    return (axes / np.sqrt(values))[:, :width]
+
+
 def whiten(
     block: np.ndarray, width: int | None = None, power: float = 0.5, directions: bool = True
 ) -> np.ndarray:

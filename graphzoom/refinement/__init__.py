@@ -7,7 +7,7 @@ import numpy as np
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.errors import InputError
 from graphzoom.parallel import threads
-from graphzoom.registry import checked_vectors, resolve
+from graphzoom.parts import checked_vectors, resolve
 from graphzoom.seeds import Seed, generator
 
 
@@ -29,8 +29,8 @@ def refine(
 ) -> np.ndarray:
     """Take (coarsest nodes, e) vectors to float32 (finest nodes, e).
 
-    `refiner` is a registered name ("auto", "lowpass"), a class or an instance. `embedder` is handed on to
-    refiners that train it further.
+    `refiner` is a registered name ("auto", "lowpass", "mile", "harp"), a class, instance or function.
+    `embedder`, the one that made the vectors, is handed on to refiners that train it further.
     """
     if not isinstance(hierarchy, Hierarchy):
         raise InputError(f"refine takes the Hierarchy that coarsen returns, not a {type(hierarchy).__name__}")
@@ -39,13 +39,31 @@ def refine(
         raise InputError(f"the coarsest level has {rows:,} nodes, but the vectors have shape {vectors.shape}")
     if not (finite := np.isfinite(vectors).all(axis=1)).all():
         raise InputError(f"the vector in row {finite.argmin()} is not finite")
+    part, embedder = (
+        resolve("refiner", refiner),
+        resolve("embedder", embedder) if isinstance(embedder, str) else embedder,
+    )
+    check_pair(part, embedder)
     with threads(n_jobs):
-        return run_refiner(resolve("refiner", refiner), hierarchy, vectors, embedder, random_state)
+        return run_refiner(part, hierarchy, vectors, embedder, random_state)
+
+
+def check_pair(refiner: Refiner | None, embedder: Any) -> None:
+    """Let a refiner refuse an embedder that it cannot work with, before anything is trained."""
+    getattr(refiner, "check_embedder", lambda embedder: None)(embedder)
 
 
 def run_refiner(
-    refiner: Refiner, hierarchy: Hierarchy, vectors: np.ndarray, embedder: Any, random_state: Seed
+    refiner: Refiner,
+    hierarchy: Hierarchy,
+    vectors: np.ndarray,
+    embedder: Any,
+    random_state: Seed,
+    frozen: bool = False,
 ) -> np.ndarray:
-    """`refine` for checked arguments."""
-    result = refiner.refine(hierarchy, vectors, embedder, generator(random_state, "refinement"))
-    return checked_vectors("refiner", refiner, result, hierarchy.finest.n_nodes, vectors.shape[1])
+    """`refine` for checked arguments. When `frozen`, a refiner that learns uses what it has learned."""
+    arguments = (hierarchy, vectors, embedder, generator(random_state, "refinement"))
+    method = "reapply" if frozen and hasattr(refiner, "reapply") else "refine"
+    return checked_vectors(
+        "refiner", refiner, method, arguments, (hierarchy.finest.n_nodes, vectors.shape[1])
+    )

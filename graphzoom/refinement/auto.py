@@ -8,7 +8,8 @@ from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.errors import check_integer, check_number
 from graphzoom.features import reduce_features
 from graphzoom.graph import Graph
-from graphzoom.linalg import normalized, product, smooth, unit_rows, whiten, working_width
+from graphzoom.linalg import add_scaled, normalized, product, smooth, unit_rows, whiten, working_width
+from graphzoom.parts import checked_vectors, is_inductive
 
 _OWN = 0.15  # the share of a node's own features beside the diffused ones
 
@@ -19,6 +20,9 @@ class AutoRefiner(BaseEstimator):
     Smoothing alone drives all vectors towards the lowest frequency; whitening keeps the others alive.
     Features are reduced by SVD, averaged over 1 … `hops` steps, and joined with the structure by PCA.
     Rows have length 1. A node with neither edges nor features gets a zero vector.
+
+    Axes fitted to one graph would not carry over to another. So for an inductive embedder nothing is
+    whitened, and the features come back in through its frozen encoder, run once on the finest level.
 
     Parameters
     ----------
@@ -55,16 +59,19 @@ class AutoRefiner(BaseEstimator):
         self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: np.random.Generator
     ) -> np.ndarray:
         """Take (coarsest nodes, e) vectors to (finest nodes, e)."""
-        finest, width = hierarchy.finest, vectors.shape[1]
-        stops = list(zip(hierarchy.levels, hierarchy.assignments or [None], strict=False))
+        finest, width, inductive = hierarchy.finest, vectors.shape[1], is_inductive(embedder)
+        stops: list[tuple[Graph, np.ndarray | None]] = [*hierarchy.descent()] or [(finest, None)]
         with progress.task("refining", len(stops)) as advance:
-            for graph, clusters in reversed(stops):
+            for graph, clusters in stops:
                 loops = graph.inner_weights + np.float32(0.1 if graph is finest else 1)
                 operator = normalized(graph.weights, graph.degrees, loops)
                 vectors = smooth(operator, vectors, self.steps - (graph is not finest), clusters)
-                vectors = whiten(vectors)
+                vectors = unit_rows(vectors) if inductive else whiten(vectors)
                 advance(1)
         self.choices_: dict[str, object] = {}
+        if inductive:
+            own = checked_vectors("embedder", embedder, "encode", (finest,), (finest.n_nodes, width))
+            return unit_rows(add_scaled(vectors, unit_rows(own.copy()), self.feature_weight))
         if finest.features is None or not self.uses_features:
             return vectors
         with progress.task("spreading features"):
@@ -82,5 +89,5 @@ def _spread(graph: Graph, features: np.ndarray, hops: int) -> np.ndarray:
     total, spare = features * np.float32(hops * _OWN / (1 - _OWN)), None
     for _ in range(hops):
         features, spare = product(operator, features, spare), features
-        total += features
+        add_scaled(total, features, 1)
     return whiten(total, power=0, directions=False)

@@ -34,11 +34,10 @@ class LowPassRefiner(BaseEstimator):
 
     def refine(self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: object) -> np.ndarray:
         """Take (coarsest nodes, e) vectors to (finest nodes, e)."""
-        if self.every_level:
-            stops = list(zip(hierarchy.levels, hierarchy.assignments, strict=False))
-        else:
-            stops = [(hierarchy.finest, hierarchy.clusters())] if hierarchy.n_levels else []
-        for graph, clusters in reversed(stops):
+        stops = hierarchy.descent()
+        if stops and not self.every_level:
+            stops = [(hierarchy.finest, hierarchy.clusters())]
+        for graph, clusters in stops:
             vectors = smooth(
                 normalized(graph.weights, graph.degrees, self.sigma), vectors, self.steps, clusters
             )

@@ -5,8 +5,8 @@ from scipy.special import expit
 
 import graphzoom as gz
 from embedders import DeepWalk
+from embedders.alias import alias_tables
 from embedders.word2vec import _skipgram
-from embedders.word2vec.alias import alias_tables
 
 
 def test_pairs_are_sorted_by_part_and_thin_out_with_distance():

@@ -7,7 +7,7 @@ from scipy.stats import chisquare
 
 import graphzoom as gz
 from embedders import random_walks
-from embedders.word2vec.alias import alias_tables
+from embedders.alias import alias_tables
 from embedders.word2vec.corpus import Corpus
 
 

@@ -2,7 +2,6 @@ import pickle
 import random
 import subprocess
 import sys
-import warnings
 from itertools import combinations
 
 import networkx as nx
@@ -14,12 +13,21 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 import graphzoom as gz
-from embedders import DeepWalk, Node2Vec
+from embedders import DeepWalk, NetMF, Node2Vec
+from graphzoom.refinement.mile import MILERefiner
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphzoom.GraphZoomWarning")
 
 PAPER = {"embedder": DeepWalk(n_walks=2), "coarsener": "lamg", "refiner": "lowpass", "fusion": True}
-SETTINGS = {"default": {}, "paper": PAPER, "node2vec": {"embedder": Node2Vec(0.5, 2, n_walks=2)}}
+SETTINGS = {
+    "default": {},
+    "paper": PAPER,
+    "node2vec": {"embedder": Node2Vec(0.5, 2, n_walks=2)},
+    "harp": {"embedder": DeepWalk(n_walks=2), "coarsener": "harp", "refiner": "harp"},
+    "mile": {"embedder": "prone", "coarsener": "mile", "refiner": MILERefiner(epochs=3)},
+    "netmf": {"embedder": "netmf"},
+    "large netmf": {"embedder": NetMF(exact_limit=0, rank=32)},
+}
 each_setting = pytest.mark.parametrize("settings", SETTINGS.values(), ids=SETTINGS)
 
 CLIQUES = [f"{side}{u}-{side}{v}" for side in "ab" for u, v in combinations(range(5), 2)]
@@ -123,7 +131,7 @@ def test_the_stages_alone_give_the_pipelines_result(communities):
     whole = model.fit_transform(graph)
     hierarchy = gz.coarsen(gz.fuse(graph), "lamg", levels=3)
     assert np.array_equal(model.fit_transform(hierarchy), whole)
-    assert model.hierarchy_.n_levels == 2 and "coarsening" not in model.timings_
+    assert model.hierarchy_.n_levels == 2 and model.hierarchy_.levels[2] is hierarchy.levels[2]
 
 
 def test_no_levels_run_a_named_embedder_alone(barbell):
@@ -167,7 +175,7 @@ def test_scikit_learn_conventions(barbell):
     ],
 )
 def test_bad_settings_are_named(barbell, settings, message):
-    with pytest.raises(gz.InputError, match=message), warnings.catch_warnings():
+    with pytest.raises(gz.InputError, match=message):
         gz.GraphZoom(**settings).fit(barbell)
 
 
@@ -179,7 +187,8 @@ from embedders import Node2Vec
 
 resource.setrlimit(resource.RLIMIT_CPU, (240, 240))
 for leaves in (100, 50_000):
-    spokes = sp.coo_array((np.ones(leaves), (np.zeros(leaves, int), np.arange(leaves) + 1)), (leaves + 1,) * 2)
+    ends = np.zeros(leaves, int), np.arange(leaves) + 1
+    spokes = sp.coo_array((np.ones(leaves), ends), (leaves + 1,) * 2)
     star = gz.Graph(spokes + spokes.T, np.random.default_rng(0).random((leaves + 1, 8)))
     gz.GraphZoom(embedder=Node2Vec(0.5, 2, n_walks=1, walk_length=10), levels=0, fusion=True).fit(star)
     gz.GraphZoom().fit(star)

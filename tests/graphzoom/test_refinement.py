@@ -2,12 +2,15 @@ import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
+import torch
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import scale
 
 import graphzoom as gz
+from embedders import DeepWalk
 from graphzoom.features import reduce_features
 from graphzoom.refinement.lowpass import LowPassRefiner
+from graphzoom.refinement.mile import MILERefiner
 
 
 def _filter(graph):
@@ -76,3 +79,46 @@ def test_dense_columns_are_standardised_and_missing_rows_do_not_count(columns):
     result, weighting = reduce_features(given.astype(np.float32), 32, rng)
     assert weighting == "standardised" and not result[90:].any()
     assert np.allclose(result[:90] @ result[:90].T, scale(features) @ scale(features).T, atol=columns * 1e-3)
+
+
+def _mile_network(graph, vectors, weights):
+    matrix = graph.weights.toarray() + np.diag(graph.inner_weights).astype(float)
+    matrix += 0.05 * np.diag(matrix.sum(axis=1))
+    N = torch.tensor(matrix / np.sqrt(np.outer(matrix.sum(axis=1), matrix.sum(axis=1))))
+    return torch.nn.functional.normalize(torch.tanh(N @ torch.tanh(N @ vectors @ weights[0]) @ weights[1]))
+
+
+def test_mile_equals_its_twin_on_autograd(random_graph):
+    hierarchy = gz.coarsen(random_graph(90, 0.1, 0), "mile")
+    vectors = np.random.default_rng(0).normal(size=(hierarchy.coarsest.n_nodes, 6))
+    start, trained = MILERefiner(epochs=0), MILERefiner(epochs=40)
+    start.refine(hierarchy, vectors.astype(np.float32), None, np.random.default_rng(1))
+    result = trained.refine(hierarchy, vectors.astype(np.float32), None, np.random.default_rng(1))
+
+    weights = torch.tensor(start.weights_, dtype=torch.float64, requires_grad=True)
+    expected, optimizer = (
+        torch.nn.functional.normalize(torch.tensor(vectors)),
+        torch.optim.Adam([weights], 1e-3),
+    )
+    for _ in range(40):
+        optimizer.zero_grad()
+        error = (expected - _mile_network(hierarchy.coarsest, expected, weights)).square().sum(dim=1).mean()
+        (error + 2.5e-4 * weights.square().sum()).backward()
+        optimizer.step()
+    for level in (1, 0):
+        expected = _mile_network(hierarchy.levels[level], expected[hierarchy.assignments[level]], weights)
+    assert np.allclose(trained.weights_, weights.detach(), atol=1e-4)
+    assert np.allclose(result, expected.detach(), atol=1e-3)
+
+
+def test_harp_copies_and_then_trains():
+    hierarchy = gz.coarsen(nx.karate_club_graph(), "harp", levels=2)
+    vectors = np.random.default_rng(0).normal(size=(hierarchy.coarsest.n_nodes, 8)).astype(np.float32)
+    copied = vectors[hierarchy.clusters()]
+    assert np.array_equal(gz.refine(hierarchy, vectors, "harp", embedder=DeepWalk(epochs=0)), copied)
+    for trainer in ("numba", "gensim"):
+        trained = gz.refine(hierarchy, vectors, "harp", embedder=DeepWalk(n_walks=2, trainer=trainer))
+        assert len(np.unique(trained, axis=0)) == 34
+        assert np.corrcoef(trained.ravel(), copied.ravel())[0, 1] > 0.5  # a cold start would have about 0
+    with pytest.raises(gz.InputError, match="none was given"):
+        gz.refine(hierarchy, vectors, "harp")

@@ -11,7 +11,9 @@ from scipy.sparse.csgraph import connected_components
 
 import graphzoom as gz
 from graphzoom.coarsening.affinity import affinities, smooth_vectors
+from graphzoom.coarsening.harp import collapse_edges, collapse_stars
 from graphzoom.coarsening.lamg import LAMGCoarsener
+from graphzoom.coarsening.mile import MILECoarsener
 from graphzoom.coarsening.simple import SimpleCoarsener
 from graphzoom.registry import registered
 
@@ -155,6 +157,30 @@ def test_cora_shrinks_as_under_the_original_coarseners(public, coarsener, fused,
     levels = gz.coarsen(gz.fuse(graph) if fused else graph, coarsener, levels=3).levels[1:]
     # The original LAMG puts all the isolated nodes into one cluster.
     assert [np.count_nonzero(level.neighbor_counts) for level in levels] == pytest.approx(sizes, rel=0.15)
+
+
+def test_mile_groups_equal_neighbourhoods_and_matches_by_normalised_weight(build):
+    # h-a is the heaviest edge at a, but h has so much other weight that a prefers b.
+    graph = build("h-x:9 h-y:9 h-z:9 h-a:3 a-b:2 b-c:1 c-h:1 c-d:1 d-h:1", "a b c d h x y z p q")
+    clusters = MILECoarsener().assign(graph, None)
+    groups = {"".join(graph.nodes[clusters == cluster]) for cluster in clusters}
+    assert groups == {"xyz", "ab", "cd", "h", "p", "q"}
+
+
+@given(st.integers(2, 50), st.floats(0, 0.5))
+def test_each_harp_step_makes_pairs(random_graph, n, density):
+    matrix = random_graph(n, density, n).weights
+    stars, edges = collapse_stars(matrix), collapse_edges(matrix, np.random.default_rng(0))
+    assert np.bincount(stars).max() <= 2 and np.bincount(edges).max() <= 2
+    linked, moved = matrix.toarray() > 0, np.arange(n)
+    assert all((linked[u] & linked[stars[u]]).any() for u in moved[stars != moved])
+    assert all(linked[u, edges[u]] for u in moved[edges != moved])
+    single = np.bincount(edges, minlength=n)[edges] == 1
+    assert not linked[single][:, single].any()  # the matching is maximal
+
+
+def test_harp_goes_down_to_about_a_hundred_nodes():
+    assert 40 < gz.coarsen(nx.grid_2d_graph(70, 70), "harp").coarsest.n_nodes <= 200
 
 
 class Fixed:

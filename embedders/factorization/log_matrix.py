@@ -1,43 +1,18 @@
-"""The default embedder: a truncated SVD of a sparse matrix, with no training."""
+"""The sparse log matrix of ProNE (Zhang et al., IJCAI 2019), which the default embedder shares."""
 
 from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.base import BaseEstimator
 
-from graphzoom.errors import check_integer
 from graphzoom.graph import Graph, with_data
-from graphzoom.linalg import leading_subspace, normalized, product, whiten, working_width
+from graphzoom.linalg import leading_subspace, normalized, product, working_width
 
 
-class AutoEmbedder(BaseEstimator):
-    """The leading singular vectors of the sparse log matrix of ProNE (Zhang et al., IJCAI 2019).
-
-    Features are left to the refiner. An isolated node gets a zero vector.
-
-    Parameters
-    ----------
-    rounds : subspace iterations of the randomised SVD
-    """
-
-    # This is half a method: the smoothing is the refiner's, even at `levels=0`.
-    needs_refinement = True
-
-    def __init__(self, rounds: int = 2) -> None:
-        self.rounds = rounds
-
-    def check(self) -> None:
-        """Refuse invalid settings."""
-        check_integer("rounds", self.rounds, 0)
-
-    def embed(self, graph: Graph, n_components: int, rng: np.random.Generator) -> np.ndarray:
-        """Return (n, n_components) unit rows."""
-        forward, backward = (partial(product, matrix) for matrix in log_matrices(graph))
-        vectors = leading_subspace(
-            forward, backward, graph.n_nodes, working_width(n_components), self.rounds, rng
-        )
-        return whiten(vectors, n_components)
+def log_subspace(graph: Graph, width: int, rounds: int, rng: np.random.Generator) -> np.ndarray:
+    """Return UΣ of the log matrix, up to a rotation, at least `width` wide."""
+    forward, backward = (partial(product, matrix) for matrix in log_matrices(graph))
+    return leading_subspace(forward, backward, graph.n_nodes, working_width(width), rounds, rng)
 
 
 def log_matrices(graph: Graph) -> tuple[sp.csr_array, sp.csr_array]:

@@ -1,0 +1,103 @@
+"""The layers of GraphSAGE. Each multiplies its input by one matrix first, so sparse features stay sparse.
+
+A layer takes a (targets, sources) block of neighbour shares, and a row per source, the targets first.
+"""
+
+import numpy as np
+import torch
+
+from embedders.neural.inputs import Batch
+from graphzoom.neural import Sparse, constant, glorot
+
+
+class Gcn(torch.nn.Module):
+    """W · mean(h_v and its neighbours)."""
+
+    loops = True  # whether a node is among its own neighbours
+    always_draw = False  # whether weights can only act through the draws
+
+    def __init__(self, columns: int, width: int, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.weight = glorot(columns, width, rng)
+
+    def forward(self, block: Sparse, rows: Batch | torch.Tensor) -> torch.Tensor:
+        return block @ (rows @ self.weight)
+
+
+class Mean(torch.nn.Module):
+    """W₁h_v ‖ W₂ · mean(h_u)."""
+
+    loops = always_draw = False
+
+    def __init__(self, columns: int, width: int, rng: np.random.Generator, inner: int | None = None) -> None:
+        super().__init__()
+        self.own = glorot(columns, width // 2, rng)
+        self.message = glorot(columns, inner or width - width // 2, rng)
+
+    def forward(self, block: Sparse, rows: Batch | torch.Tensor) -> torch.Tensor:
+        own = (rows[: block.shape[0]] if isinstance(rows, torch.Tensor) else rows) @ self.own
+        return torch.cat([own[: block.shape[0]], self.aggregate(block, rows @ self.message)], dim=1)
+
+    def aggregate(self, block: Sparse, messages: torch.Tensor) -> torch.Tensor:
+        return block @ messages
+
+
+class MeanPool(Mean):
+    """W₁h_v ‖ W₂ · mean(ReLU(W_p h_u + b)), pooled at twice the width."""
+
+    def __init__(self, columns: int, width: int, rng: np.random.Generator) -> None:
+        super().__init__(columns, width, rng, 2 * width)
+        self.bias, self.out = constant(2 * width), glorot(2 * width, width - width // 2, rng)
+
+    def aggregate(self, block: Sparse, messages: torch.Tensor) -> torch.Tensor:
+        # The mean is linear, so it can act on the narrower side of W₂.
+        return block @ (torch.relu_(messages + self.bias) @ self.out)
+
+
+class MaxPool(MeanPool):
+    """W₁h_v ‖ W₂ · max(ReLU(W_p h_u + b))."""
+
+    always_draw = True
+
+    def aggregate(self, block: Sparse, messages: torch.Tensor) -> torch.Tensor:
+        distinct = block.matrix.copy()
+        distinct.sum_duplicates()
+        return Sparse(distinct, block.device).maxima(torch.relu_(messages + self.bias)) @ self.out
+
+
+class Lstm(Mean):
+    """W₁h_v ‖ W₂ · the last output of an LSTM over the draws, which come in random order."""
+
+    always_draw = True
+
+    def __init__(self, columns: int, width: int, rng: np.random.Generator) -> None:
+        size = width - width // 2
+        super().__init__(columns, width, rng, 4 * size)
+        self.recurrent, self.out = glorot(size, 4 * size, rng), glorot(size, size, rng)
+        # Input, forget, output and cell gates. The forget gate starts open.
+        self.bias = torch.nn.Parameter(
+            torch.tensor([0.0, 1, 0, 0], dtype=torch.float32).repeat_interleave(size)
+        )
+
+    def aggregate(self, block: Sparse, messages: torch.Tensor) -> torch.Tensor:
+        linked, size = torch.nonzero(block.indptr.diff()).ravel(), len(self.out)
+        result = messages.new_zeros(block.shape[0], size)
+        if not len(linked):
+            return result
+        order = block.indices.view(len(linked), -1).T.reshape(-1)
+        state = cell = messages.new_zeros(len(linked), size)
+        for step in (messages + self.bias).index_select(0, order).split(len(linked)):
+            gates, candidate = torch.addmm(step, state, self.recurrent).split(3 * size, dim=1)
+            enter, forget, leave = torch.sigmoid(gates).split(size, dim=1)
+            cell = torch.addcmul(forget * cell, enter, torch.tanh(candidate))
+            state = leave * torch.tanh(cell)
+        return result.index_copy(0, linked, state @ self.out)
+
+
+LAYERS: dict[str, type[Gcn | Mean]] = {
+    "gcn": Gcn,
+    "mean": Mean,
+    "meanpool": MeanPool,
+    "maxpool": MaxPool,
+    "lstm": Lstm,
+}

@@ -1,0 +1,116 @@
+"""The network and training of Deep Graph Infomax."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch.nn.functional import prelu, softplus
+
+from embedders.neural.inputs import Batch, Inputs
+from embedders.neural.sampling import Sampler
+from graphzoom import progress
+from graphzoom.graph import Graph
+from graphzoom.jit import kernel_seed
+from graphzoom.linalg import normalized
+from graphzoom.neural import Sparse, constant, glorot
+from graphzoom.parallel import even_blocks
+
+_WHOLE, _BATCH, _FANOUT = 32_768, 4096, 16
+
+
+class Infomax(torch.nn.Module):
+    """A graph convolution, and a bilinear discriminator that only training uses."""
+
+    def __init__(
+        self,
+        columns: int,
+        width: int,
+        epochs: int,
+        patience: int | None,
+        rate: float,
+        batch_size: int | str,
+        rng: np.random.Generator,
+    ) -> None:
+        super().__init__()
+        self.epochs, self.patience, self.rate, self.batch_size = epochs, patience, rate, batch_size
+        self.weight, self.bias, self.slope = glorot(columns, width, rng), constant(width), constant(1, 0.25)
+        self.bilinear, self.offset = glorot(width, width, rng), constant(1)
+
+    def forward(self, operator: Sparse, projected: torch.Tensor) -> torch.Tensor:
+        """PReLU(Â·XW + b)."""
+        return prelu((operator @ projected).add_(self.bias), self.slope)
+
+    def loss(self, operator: Sparse, features: Batch, order: torch.Tensor) -> torch.Tensor:
+        """Mean cross-entropy over the real rows and those of the features shuffled by `order`."""
+        projected = features @ self.weight  # shuffling commutes with W, so one product serves both
+        real, fake = self(operator, projected), self(operator, projected.index_select(0, order))
+        direction = self.bilinear @ torch.sigmoid(real.mean(dim=0))
+        return (
+            softplus(-(real @ direction + self.offset)) + softplus(fake @ direction + self.offset)
+        ).mean() / 2
+
+    def learn(
+        self, graph: Graph, inputs: Inputs, device: torch.device, rng: np.random.Generator
+    ) -> list[float]:
+        """Train, and return the loss of each step."""
+        optimizer = torch.optim.Adam(self.parameters(), self.rate, fused=True)
+        batches, losses = self._batches(graph, inputs, device, rng), []
+        best, best_step, lowest = [weights.detach().clone() for weights in self.parameters()], 0, math.inf
+        with progress.task("training DGI", self.epochs) as advance:
+            for step, (operator, features) in zip(range(self.epochs), batches, strict=False):
+                loss = self.loss(
+                    operator, features, torch.from_numpy(rng.permutation(operator.shape[1])).to(device)
+                )
+                losses.append(loss.item())
+                if self.patience and losses[-1] < lowest:
+                    best_step, lowest = step, losses[-1]
+                    _copy(self.parameters(), best)
+                if self.patience and step - best_step >= self.patience:
+                    break
+                loss.backward()
+                optimizer.step()
+                optimizer.zero_grad()
+                advance(1)
+        if self.patience:
+            _copy(iter(best), list(self.parameters()))
+        return losses
+
+    def _batches(
+        self, graph: Graph, inputs: Inputs, device: torch.device, rng: np.random.Generator
+    ) -> Iterator[tuple[Sparse, Batch]]:
+        n, size = graph.n_nodes, self.batch_size
+        if isinstance(size, str):
+            size = n if n <= _WHOLE else _BATCH
+        if size >= n:
+            whole = Sparse(_operator(graph), device), inputs.rows(None, device)
+            while True:
+                yield whole
+        sampler = Sampler(_operator(graph))
+        while True:
+            block, sources = sampler.block(rng.choice(n, size, replace=False), _FANOUT, kernel_seed(rng))
+            yield Sparse(block, device), inputs.rows(sources, device)
+
+    @torch.no_grad()
+    def encode(self, graph: Graph, inputs: Inputs, device: torch.device) -> np.ndarray:
+        """Return H with every neighbour counted. The device holds a block of rows at a time."""
+        sampler = Sampler(_operator(graph))
+        result = np.empty((graph.n_nodes, len(self.bias)), np.float32)
+        for rows in even_blocks(graph.n_nodes, _WHOLE):
+            block, sources = sampler.block(np.arange(rows.start, rows.stop), graph.n_nodes, 0)
+            result[rows] = (
+                self(Sparse(block, device), inputs.rows(sources, device) @ self.weight).cpu().numpy()
+            )
+        return result
+
+
+def _operator(graph: Graph) -> sp.csr_array:
+    """Â. On a coarse level the loops are those of Pᵀ(A + I)P."""
+    return normalized(graph.weights, graph.degrees, graph.inner_weights + graph.sizes)
+
+
+@torch.no_grad()
+def _copy(sources: Iterator[torch.Tensor], targets: list) -> None:
+    for source, target in zip(sources, targets, strict=True):
+        target.copy_(source)

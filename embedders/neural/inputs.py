@@ -1,0 +1,79 @@
+"""Features as a network's first layer sees them."""
+
+import math
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from sklearn.preprocessing import normalize
+
+from graphzoom.errors import InputError
+from graphzoom.graph import Matrix, with_data
+from graphzoom.neural import Sparse
+
+_WORDS = 32  # columns from which non-negative features are taken for counts
+_DENSE = 0.25  # from this share of non-zeros, a dense matrix is both smaller and faster
+
+
+class Scaler:
+    """A scaling that is learned on the training graph and then frozen.
+
+    Counts get rows of `norm` 1, and are centred if `center`. Other features are standardised. Sparse
+    features stay sparse: their mean is subtracted after the first product.
+    """
+
+    def __init__(self, features: Matrix, norm: int, center: bool) -> None:
+        self.columns = features.shape[1]
+        self.norm = norm if self.columns >= _WORDS and features.min() >= 0 else None
+        self.mean, self.scale = np.zeros(self.columns), np.ones(self.columns)
+        if center or not self.norm:
+            exact = self._rows(features)
+            self.mean = exact.mean(axis=0)
+        if not self.norm:
+            variance = (exact * exact).mean(axis=0) - self.mean**2
+            self.scale = 1 / np.sqrt(np.where(variance > 1e-13 * self.mean**2, variance, np.inf))
+
+    def __call__(self, features: Matrix | None) -> "Inputs":
+        if features is None or features.shape[1] != self.columns:
+            found = "none" if features is None else f"{features.shape[1]:,}"
+            raise InputError(
+                f"the encoder was trained on {self.columns:,} features, but this graph has {found}"
+            )
+        matrix = self._rows(features)
+        if isinstance(matrix, np.ndarray):
+            return Inputs(((matrix - self.mean) * self.scale).astype(np.float32))
+        matrix = with_data(matrix, (matrix.data * self.scale[matrix.indices]).astype(np.float32))
+        return Inputs(matrix, (self.mean * self.scale).astype(np.float32) if self.mean.any() else None)
+
+    def _rows(self, features: Matrix) -> Matrix:
+        """Float64 rows, normalised if they are counts, in the form that suits their share of zeros."""
+        dense = isinstance(features, np.ndarray)
+        filled = np.count_nonzero(features if dense else features.data) / math.prod(features.shape)
+        if filled > _DENSE and not isinstance(features, np.ndarray):
+            features = features.toarray()
+        matrix = (features if filled > _DENSE else sp.csr_array(features)).astype(np.float64)
+        return normalize(matrix, f"l{self.norm}", copy=False) if self.norm else matrix
+
+
+class Inputs:
+    """`matrix − shift`, held on the host. `rows` moves a batch to a device."""
+
+    def __init__(self, matrix: Matrix, shift: np.ndarray | None = None) -> None:
+        self.matrix, self.shift = matrix, shift
+
+    def rows(self, rows: np.ndarray | None, device: torch.device) -> "Batch":
+        """These rows, or all."""
+        return Batch(self.matrix if rows is None else self.matrix[rows], self.shift, device)
+
+
+class Batch:
+    """Feature rows on a device, which can be multiplied by weights."""
+
+    def __init__(self, matrix: Matrix, shift: np.ndarray | None, device: torch.device) -> None:
+        dense = isinstance(matrix, np.ndarray)
+        self.matrix = torch.from_numpy(matrix).to(device) if dense else Sparse(matrix, device)
+        self.shift = None if shift is None else torch.from_numpy(shift).to(device)
+
+    def __matmul__(self, weights: torch.Tensor) -> torch.Tensor:
+        result = self.matrix @ weights
+        return result if self.shift is None else result - self.shift @ weights

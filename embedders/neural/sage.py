@@ -1,0 +1,115 @@
+"""The network and training of unsupervised GraphSAGE."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch.nn.functional import normalize, softplus
+
+from embedders.neural.aggregators import LAYERS
+from embedders.neural.inputs import Inputs
+from embedders.neural.sampling import Sampler
+from embedders.word2vec.walks import Walker
+from graphzoom import progress
+from graphzoom.graph import Graph
+from graphzoom.jit import kernel_seed
+from graphzoom.linalg import normalized, unit_rows, working_width
+from graphzoom.neural import Sparse
+from graphzoom.parallel import even_blocks
+
+_ENCODED_AT_ONCE = 8192
+
+
+class Schedule(NamedTuple):
+    steps: int
+    batch_size: int
+    negatives: int
+    negative_weight: float
+    walk_length: int
+    rate: float
+
+
+class Sage(torch.nn.Module):
+    """Two layers with a ReLU between them. A node that is drawn several times is computed once."""
+
+    def __init__(
+        self,
+        columns: int,
+        width: int,
+        aggregator: str,
+        fanouts: tuple[int, int],
+        schedule: Schedule,
+        rng: np.random.Generator,
+    ) -> None:
+        super().__init__()
+        hidden = working_width(width)
+        self.first, self.second = (
+            LAYERS[aggregator](columns, hidden, rng),
+            LAYERS[aggregator](hidden, width, rng),
+        )
+        self.fanouts, self.schedule, self.seed = fanouts, schedule, kernel_seed(rng)
+
+    def sampler(self, graph: Graph) -> Sampler:
+        """Rows that sum to 1. With loops, these are the rows of (D + I)⁻¹(A + I), or of its coarse form."""
+        loops = graph.inner_weights + graph.sizes if self.first.loops else 0.0
+        return Sampler(normalized(graph.weights, graph.degrees, loops, left=1, right=0))
+
+    def learn(
+        self, graph: Graph, inputs: Inputs, device: torch.device, rng: np.random.Generator
+    ) -> list[float]:
+        """Train, and return the loss of each step."""
+        optimizer = torch.optim.Adam(self.parameters(), self.schedule.rate, fused=True)
+        sampler, draw, losses = self.sampler(graph), self.first.always_draw, []
+        with progress.task("training GraphSAGE", self.schedule.steps) as advance:
+            for nodes in batches(graph, self.schedule, rng):
+                targets, places = np.unique(nodes, return_inverse=True)
+                inner, middle = sampler.block(targets, self.fanouts[0], kernel_seed(rng), draw)
+                outer, sources = sampler.block(middle, self.fanouts[1], kernel_seed(rng), draw)
+                hidden = torch.relu(self.first(Sparse(outer, device), inputs.rows(sources, device)))
+                vectors = normalize(self.second(Sparse(inner, device), hidden))
+                loss = pair_loss(vectors.index_select(0, torch.from_numpy(places).to(device)), self.schedule)
+                loss.backward()
+                optimizer.step()
+                optimizer.zero_grad()
+                losses.append(loss.item())
+                advance(1)
+        return losses
+
+    @torch.no_grad()
+    def encode(self, graph: Graph, inputs: Inputs, device: torch.device) -> np.ndarray:
+        """Return unit rows, a layer at a time. The aggregators that take a mean count every neighbour."""
+        sampler, draw = self.sampler(graph), self.first.always_draw
+        for layer, fanout in ((self.first, self.fanouts[1]), (self.second, self.fanouts[0])):
+            parts = []
+            for rows in even_blocks(graph.n_nodes, _ENCODED_AT_ONCE):
+                targets = np.arange(rows.start, rows.stop)
+                block, sources = sampler.block(
+                    targets, fanout if draw else graph.n_nodes, self.seed + fanout, draw
+                )
+                parts.append(layer(Sparse(block, device), inputs.rows(sources, device)).cpu().numpy())
+            result = np.concatenate(parts)
+            inputs = Inputs(np.maximum(result, 0))
+        return unit_rows(result)
+
+
+def batches(graph: Graph, schedule: Schedule, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Yield the nodes of each step: the walks' starts, a partner for each, and the negatives."""
+    linked, size = np.flatnonzero(graph.neighbor_counts), schedule.batch_size
+    walker, noise = Walker(graph), np.cumsum(graph.degrees**0.75, dtype=np.float64)
+    for _ in range(schedule.steps if len(linked) else 0):
+        walks = walker.walks(rng.choice(linked, size), schedule.walk_length, kernel_seed(rng))
+        partners = walks[np.arange(size), rng.integers(1, schedule.walk_length, size)]
+        # A walk that is back at its start teaches nothing, so its first step is used.
+        partners = np.where(partners == walks[:, 0], walks[:, 1], partners)
+        yield np.r_[walks[:, 0], partners, np.searchsorted(noise, rng.random(schedule.negatives) * noise[-1])]
+
+
+def pair_loss(vectors: torch.Tensor, schedule: Schedule) -> torch.Tensor:
+    """Mean of −log σ(z_u·z_v) − w · mean log σ(−z_u·z_x), for the rows of one of `batches`."""
+    size = schedule.batch_size
+    starts, partners, negatives = vectors.split([size, size, len(vectors) - 2 * size])
+    return (
+        softplus(-(starts * partners).sum(dim=1))
+        + schedule.negative_weight * softplus(starts @ negatives.T).mean(dim=1)
+    ).mean()

@@ -1,0 +1,71 @@
+"""`graphzoom compare`."""
+
+import json
+from typing import Any
+
+import click
+
+from graphzoom.cli.options import (
+    GraphFile,
+    graph_argument,
+    json_option,
+    label_options,
+    model_options,
+    run_options,
+)
+from graphzoom.cli.output import Command, tell
+
+
+def _words(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    return list(dict.fromkeys(word.strip() for value in values for word in value.split(",")))
+
+
+@click.command(cls=Command)
+@click.option(
+    "--embedder",
+    "--embedders",
+    "embedders",
+    multiple=True,
+    default=["auto,prone,deepwalk"],
+    callback=_words,
+    show_default=True,
+    metavar="NAMES",
+    help="Separated by commas, or repeated.",
+)
+@click.option(
+    "--levels",
+    multiple=True,
+    default=["0,1,2,3"],
+    callback=_words,
+    show_default=True,
+    metavar="COUNTS",
+    help="Likewise.",
+)
+@label_options
+@json_option
+@model_options
+@run_options
+@graph_argument
+def compare(
+    source: GraphFile, embedders: list[str], levels: list[str], labels: str, as_json: bool, **options: Any
+) -> None:
+    """Score and time several embedders and level counts on GRAPH.
+
+    Level 0 is the embedder alone. A setting such as deepwalk.epochs=5 reaches just that embedder.
+    """
+    import graphzoom as gz
+    from graphzoom.cli.settings import configured_model
+
+    splits = {name: options.pop(name) for name in ("split", "train_fraction", "per_class", "repeats")}
+    model, parts = configured_model(embedders, **options)
+    known = gz.read_labels(labels, encoding=source.options["encoding"])
+    for note in known.notes:
+        tell(f"Labels: {note}")
+    counts: list[Any] = [int(level) if level.isdecimal() else level for level in levels]
+    titled = dict(zip(embedders, parts, strict=True))
+    result = gz.compare(
+        source.read(model.n_jobs), known, titled, counts, model, random_state=model.random_state, **splits
+    )
+    click.echo(json.dumps(result.to_dict(), indent=2) if as_json else result)
+    if all(trial.error for trial in result.trials):
+        raise click.ClickException("every embedder failed")
