@@ -22,7 +22,6 @@ class _Encoder(BaseEstimator):
 
     device: str
     learning_rate: float
-    _scaling: tuple[int, bool]  # for counts: the norm of their rows, and whether they are centred
 
     def check(self) -> None:
         """Refuse invalid settings, and a missing torch."""
@@ -31,6 +30,10 @@ class _Encoder(BaseEstimator):
         from graphzoom.neural import pick_device
 
         pick_device(self.device)
+
+    def _scaling(self, graph: Graph) -> tuple[int, bool]:
+        """For counts: the norm of their rows, and whether they are centred."""
+        return 2, True
 
     def _network(self, columns: int, width: int, rng: np.random.Generator) -> "Infomax | Sage":
         raise NotImplementedError
@@ -45,7 +48,7 @@ class _Encoder(BaseEstimator):
         features = graph.features
         if features is None:
             features = AutoEmbedder().embed(graph, _SUBSTITUTE_WIDTH, rng)
-        self.scaler_, device = Scaler(features, *self._scaling), pick_device(self.device)
+        self.scaler_, device = Scaler(features, *self._scaling(graph)), pick_device(self.device)
         inputs = self.scaler_(features)
         with torch_threads():
             network = self._network(features.shape[1], n_components, rng).to(device)
@@ -87,8 +90,6 @@ class DGI(_Encoder):
     device : "auto", "cpu", "cuda" or any other torch device
     """
 
-    _scaling = (1, False)
-
     def __init__(
         self,
         *,
@@ -111,6 +112,10 @@ class DGI(_Encoder):
         if self.batch_size != "auto":
             check_integer("batch_size, if not 'auto',", self.batch_size, 2)
         super().check()
+
+    def _scaling(self, graph: Graph) -> tuple[int, bool]:
+        # The paper's rows sum to 1. Averaged rows that do are so short that the bias drowns them out.
+        return 2 if graph.level else 1, False
 
     def _network(self, columns: int, width: int, rng: np.random.Generator) -> "Infomax":
         from embedders.neural.dgi import Infomax
@@ -138,8 +143,6 @@ class GraphSAGE(_Encoder):
     learning_rate : of Adam
     device : "auto", "cpu", "cuda" or any other torch device
     """
-
-    _scaling = (2, True)
 
     def __init__(
         self,
