@@ -4,15 +4,15 @@ make peers
 GRAPHZOOM_DATA=... .venv/bin/python scripts/benchmark.py [SUITE...] [--graphs NAME...]
 """
 
-import argparse
 from functools import partial
 
 import numpy as np
 import peers
 import protocol
-from measure import dataset, isolated, row, structure_score, table, timed
+from measure import dataset, isolated, row, run_suites, structure_score, table, timed
 
 import graphzoom as gz
+from embedders import DGI, GraphSAGE, Node2Vec
 from graphzoom import linalg
 
 # No design or setting was chosen on these.
@@ -21,27 +21,39 @@ STRUCTURE = ["blogcatalog", "ppi", "facebook_pages", "arxiv_ai", "github", "debi
 FEATURES = ["cora", "citeseer", "pubmed", "cora_ml", "ms_academic", "amazon_photo", "amazon_computers"]
 FEATURES += ["coauthor_physics", "flickr_attributed", "facebook_pages", "debian_packages", "actor"]
 FEATURES += ["chameleon_filtered", "squirrel_filtered"]
+DUEL = ("seconds", "peer", "ratio", "score", "peer", "peak GB", "peer")
 
 
 def label(name):
     return f"{name} (held out)" if name in HELD_OUT else name
 
 
-def graphzoom(adjacency, seed, **settings):
+def graphzoom(adjacency, seed):
     # The time includes checking the matrix and building the Graph.
-    return lambda: gz.GraphZoom(random_state=seed, **settings).fit_transform(adjacency)
+    return lambda: gz.GraphZoom(random_state=seed).fit_transform(adjacency)
 
 
-def node2vec(adjacency, seed, p, q):
-    from embedders import Node2Vec
+def alone(adjacency, *rest, embedder, width=128):
+    *features, seed = rest
+    model = gz.GraphZoom(width, embedder=embedder, levels=0, fusion=False, random_state=seed)
+    return lambda: model.fit_transform(gz.Graph(adjacency, *features))
 
-    return graphzoom(adjacency, seed, embedder=Node2Vec(p, q), levels=0, fusion=False)
+
+def duel(methods, data, score, seeds):
+    """The cells of `DUEL` for our method and its peer, averaged over seeds."""
+    means = []
+    for method in methods:
+        runs = [isolated(method, *data, seed=seed) for seed in range(seeds)]
+        means.append(np.mean([(run.seconds, score(run.vectors), run.peak_gb) for run in runs], axis=0))
+    seconds, scores, peaks = np.transpose(means)
+    return *seconds, seconds[1] / seconds[0], *(f"{value:.2f}" for value in (*scores, *peaks))
 
 
 def structure(graphs=(*STRUCTURE, "cnr_2000", "planted"), seeds=None):
     """The default against FastRP, Cleora and ProNE, without features."""
     table("The default, without features", "graph", "method", "seconds", "× ours", "score", "peak GB")
     methods = {"GraphZoom": graphzoom, "FastRP": peers.fastrp, "Cleora": peers.cleora, "ProNE": peers.prone}
+    methods["our ProNE"] = partial(alone, embedder="prone")
     scores = {method: [] for method in methods}
     for name in graphs:
         ours = None
@@ -76,21 +88,31 @@ def features(graphs=FEATURES, seeds=3):
 
 def walks(graphs=("ppi", "blogcatalog"), seeds=3):
     """DeepWalk and node2vec against PecanPy's walks with gensim's skip-gram."""
-    headings = ("graph", "p, q", "seconds", "peer", "ratio", "score", "peer", "peak GB", "peer")
-    table(f"Skip-gram, mean of {seeds} seeds", *headings)
+    table(f"Skip-gram, mean of {seeds} seeds", "graph", "p, q", *DUEL)
     for name in graphs:
         for p, q in ((1, 1), (0.5, 2)):
-            means = []
-            for method in (node2vec, peers.pecanpy):
-                runs = [
-                    isolated(partial(method, p=p, q=q), dataset(name)[0], seed=seed) for seed in range(seeds)
-                ]
-                means.append(
-                    np.mean([(r.seconds, structure_score(name, r.vectors), r.peak_gb) for r in runs], 0)
-                )
-            seconds, scores, peaks = np.transpose(means)
+            methods = partial(alone, embedder=Node2Vec(p, q)), partial(peers.pecanpy, p=p, q=q)
+            row(name, f"{p}, {q}", *duel(methods, dataset(name)[:1], partial(structure_score, name), seeds))
+
+
+def neural(graphs=("cora", "citeseer", "pubmed"), seeds=2):
+    """DGI and GraphSAGE against PyG, on the public splits."""
+    table(f"Neural embedders, mean of {seeds} seeds", "graph", "method", *DUEL)
+    for name in graphs:
+        *data, labels, splits = dataset(name)
+        width = 256 if name == "pubmed" else 512  # as in DGI's paper
+        duels = {
+            "DGI": (
+                partial(alone, embedder=DGI(patience=None), width=width),
+                partial(peers.pyg_dgi, width=width),
+            ),
+            "GraphSAGE": (partial(alone, embedder=GraphSAGE()), peers.pyg_graphsage),
+        }
+        for title, methods in duels.items():
             row(
-                name, f"{p}, {q}", *seconds, seconds[1] / seconds[0], *(f"{x:.2f}" for x in (*scores, *peaks))
+                name,
+                title,
+                *duel(methods, data, partial(protocol.probe, labels=labels, splits=splits), seeds),
             )
 
 
@@ -108,18 +130,5 @@ def product(graphs=("planted",), seeds=7):
             row(name, title, f"{ours:.3f}", f"{theirs:.3f}", theirs / ours, f"{difference:.1e}")
 
 
-SUITES = {suite.__name__: suite for suite in (structure, features, walks, product)}
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("suites", nargs="*", help=f"{', '.join(SUITES)}; all by default")
-    parser.add_argument("--graphs", nargs="+", default=argparse.SUPPRESS)
-    parser.add_argument(
-        "--seeds", type=int, default=argparse.SUPPRESS, help="repeats, where a suite has them"
-    )
-    options = vars(parser.parse_args())
-    suites = options.pop("suites") or SUITES
-    if unknown := set(suites) - set(SUITES):
-        parser.error(f"no suite named {', '.join(unknown)}")
-    for suite in suites:
-        SUITES[suite](**options)
+    run_suites(__doc__, [structure, features, walks, neural, product])

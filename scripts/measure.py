@@ -1,5 +1,6 @@
 """What the scripts share: finding data, timing a call in a process of its own, and printing tables."""
 
+import argparse
 import multiprocessing
 import os
 import platform
@@ -14,6 +15,7 @@ from typing import NamedTuple
 import joblib
 import numpy as np
 import protocol
+import scipy.sparse as sp
 
 
 class Run(NamedTuple):
@@ -48,8 +50,8 @@ def structure_score(name, vectors):
     return np.nan if labels is None else protocol.structure_score(vectors, labels)
 
 
-def isolated(method, *data, seed=0, warm_up=None):
-    """Time `method(*data, seed)()` in a fresh process, after a run on the small `warm_up` data.
+def isolated(method, *data, seed=0):
+    """Time `method(*data, seed)()` in a fresh process, after a run on a tiny graph.
 
     A call of under 3 seconds is timed three times, and the median counts. Peak memory is the whole
     process's resident size during the first, input and interpreter included (Linux only).
@@ -57,13 +59,18 @@ def isolated(method, *data, seed=0, warm_up=None):
     with tempfile.TemporaryDirectory() as folder:
         joblib.dump(data, Path(folder) / "input")
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            seconds, peak = pool.submit(_child, method, Path(folder), seed, warm_up).result()
+            seconds, peak = pool.submit(_child, method, Path(folder), seed).result()
         return Run(np.load(Path(folder) / "vectors.npy"), seconds, peak)
 
 
-def _child(method, folder, seed, warm_up):
-    method(*(warm_up or protocol.planted(1000, 6, classes=5)[:1]), seed)()
-    call = method(*joblib.load(folder / "input"), seed)
+def _child(method, folder, seed):
+    data = joblib.load(folder / "input")
+    tiny = (
+        protocol.planted(700, 6, classes=5)[0],
+        sp.random_array((700, 40), density=0.1, rng=0, dtype="f").tocsr(),
+    )
+    method(*tiny[: len(data)], seed)()
+    call = method(*data, seed)
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak of the preparation
     vectors, seconds = timed(call)
     peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
@@ -94,3 +101,19 @@ def row(*cells):
         "|",
         flush=True,
     )
+
+
+def run_suites(description, suites, **numbers):
+    """Run the functions named on the command line, or all. `numbers` are further options, with their help."""
+    table = {suite.__name__: suite for suite in suites}
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("suites", nargs="*", help=f"{', '.join(table)}; all by default")
+    parser.add_argument("--graphs", nargs="+", default=argparse.SUPPRESS)
+    for name, text in {"seeds": "repeats, where a suite has them", **numbers}.items():
+        parser.add_argument(f"--{name}", type=int, default=argparse.SUPPRESS, help=text)
+    options = vars(parser.parse_args())
+    names = options.pop("suites") or table
+    if unknown := set(names) - set(table):
+        parser.error(f"no suite named {', '.join(unknown)}")
+    for name in names:
+        table[name](**options)

@@ -59,3 +59,73 @@ def pecanpy(adjacency, seed, p=1.0, q=1.0):
     graph.data = adjacency.data.astype(np.float32)
     graph.set_node_ids([str(node) for node in range(adjacency.shape[0])])
     return lambda: graph.embed(dim=WIDTH, num_walks=10, walk_length=80, window_size=10, epochs=1)
+
+
+def pyg_dgi(adjacency, features, seed, width):
+    """PyG's transductive example: dense features as they come, 300 epochs."""
+    import torch
+    from torch_geometric.nn import DeepGraphInfomax, GCNConv, Sequential
+
+    torch.manual_seed(seed)
+    x, edges = torch.from_numpy(features.toarray()), torch.from_numpy(np.array(adjacency.nonzero(), np.int64))
+
+    def embed():
+        layers = [(GCNConv(x.shape[1], width, cached=True), "x, edges -> x"), torch.nn.PReLU(width)]
+        model = DeepGraphInfomax(
+            width,
+            Sequential("x, edges", layers),
+            summary=lambda rows, *inputs: rows.mean(dim=0).sigmoid(),
+            corruption=lambda x, edges: (x[torch.randperm(len(x))], edges),
+        )
+        optimizer = torch.optim.Adam(model.parameters(), 1e-3)
+        for _ in range(300):
+            optimizer.zero_grad()
+            model.loss(*model(x, edges)).backward()
+            optimizer.step()
+        return model.encoder(x, edges).detach().numpy()
+
+    return embed
+
+
+def pyg_graphsage(adjacency, features, seed):
+    """PyG's two mean layers on dense features, with our scaling, loss, schedule and kind of batches.
+
+    PyG's neighbour loaders need compiled extensions that PyPI does not ship built. So the batches are drawn
+    beforehand by our sampler, and the peer is charged nothing for sampling.
+    """
+    import torch
+    from sklearn.preprocessing import normalize
+    from torch_geometric.nn import SAGEConv
+
+    import graphzoom as gz
+    from embedders import GraphSAGE
+    from embedders.neural import sage
+
+    torch.manual_seed(seed)
+    graph, rng, x = gz.Graph(adjacency), np.random.default_rng(seed), normalize(features.toarray())
+    x, edges = torch.from_numpy(x - x.mean(axis=0)), torch.from_numpy(np.array(adjacency.nonzero(), np.int64))
+    ours = GraphSAGE()._network(1, WIDTH, rng)
+
+    def as_edges(block):
+        pairs = block.tocoo()
+        return torch.from_numpy(np.array([pairs.col, pairs.row], np.int64)), block.shape[0]
+
+    steps = [
+        (torch.from_numpy(sources).long(), as_edges(outer), as_edges(inner), torch.from_numpy(places))
+        for sources, outer, inner, places in ours.batches(graph, rng)
+    ]
+
+    def embed():
+        first, second = SAGEConv(x.shape[1], WIDTH), SAGEConv(WIDTH, WIDTH)
+        optimizer = torch.optim.Adam([*first.parameters(), *second.parameters()], ours.schedule.rate)
+        for sources, (outer, middle), (inner, targets), places in steps:
+            rows = x[sources]
+            rows = first((rows, rows[:middle]), outer).relu()
+            rows = torch.nn.functional.normalize(second((rows, rows[:targets]), inner))
+            optimizer.zero_grad()
+            sage.pair_loss(rows[places], ours.schedule).backward()
+            optimizer.step()
+        with torch.no_grad():
+            return second(first(x, edges).relu(), edges).numpy()
+
+    return embed

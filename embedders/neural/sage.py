@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 import torch
 from torch.nn.functional import normalize, softplus
 
@@ -55,17 +56,25 @@ class Sage(torch.nn.Module):
         loops = graph.inner_weights + graph.sizes if self.first.loops else 0.0
         return Sampler(normalized(graph.weights, graph.degrees, loops, left=1, right=0))
 
+    def batches(
+        self, graph: Graph, rng: np.random.Generator
+    ) -> Iterator[tuple[np.ndarray, sp.csr_array, sp.csr_array, np.ndarray]]:
+        """Yield each step's input nodes, the blocks of both layers, and the output rows of its `pairs`."""
+        sampler, draw = self.sampler(graph), self.first.always_draw
+        for nodes in pairs(graph, self.schedule, rng):
+            targets, places = np.unique(nodes, return_inverse=True)
+            inner, middle = sampler.block(targets, self.fanouts[0], kernel_seed(rng), draw)
+            outer, sources = sampler.block(middle, self.fanouts[1], kernel_seed(rng), draw)
+            yield sources, outer, inner, places
+
     def learn(
         self, graph: Graph, inputs: Inputs, device: torch.device, rng: np.random.Generator
     ) -> list[float]:
         """Train, and return the loss of each step."""
         optimizer = torch.optim.Adam(self.parameters(), self.schedule.rate, fused=True)
-        sampler, draw, losses = self.sampler(graph), self.first.always_draw, []
+        losses = []
         with progress.task("training GraphSAGE", self.schedule.steps) as advance:
-            for nodes in batches(graph, self.schedule, rng):
-                targets, places = np.unique(nodes, return_inverse=True)
-                inner, middle = sampler.block(targets, self.fanouts[0], kernel_seed(rng), draw)
-                outer, sources = sampler.block(middle, self.fanouts[1], kernel_seed(rng), draw)
+            for sources, outer, inner, places in self.batches(graph, rng):
                 hidden = torch.relu(self.first(Sparse(outer, device), inputs.rows(sources, device)))
                 vectors = normalize(self.second(Sparse(inner, device), hidden))
                 loss = pair_loss(vectors.index_select(0, torch.from_numpy(places).to(device)), self.schedule)
@@ -93,7 +102,7 @@ class Sage(torch.nn.Module):
         return unit_rows(result)
 
 
-def batches(graph: Graph, schedule: Schedule, rng: np.random.Generator) -> Iterator[np.ndarray]:
+def pairs(graph: Graph, schedule: Schedule, rng: np.random.Generator) -> Iterator[np.ndarray]:
     """Yield the nodes of each step: the walks' starts, a partner for each, and the negatives."""
     linked, size = np.flatnonzero(graph.neighbor_counts), schedule.batch_size
     walker, noise = Walker(graph), np.cumsum(graph.degrees**0.75, dtype=np.float64)
@@ -106,7 +115,7 @@ def batches(graph: Graph, schedule: Schedule, rng: np.random.Generator) -> Itera
 
 
 def pair_loss(vectors: torch.Tensor, schedule: Schedule) -> torch.Tensor:
-    """Mean of −log σ(z_u·z_v) − w · mean log σ(−z_u·z_x), for the rows of one of `batches`."""
+    """Mean of −log σ(z_u·z_v) − w · mean log σ(−z_u·z_x), for the rows of one step of `pairs`."""
     size = schedule.batch_size
     starts, partners, negatives = vectors.split([size, size, len(vectors) - 2 * size])
     return (
