@@ -1,7 +1,7 @@
 """Tries several embedders and depths on one graph."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -21,6 +21,10 @@ from graphzoom.pipeline import GraphZoom
 from graphzoom.tabulate import tabulate
 
 _WARM_UP_NODES = 64
+_FEATURES_NOTE = (
+    "the auto refiner adds the features to each embedder's vectors, which can hide their differences; "
+    "to judge the embedders themselves, use --refiner lowpass"
+)
 
 
 @dataclass
@@ -44,6 +48,7 @@ class Comparison:
     metric: str
     split: str
     trials: list[Trial]
+    notes: list[str]
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain values for JSON."""
@@ -58,14 +63,14 @@ class Comparison:
                 cells = (f"{trial.nodes:,}", *scores, f"{trial.seconds:.2f}", f"{trial.speedup:.1f}×")
             rows.append((trial.embedder, str(trial.levels), *cells))
         errors = dict.fromkeys(trial.error for trial in self.trials if trial.error)
-        return "\n".join([tabulate(rows), f"split: {self.split}", *errors])
+        return "\n".join([tabulate(rows), f"split: {self.split}", *self.notes, *errors])
 
 
 def compare(
     graph: Any,
     labels: Any,
-    embedders: Iterable[Any] | Mapping[str, Any] = ("auto", "prone", "deepwalk"),
-    levels: Iterable[int] = (0, 1, 2, 3),
+    embedders: Any = ("auto", "prone", "deepwalk"),
+    levels: int | Sequence[int] = (0, 1, 2, 3),
     model: GraphZoom | None = None,
     **evaluation: Any,
 ) -> Comparison:
@@ -77,23 +82,23 @@ def compare(
     Parameters
     ----------
     graph, labels : what `as_graph` and `evaluate` take
-    embedders : in any form that `GraphZoom` takes; a mapping gives them titles
+    embedders : in any form that `GraphZoom` takes; one, a list, or a mapping that gives them titles
     model : a `GraphZoom` with the other settings
     evaluation : settings of `evaluate`
     """
     graph, model = as_graph(graph), clone(GraphZoom() if model is None else model)
-    depths = sorted({check_integer("each of levels", level, 0) for level in levels})
+    depths = sorted({check_integer("each of levels", level, 0) for level in np.ravel(levels).tolist()})
     if isinstance(embedders, Mapping):
         named = list(embedders.items())
     else:
-        each = [embedders] if isinstance(embedders, str) else embedders
+        each = embedders if isinstance(embedders, list | tuple | set) else [embedders]
         named = [(part if isinstance(part, str) else class_name(part), part) for part in each]
     if not depths or not named:
         raise InputError("compare needs at least one embedder and one level count")
     evaluation = {"n_jobs": model.n_jobs} | evaluation
     # Labels that do not fit are refused here, before any training.
     report = evaluate(Embedding(graph.nodes, np.zeros((graph.n_nodes, 1))), labels, **evaluation)
-    result = Comparison(next(iter(report.scores)), report.split, [])
+    result = Comparison(next(iter(report.scores)), report.split, [], [])
 
     model.set_params(levels=depths[-1], ratio=None)
     _warm_up(clone(model).set_params(embedder="auto", refiner="lowpass", fusion=model.fusion), graph)
@@ -116,6 +121,8 @@ def compare(
                         fitted.hierarchy_.coarsest.n_nodes,
                         sum(fitted.timings_.values()),
                     )
+                    if "feature_weight" in fitted.choices_:
+                        result.notes = [_FEATURES_NOTE]
                     slowest = slowest or trial.seconds
                     trial.speedup = slowest / trial.seconds
                 result.trials.append(trial)

@@ -168,6 +168,13 @@ def _check_unnamed_weights(table: Table, ends: Numbering, weights: np.ndarray) -
             f"column 3 looks like time stamps ({table.cell(0, 2)}); ignore it with {_NO_WEIGHT}, "
             "or take it as weights with --weight 3 (weight=3)",
         )
+    if table.sep == "," and ends.integers and len(weights) >= 10 and (weights == weights.round()).all():
+        first, second = (to_numpy(ends.names.cast("int64"))[end] for end in (ends.sources, ends.targets))
+        if np.array_equal(first, np.arange(len(first))) and (second != first + 1).mean() > 0.5 and low < high:
+            raise InputError(
+                f"{table.origin}: column 1 looks like row numbers; choose the ends with --source 2 "
+                "--target 3, or take column 3 as weights with --weight 3 (weight=3)"
+            )
     if ends.integers and 2 < n == len(weights) == len(np.unique(ends.sources)):
         ids = to_numpy(ends.names.cast("int64"))
         if np.array_equal(np.sort(np.r_[ids[ends.targets], weights]), np.sort(ids).repeat(2)):

@@ -14,16 +14,19 @@ _ROUNDS = 5  # word counts have a flat spectrum, which needs more rounds than a 
 _CLIP = 5  # standard deviations; a few extreme values must not become a direction of their own
 
 
+def mostly_zero(features: Matrix) -> bool:
+    """Whether the features look like words or tags: 32 columns or more, and over half of them zero."""
+    values = features if isinstance(features, np.ndarray) else features.data
+    return features.shape[1] >= 32 and 2 * np.count_nonzero(values) < features.shape[0] * features.shape[1]
+
+
 def reduce_features(features: Matrix, width: int, rng: np.random.Generator) -> tuple[np.ndarray, str]:
     """Return up to `width` centred principal components (n, ≤ width), and the name of the weighting used.
 
     Mostly-zero, non-negative features are taken for counts and weighted by TF-IDF; others are
     standardised. The values decide, not their storage. A row of zeros has no features, and stays zero.
     """
-    n, columns = features.shape
-    values = features if isinstance(features, np.ndarray) else features.data
-    sparse = 2 * np.count_nonzero(values) < n * columns and columns >= 32
-    if not sparse:
+    if not mostly_zero(features):
         block = _standardized(features if isinstance(features, np.ndarray) else features.toarray())
         return _dense_components(block, width, rng), "standardised"
     matrix = sp.csr_array(features)

@@ -73,6 +73,11 @@ class Graph(Named):
             warn(f"{self.notes[-1]}; the larger direction of each pair counts")
 
     @property
+    def finest(self) -> "Graph":
+        """The graph that this one was coarsened from, or itself."""
+        return self
+
+    @property
     def n_nodes(self) -> int:
         return len(self.nodes)
 
@@ -150,7 +155,9 @@ def _mean(weights: np.ndarray) -> float:
     if not weights.size:
         return 1.0
     top = float(weights.max())
-    return top if weights.min() == top else top * float(np.divide(weights, top, dtype=np.float64).mean())
+    if weights.min() == top:
+        return top
+    return float(weights.mean(dtype=np.float64)) if top < 1e290 else top * float((weights / top).mean())
 
 
 def _checked_features(features: Any, nodes: np.ndarray) -> Matrix | None:

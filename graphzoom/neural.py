@@ -3,6 +3,7 @@
 Importing this module imports torch, so do that only after `require_extra("torch", ...)`.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,11 +11,17 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-import torch
-from torch.nn.functional import embedding_bag
 
 from graphzoom.errors import InputError
 from graphzoom.parallel import thread_count
+
+# OpenMP's threads spin for milliseconds between operations. If another program holds a core, each of our
+# many small steps then waits out a time slice, and training is 50 times slower. This is read once, on import.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
+import torch
+from torch.nn.functional import embedding_bag
 
 
 def pick_device(name: str) -> torch.device:

@@ -1,5 +1,6 @@
 """Turns what a user gave for a stage into an object to call, and holds that object to its contract."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -26,6 +27,8 @@ def instantiate(kind: str, part: Any, options: dict[str, Any] | None = None) -> 
             return found(**options)
         if isinstance(found, BaseEstimator):
             return clone(found).set_params(**options)
+        if hasattr(found, "encode"):
+            return copy.deepcopy(found)  # it keeps what it learns, and each fitted model needs its own
         return partial(found, **options) if options else found
 
 

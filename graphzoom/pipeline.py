@@ -101,7 +101,7 @@ class GraphZoom(BaseEstimator):
     def fit(self, graph: Any, y: None = None) -> Self:
         """Embed whatever `as_graph` takes. `y` is ignored.
 
-        A `Hierarchy` is used as it is, or down to `levels` if that is a number, without fusion.
+        A `Hierarchy` is used as it is, or as far as `levels` or `ratio` asks, without fusion.
         """
         width = check_integer("n_components", self.n_components, 1, _WIDEST)
         depth = Depth.checked(self.levels, self.ratio)
@@ -112,7 +112,7 @@ class GraphZoom(BaseEstimator):
         fusion = self._fusion(refiner)
         with threads(self.n_jobs), progress.shown(self.verbose):
             if isinstance(graph, Hierarchy):
-                hierarchy, choices = graph if depth.levels is None else graph.up_to(depth.levels), {}
+                hierarchy, choices = depth.cut(graph), {}
             else:
                 hierarchy = self._hierarchy(as_graph(graph), fusion, coarsener, depth)
                 fused = fusion is not None and hierarchy.finest.features is not None

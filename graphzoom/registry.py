@@ -1,5 +1,6 @@
 """Finds the parts of the pipeline by name. Built-in and outside parts alike come from entry points."""
 
+import re
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from inspect import Parameter, isroutine, signature
@@ -25,9 +26,10 @@ def load(kind: str, name: str) -> Any:
     """Import what is registered under `name`, or what "module:Class" names."""
     table = registered(kind)
     entries = table.get(name.lower())
-    if not entries and ":" not in name:
+    if not entries and not re.fullmatch(r"[\w.]+:[\w.]+", name):
         raise InputError(
-            f"there is no {kind} named {name!r}; give one of {', '.join(table)}, or module:Class"
+            f"there is no {kind} named {name!r}; give one of {', '.join(table)}, "
+            "or module:Class, with no folder and no .py"
         )
     if entries and len(entries) > 1:
         targets = " and ".join(sorted(entry.value for entry in entries))

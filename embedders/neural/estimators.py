@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator
 
 from embedders.factorization import AutoEmbedder
 from graphzoom.errors import InputError, check_choice, check_integer, check_number, require_extra
+from graphzoom.features import mostly_zero
 from graphzoom.graph import Graph
 
 if TYPE_CHECKING:
@@ -48,7 +49,10 @@ class _Encoder(BaseEstimator):
         features = graph.features
         if features is None:
             features = AutoEmbedder().embed(graph, _SUBSTITUTE_WIDTH, rng)
-        self.scaler_, device = Scaler(features, *self._scaling(graph)), pick_device(self.device)
+        # Averaging fills in zeros, so it is the original features that tell.
+        original = graph.finest.features
+        counts = self.inductive_ and original is not None and mostly_zero(original) and features.min() >= 0
+        self.scaler_, device = Scaler(features, counts, *self._scaling(graph)), pick_device(self.device)
         inputs = self.scaler_(features)
         with torch_threads():
             network = self._network(features.shape[1], n_components, rng).to(device)

@@ -11,7 +11,6 @@ from graphzoom.errors import InputError
 from graphzoom.graph import Matrix, with_data
 from graphzoom.neural import Sparse
 
-_WORDS = 32  # columns from which non-negative features are taken for counts
 _DENSE = 0.25  # from this share of non-zeros, a dense matrix is both smaller and faster
 
 
@@ -22,9 +21,9 @@ class Scaler:
     features stay sparse: their mean is subtracted after the first product.
     """
 
-    def __init__(self, features: Matrix, norm: int, center: bool) -> None:
+    def __init__(self, features: Matrix, counts: bool, norm: int, center: bool) -> None:
         self.columns = features.shape[1]
-        self.norm = norm if self.columns >= _WORDS and features.min() >= 0 else None
+        self.norm = norm if counts else None
         self.mean, self.scale = np.zeros(self.columns), np.ones(self.columns)
         if center or not self.norm:
             exact = self._rows(features)

@@ -19,7 +19,7 @@ def _parse(text: str) -> Any:
     """A Python literal, or else the text itself."""
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except (ValueError, TypeError, SyntaxError):
         return _WORDS.get(text.lower(), text)
 
 
@@ -82,7 +82,7 @@ def configured_model(
 ) -> tuple[GraphZoom, list[Any]]:
     """Return the model of a command's options, and its embedders. The model has the first of them."""
     pairs = _pairs(settings)
-    # The pipeline sets these two on an adapted model itself, so they could not be the embedder's.
+    # The pipeline sets the width and seed of an adapted model itself, so these are the pipeline's.
     params |= {key: pairs.pop(key) for key in ("n_components", "random_state") if key in pairs}
     others = [(kind, params.pop(kind)) for kind in ("coarsener", "refiner")]
     others += [("fusion", "fusion")] * (fusion is not False)

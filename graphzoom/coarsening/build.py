@@ -45,7 +45,21 @@ class Depth:
             raise InputError(f"give levels or ratio, not both: got levels={levels!r} and ratio={ratio!r}")
         return cls(ratio=check_number("ratio", ratio, 1, strict=True))
 
-    def reached(self, coarsener: Coarsener, levels: int, start: int, left: int) -> bool:
+    def cut(self, hierarchy: Hierarchy) -> Hierarchy:
+        """The part of a given hierarchy that is asked for: all of it under the automatic rule."""
+        if self.levels is None and self.ratio is None:
+            return hierarchy
+        start = int(np.count_nonzero(hierarchy.finest.neighbor_counts))
+        for level, graph in enumerate(hierarchy.levels):
+            if self.reached(None, level, start, start - hierarchy.finest.n_nodes + graph.n_nodes):
+                return hierarchy.up_to(level)
+        warn(f"the hierarchy ends short of {self} at level {hierarchy.n_levels} ({hierarchy.coarsest!r})")
+        return hierarchy
+
+    def __str__(self) -> str:
+        return f"ratio={self.ratio:g}" if self.ratio else f"levels={self.levels}"
+
+    def reached(self, coarsener: Any, levels: int, start: int, left: int) -> bool:
         """Whether `levels` steps from `start` nodes to `left` are enough. Isolated nodes are not counted."""
         if self.levels is not None:
             return levels >= self.levels
@@ -105,9 +119,8 @@ def build_hierarchy(
                 break
     short = len(assignments) < (depth.levels or 0) or left * (depth.ratio or 0) > start
     if short and not quiet:
-        wish = f"ratio={depth.ratio:g}" if depth.ratio else f"levels={depth.levels}"
         reason = "the coarsener finds too little to merge" if graph.n_edges else "no edge is left"
-        warn(f"coarsening stopped short of {wish} at level {len(assignments)} ({graph!r}): {reason}")
+        warn(f"coarsening stopped short of {depth} at level {len(assignments)} ({graph!r}): {reason}")
     return Hierarchy(graphs, assignments, seconds)
 
 

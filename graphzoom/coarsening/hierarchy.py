@@ -25,6 +25,10 @@ class CoarseGraph(Graph):
         self.unit, self.level = finer.unit, finer.level + 1
         self._finer, self._assignment = finer, assignment
 
+    @property
+    def finest(self) -> Graph:
+        return self._finer.finest
+
     @cached_property
     def adjacency(self) -> sp.csr_array:
         """The summed weights, in the unit of the input."""

@@ -150,17 +150,20 @@ class _Text:
         if content == "numbers":
             return likely
         texts = list(map(layout.is_text, row.cells))
-        ambiguous = content == "edges" and self.sep in ",;" and bool(below) and all(texts)
+        ambiguous = content == "edges" and self.sep in ",;\t" and bool(below) and all(texts)
         if not (likely or ambiguous):
             return False
         if any(self._occurs(cell, row.stop) for cell in row.cells[:2] if layout.is_text(cell)):
             return False
         if not likely:
-            raise InputError(
+            doubt = (
                 f"{self.path}, line {self.line_at(row.start)}: {self.sep.join(row.cells)!r} may be a header "
                 "or an edge; say which with --header or --no-header (header=True or False)"
             )
-        return True
+            if self.sep != "\t":
+                raise InputError(doubt)
+            warn(f"{doubt}. It is read as an edge, since tab-separated lists seldom have a header")
+        return likely
 
     def _occurs(self, cell: str, start: int) -> bool:
         """Whether a field from `start` on equals `cell`."""

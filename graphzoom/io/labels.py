@@ -1,5 +1,7 @@
 """Reads labels and splits from a text table or a .npz data set."""
 
+import re
+
 import numpy as np
 
 from graphzoom.errors import InputError
@@ -33,6 +35,9 @@ def read_labels(
     class_column, split_column = _choose_columns(table)
     names = table.names(table.node_column).to_pylist()
     classes = table.columns[class_column].to_pylist()
+    # A data frame writes whole numbers as 2.0 once one of them is missing.
+    if all(re.fullmatch(r"-?\d+\.0", name) for name in set(classes) - _NO_CLASS):
+        classes = [name.removesuffix(".0") for name in classes]
     notes = [*table.notes, f"classes from column {table.title(class_column)}"]
     if ignored := [at for at in table.value_columns if at not in (class_column, split_column)]:
         notes.append(f"columns ignored: {table.titles(ignored)}")

@@ -61,7 +61,10 @@ def is_certain_header(row: Sequence[str]) -> bool:
 
 
 def is_likely_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether the row has a usual column name, or text above a column of numbers."""
+    """Whether the row has a usual column name, text above a column of numbers, or 0, 1, … above text."""
+    numbered = len(row) > 1 and list(row) == list(map(str, range(len(row))))
+    if numbered and below and all(is_text(cell) for other in below for cell in other[:2]):
+        return True
     for column, cell in enumerate(row):
         if is_text(cell):
             cells = [other[column] for other in below if len(other) > column and other[column]]

@@ -43,7 +43,37 @@ class Table:
         """The column that names the nodes, in a table with a row per node."""
         if self.keys and self.keys[0] in headings.NODE:
             return 0
-        return headings.find(self.keys, headings.NODE) or 0
+        named = headings.find(self.keys, headings.NODE)
+        if named is not None or not self.header or self.keys[0] or not self._row_numbers():
+            return named or 0
+        # The first column is a data frame's row numbers. They are the names only if no other column is.
+        for column, heading in enumerate(self.header):
+            if headings.is_id(heading) and len(self.columns[column].unique()) == len(self):
+                return column
+        rival = len(self.columns) > 2 and len(self) > 3 and self._counts_rows(1)
+        if rival and not np.array_equal(self._floats(0), self._floats(1)):
+            raise InputError(
+                f"{self.origin}: either the nameless first column or {self.title(1)} may hold the node "
+                "names; give the one that does the heading 'node'"
+            )
+        return 0
+
+    def _row_numbers(self) -> bool:
+        """Whether the first column holds a data frame's row numbers, perhaps sorted or filtered since."""
+        values = self._floats(0)
+        return len(values) > 0 and bool((values == np.abs(values.round())).all())
+
+    def _floats(self, column: int) -> np.ndarray:
+        """A column as numbers; empty if it is something else."""
+        try:
+            return np.array(self.columns[column].cast(pa.float64()).to_pylist(), float)
+        except pa.ArrowException:
+            return np.empty(0)
+
+    def _counts_rows(self, column: int) -> bool:
+        """Whether a column holds the numbers from 0 or 1 up, each once."""
+        values = np.sort(self._floats(column))
+        return any(np.array_equal(values, np.arange(len(self)) + first) for first in (0, 1))
 
     @property
     def value_columns(self) -> list[int]:
@@ -123,6 +153,8 @@ class Table:
             pass
         text = pc.utf8_trim_whitespace(values.cast(pa.string()))
         text = pc.replace_substring_regex(text, f"^({'|'.join(map(re.escape, MISSING[1:]))}|)$", "nan")
+        for word, digit in (("true", "1"), ("false", "0")):
+            text = pc.replace_substring_regex(text, f"(?i)^{word}$", digit)
         text = text.fill_null(from_numpy(np.array(["nan"])).cast(pa.string())[0])
 
         def refuse(mask: pa.ChunkedArray, problem: str) -> None:

@@ -10,6 +10,7 @@ from graphzoom.features import reduce_features
 from graphzoom.graph import Graph
 from graphzoom.linalg import add_scaled, normalized, product, smooth, unit_rows, whiten, working_width
 from graphzoom.parts import checked_vectors, is_inductive
+from graphzoom.refinement.balance import feature_weight
 
 _OWN = 0.15  # the share of a node's own features beside the diffused ones
 
@@ -27,33 +28,31 @@ class AutoRefiner(BaseEstimator):
     Parameters
     ----------
     steps : smoothing steps at the finest level; coarser levels take one fewer
-    hops : how far features spread
-    structure_weight, feature_weight : the lengths of the two parts before they are joined
+    hops : how far features spread, unless an inductive embedder spreads them
+    feature_weight : the length of the feature part, for a structure part of length 1. "auto" takes it
+        from the data, as `graphzoom.refinement.balance` explains.
 
     Attributes
     ----------
-    choices_ : how the features were weighted
+    choices_ : how the features were scaled, and what they weigh
     """
 
-    def __init__(
-        self, steps: int = 3, hops: int = 8, structure_weight: float = 0.3, feature_weight: float = 1.0
-    ) -> None:
+    def __init__(self, steps: int = 3, hops: int = 8, feature_weight: float | str = "auto") -> None:
         self.steps = steps
         self.hops = hops
-        self.structure_weight = structure_weight
         self.feature_weight = feature_weight
 
     @property
     def uses_features(self) -> bool:
         """Tells the pipeline that fusion is not needed to get the features in."""
-        return self.feature_weight > 0
+        return self.feature_weight != 0
 
     def check(self) -> None:
         """Refuse invalid settings."""
         check_integer("steps", self.steps, 1)
         check_integer("hops", self.hops, 0)
-        check_number("structure_weight", self.structure_weight, 0, strict=True)
-        check_number("feature_weight", self.feature_weight, 0)
+        if self.feature_weight != "auto":
+            check_number("feature_weight, if not 'auto',", self.feature_weight, 0, 1000)
 
     def refine(
         self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: np.random.Generator
@@ -69,16 +68,21 @@ class AutoRefiner(BaseEstimator):
                 vectors = unit_rows(vectors) if inductive else whiten(vectors)
                 advance(1)
         self.choices_: dict[str, object] = {}
+        weight = None if isinstance(self.feature_weight, str) else self.feature_weight
         if inductive:
             own = checked_vectors("embedder", embedder, "encode", (finest,), (finest.n_nodes, width))
-            return unit_rows(add_scaled(vectors, unit_rows(own.copy()), self.feature_weight))
+            return unit_rows(add_scaled(vectors, unit_rows(own.copy()), 1 if weight is None else weight))
         if finest.features is None or not self.uses_features:
             return vectors
         with progress.task("spreading features"):
-            features, self.choices_["features"] = reduce_features(finest.features, working_width(width), rng)
-            features = _spread(finest, unit_rows(features), self.hops)
-            vectors *= np.float32(self.structure_weight / self.feature_weight)
-            return whiten(np.hstack([features, vectors]), width, power=0, directions=False)
+            features, scaling = reduce_features(finest.features, working_width(width), rng)
+            unit_rows(features)
+            weight = weight or feature_weight(finest, features, vectors)
+            self.choices_ = {"features": scaling, "feature_weight": round(weight, 2)}
+            vectors /= np.float32(weight)
+            return whiten(
+                np.hstack([_spread(finest, features, self.hops), vectors]), width, power=0, directions=False
+            )
 
 
 def _spread(graph: Graph, features: np.ndarray, hops: int) -> np.ndarray:

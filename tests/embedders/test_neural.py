@@ -59,13 +59,15 @@ def test_features_are_scaled_and_sparse_ones_stay_sparse(form):
         (-1e6 * counts, -scale(counts)),
     ]:
         features = form(features.astype(np.float32))
-        inputs = Scaler(features, 1, center=False)(features)
+        inputs = Scaler(features, features.min() >= 0, 1, center=False)(features)
         assert sp.issparse(inputs.matrix) or not sp.issparse(features)
         assert np.allclose(inputs.rows(np.array([3, 1]), CPU) @ torch.eye(40), expected[[3, 1]], atol=1e-5)
 
 
 def test_dgi_follows_its_formulas(random_graph):
-    graph = random_graph(20, 0.3, 0).with_features(np.random.default_rng(0).random((20, 40)))
+    graph = random_graph(20, 0.3, 0).with_features(
+        np.random.default_rng(0).random((20, 40)) * (np.arange(40) % 3 == 0)
+    )
     model = DGI(epochs=5)
     vectors = model.embed(graph, 6, np.random.default_rng(0))
     W, b, slope, B, offset = (weights.detach().numpy() for weights in model.network_.parameters())

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import graphzoom as gz
+from embedders import ProNE
 from graphzoom.coarsening.lamg import LAMGCoarsener
 
 LABELS = np.arange(400) // 100
@@ -43,3 +44,9 @@ def test_a_failure_stays_in_its_row(graph):
 def test_wrong_labels_are_refused_before_any_training(graph):
     with pytest.raises(gz.InputError, match="no labelled node"):
         gz.compare(graph, {"stranger": 1, "other": 0}, [lambda *arguments: pytest.fail("it trained")])
+
+
+def test_one_embedder_at_one_depth_and_the_note_on_features(graph):
+    result = gz.compare(graph, LABELS, ProNE(), 1)
+    assert [(trial.embedder, trial.levels) for trial in result.trials] == [("ProNE", 1)]
+    assert "--refiner lowpass" in str(result)

@@ -109,6 +109,27 @@ def test_features_and_structure_together_beat_either(communities):
     assert min(alone) > 0.4 and both > max(alone) + 0.05
 
 
+@pytest.mark.parametrize("columns", [1, 3, 20, 200])
+def test_features_that_are_noise_cost_little_and_a_few_good_columns_help(columns):
+    rng, labels = np.random.default_rng(0), np.arange(2000) // 250
+    graph = gz.as_graph(nx.planted_partition_graph(8, 250, 0.012, 0.0004, seed=0))
+    noise = rng.normal(size=(2000, columns))
+    plain, noisy, helped = (
+        gz.evaluate(gz.GraphZoom().fit_transform(graph.with_features(features)), labels, per_class=20)[
+            "accuracy"
+        ]
+        for features in (None, noise, noise + rng.normal(size=(8, columns))[labels])
+    )
+    assert noisy > plain - 0.03 and helped > plain + 0.03 * (columns > 1) - 0.01
+
+
+def test_a_given_hierarchy_is_cut_as_asked(communities):
+    hierarchy = gz.coarsen(communities[0], levels=3)
+    assert gz.GraphZoom(8, ratio=4).fit(hierarchy).hierarchy_.n_levels == 2
+    with pytest.warns(gz.GraphZoomWarning, match="short of levels=4 at level 3"):
+        gz.GraphZoom(8, levels=4).fit(hierarchy)
+
+
 def test_the_default_on_cora(public):
     graph, labels = gz.read_graph(public / "data/cora.npz"), gz.read_labels(public / "data/cora.npz")
     assert gz.evaluate(gz.GraphZoom().fit(graph).embedding_, labels)["accuracy"] > 0.81

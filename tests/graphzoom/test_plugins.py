@@ -234,3 +234,18 @@ def test_a_broken_plug_in_does_not_break_the_others(installed):
     )
     broken, heat = json.loads(result.stdout)["trials"]
     assert "nowhere" in broken["error"] and heat["score"] == 1
+
+
+def test_each_model_keeps_its_own_encoder(barbell):
+    class Remembers:
+        def embed(self, graph, n_components, rng):
+            self.size = graph.n_nodes
+            return self.encode(graph)
+
+        def encode(self, graph):
+            return np.full((graph.n_nodes, 2), self.size)
+
+    shared = Remembers()
+    first = alone(shared).fit(barbell)
+    alone(shared).fit(nx.path_graph(5))
+    assert (first.transform(nx.path_graph(3)) == 12).all()

@@ -100,6 +100,8 @@ def test_awkward_files(text, options, names, remark):
         ("", "edges.csv -o v.npz --embedder deepwlak", "deepwalk"),
         ("", "edges.csv -o v.npz --set p=2", "no setting 'p'"),
         ("", "edges.csv -o v.npz --embedder node2vec --set p=much", "p must be a number"),
+        ("", "edges.csv -o v.npz --set steps={[1]}", "steps must be"),
+        ("", "edges.csv -o v.npz --embedder ./mine.py:f", "no .py"),
         ("", "edges.csv -o v.npz --set steps", "KEY=VALUE"),
         ("", "edges.csv -o v.npz --levels two", "--levels"),
     ],
