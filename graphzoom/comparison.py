@@ -101,8 +101,8 @@ def compare(
     result = Comparison(next(iter(report.scores)), report.split, [], [])
 
     model.set_params(levels=depths[-1], ratio=None)
-    _warm_up(clone(model).set_params(embedder="auto", refiner="lowpass", fusion=model.fusion), graph)
-    hierarchy = model.coarsen(graph)
+    _warm_up(clone(model).set_params(embedder="auto", refiner="lowpass"), graph)
+    hierarchy = clone(model).set_params(embedder="auto").coarsen(graph)
     depths = sorted({min(depth, hierarchy.n_levels) for depth in depths})
     with progress.task("comparing", len(named) * len(depths)) as advance:
         for title, embedder in named:

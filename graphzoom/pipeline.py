@@ -45,7 +45,7 @@ class GraphZoom(BaseEstimator):
         embedder runs alone.
     ratio : instead of `levels`, coarsen until fewer than n / ratio nodes are left
     fusion : True, False or a `Fusion`. "auto" fuses unless the refiner brings the features in itself.
-    n_jobs : threads; all cores by default. The result does not depend on it.
+    n_jobs : threads; all cores by default. The result does not depend on it, except on torch or gensim.
     random_state : the seed
     verbose : draw progress bars on standard error
 
@@ -105,9 +105,7 @@ class GraphZoom(BaseEstimator):
         """
         width = check_integer("n_components", self.n_components, 1, _WIDEST)
         depth = Depth.checked(self.levels, self.ratio)
-        embedder, coarsener, refiner = (resolve(kind, getattr(self, kind)) for kind in METHODS)
-        if depth.levels == 0 and not getattr(embedder, "needs_refinement", False):
-            refiner = None
+        embedder, coarsener, refiner = self._parts()
         check_pair(refiner, embedder)
         fusion = self._fusion(refiner)
         with threads(self.n_jobs), progress.shown(self.verbose):
@@ -118,11 +116,8 @@ class GraphZoom(BaseEstimator):
                 fused = fusion is not None and hierarchy.finest.features is not None
                 choices = {"fusion": fused, "coarsener": class_name(coarsener)}
             coarsest, began = hierarchy.coarsest, time.perf_counter()
-            if (
-                not getattr(embedder, "uses_weights", True)
-                and coarsest.n_edges
-                and np.ptp(coarsest.weights.data)
-            ):
+            blind = not getattr(embedder, "uses_weights", True)
+            if blind and coarsest.n_edges and np.ptp(coarsest.weights.data):
                 warn(f"{title_of('embedder', embedder)} ignores edge weights, and its graph has them")
             with progress.task(f"embedding {coarsest.n_nodes:,} nodes"):
                 arguments = (coarsest, width, generator(self.random_state, "embedding"))
@@ -173,9 +168,15 @@ class GraphZoom(BaseEstimator):
 
     def coarsen(self, graph: Any) -> Hierarchy:
         """Run only fusion and coarsening. `fit` takes the result, with any embedder."""
-        parts = self._fusion(resolve("refiner", self.refiner)), resolve("coarsener", self.coarsener)
+        depth, (_, coarsener, refiner) = Depth.checked(self.levels, self.ratio), self._parts()
         with threads(self.n_jobs), progress.shown(self.verbose):
-            return self._hierarchy(as_graph(graph), *parts, Depth.checked(self.levels, self.ratio))
+            return self._hierarchy(as_graph(graph), self._fusion(refiner), coarsener, depth)
+
+    def _parts(self) -> tuple[Embedder, Coarsener, Refiner | None]:
+        """The parts to run. With no levels there is no refiner, unless the embedder is incomplete without."""
+        embedder, coarsener, refiner = (resolve(kind, getattr(self, kind)) for kind in METHODS)
+        alone = self.levels == 0 and not getattr(embedder, "needs_refinement", False)
+        return embedder, coarsener, None if alone else refiner
 
     def _hierarchy(
         self, graph: Graph, fusion: Fusion | None, coarsener: Coarsener, depth: Depth, quiet: bool = False

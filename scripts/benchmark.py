@@ -49,7 +49,7 @@ def duel(methods, data, score, seeds):
     return *seconds, seconds[1] / seconds[0], *(f"{value:.2f}" for value in (*scores, *peaks))
 
 
-def structure(graphs=(*STRUCTURE, "cnr_2000", "planted"), seeds=None):
+def structure(graphs=(*STRUCTURE, "planted"), seeds=None):
     """The default against FastRP, Cleora and ProNE, without features."""
     table("The default, without features", "graph", "method", "seconds", "× ours", "score", "peak GB")
     methods = {"GraphZoom": graphzoom, "FastRP": peers.fastrp, "Cleora": peers.cleora, "ProNE": peers.prone}

@@ -1,6 +1,6 @@
 """The shape of the GraphZoom paper's tables, with the paper's stages: fusion, LAMG and the low-pass filter.
 
-GRAPHZOOM_DATA=... .venv/bin/python scripts/reproduce_paper.py [methods] [ablation] [large]
+GRAPHZOOM_DATA=... .venv/bin/python scripts/reproduce_paper.py [methods] [claims] [ablation] [large]
 
 Cells are accuracy (seconds). Seconds are wall time for all stages.
 """
@@ -71,6 +71,35 @@ def methods(graphs=CITATIONS, seeds=2, epochs=1):
         row(name, "HARP (DeepWalk)", cell(name, harp, seeds), "", "", "", "")
 
 
+def claims(graphs=("pubmed",), seeds=1, epochs=5):
+    """The paper's headline, with its five epochs and its probe on unscaled vectors beside ours."""
+    _load_kernels()
+    table(
+        f"The paper's settings, mean of {seeds} seeds",
+        "graph",
+        "method",
+        "level",
+        "seconds",
+        "unscaled",
+        "unit rows",
+    )
+    for name in graphs:
+        adjacency, features, labels, [(train, _, test)] = dataset(name)
+        for title, width, embedder in (("DeepWalk", 128, DeepWalk(epochs=epochs)), ("DGI", 256, DGI())):
+            for levels in range(5):
+                runs = []
+                for seed in range(seeds):
+                    stages = PAPER | {"levels": levels} if levels else ALONE
+                    model = gz.GraphZoom(width, embedder=embedder, random_state=seed, **stages)
+                    vectors, seconds = timed(partial(model.fit_transform, gz.Graph(adjacency, features)))
+                    reports = (
+                        gz.evaluate(vectors, labels, split=(train, test), scale=scale)
+                        for scale in (False, True)
+                    )
+                    runs.append((seconds, *(100 * report["accuracy"] for report in reports)))
+                row(name, title, levels, *np.mean(runs, axis=0))
+
+
 def ablation(graphs=CITATIONS, seeds=2, epochs=1):
     """DeepWalk at two levels, with one stage at a time swapped for MILE's."""
     table(f"Ablation, mean of {seeds} seeds", "stages", *graphs)
@@ -98,4 +127,4 @@ def large(graphs=("arxiv_ai",), seeds=1, epochs=1):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", gz.GraphZoomWarning)
-    run_suites(__doc__, [methods, ablation, large], epochs="passes of skip-gram; the paper has 5")
+    run_suites(__doc__, [methods, claims, ablation, large], epochs="passes of skip-gram; the paper has 5")
