@@ -86,6 +86,11 @@ class Graph(Named):
         """The number of undirected edges."""
         return self.weights.nnz // 2
 
+    @property
+    def n_linked(self) -> int:
+        """The number of nodes that have a neighbour."""
+        return int(np.count_nonzero(self.neighbor_counts))
+
     @cached_property
     def weights(self) -> sp.csr_array:
         """`adjacency / unit` in float32. Methods work on this, so the unit of the input does not matter."""
@@ -114,6 +119,11 @@ class Graph(Named):
     def inner_weights(self) -> np.ndarray:
         """(n,) the diagonal that coarsening removed from `weights`: twice the weight inside each node."""
         return np.zeros(self.n_nodes, np.float32)
+
+    @property
+    def volumes(self) -> np.ndarray:
+        """(n,) `degrees + inner_weights`: the summed degrees of the original nodes that each node holds."""
+        return self.degrees + self.inner_weights
 
     def with_features(self, features: Any, append: bool = False) -> Self:
         """Return this graph with other features (n, f), or with none. `append` keeps the old ones too."""

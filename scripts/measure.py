@@ -105,15 +105,15 @@ def row(*cells):
 
 def run_suites(description, suites, **numbers):
     """Run the functions named on the command line, or all. `numbers` are further options, with their help."""
-    table = {suite.__name__: suite for suite in suites}
+    by_name = {suite.__name__: suite for suite in suites}
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("suites", nargs="*", help=f"{', '.join(table)}; all by default")
+    parser.add_argument("suites", nargs="*", help=f"{', '.join(by_name)}; all by default")
     parser.add_argument("--graphs", nargs="+", default=argparse.SUPPRESS)
     for name, text in {"seeds": "repeats, where a suite has them", **numbers}.items():
         parser.add_argument(f"--{name}", type=int, default=argparse.SUPPRESS, help=text)
     options = vars(parser.parse_args())
-    names = options.pop("suites") or table
-    if unknown := set(names) - set(table):
+    names = options.pop("suites") or by_name
+    if unknown := set(names) - set(by_name):
         parser.error(f"no suite named {', '.join(unknown)}")
     for name in names:
-        table[name](**options)
+        by_name[name](**options)

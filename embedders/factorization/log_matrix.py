@@ -20,12 +20,11 @@ def log_matrices(graph: Graph) -> tuple[sp.csr_array, sp.csr_array]:
 
     R is the random walk, in which a node's inner weight is a self-loop, and ν ∝ (column sums of R)^0.75.
     """
-    loops = graph.inner_weights
-    matrix = normalized(graph.weights, graph.degrees, loops, left=0, right=0)
+    matrix = normalized(graph.weights, graph.degrees, graph.inner_weights, left=0, right=0)
     matrix.eliminate_zeros()
     if not matrix.nnz:
         return matrix, matrix
-    degrees = np.where(np.diff(matrix.indptr), graph.degrees + loops, np.float32(1))
+    degrees = np.where(np.diff(matrix.indptr), graph.volumes, np.float32(1))
     noise = product(matrix, 1 / degrees[:, None]).ravel() ** 0.75
     # A matrix of one entry would have ν = 1, and that entry would be ln 1 − ln 1.
     log_noise = np.log(np.maximum(noise, np.float32(1e-30)) / (noise.sum() + np.float32(matrix.nnz == 1)))

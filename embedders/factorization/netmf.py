@@ -58,7 +58,7 @@ class NetMF(BaseEstimator):
 
     def matrix(self, graph: Graph) -> np.ndarray:
         """Return the exact (n, n) matrix N. A node's inner weight counts as a self-loop."""
-        n, degrees = graph.n_nodes, graph.degrees + graph.inner_weights
+        n, degrees = graph.n_nodes, graph.volumes
         walk = normalized(graph.weights, graph.degrees, graph.inner_weights, left=1, right=0)
         scales = inverse_power(degrees, 1) * np.float32(degrees.sum() / self.negatives / self.window)
         result = np.empty((n, n), np.float32)
@@ -93,7 +93,7 @@ class NetMF(BaseEstimator):
 
     def factor(self, graph: Graph, rng: np.random.Generator) -> np.ndarray:
         """Return V (n, rank) with VVᵀ ≈ M, from the algebraically largest eigenpairs of D^−½ A D^−½."""
-        degrees = graph.degrees + graph.inner_weights
+        degrees = graph.volumes
         # Each degree as a loop gives (I + S)/2, whose largest eigenvalues are also the largest in size.
         lazy = partial(product, normalized(graph.weights, graph.degrees, graph.inner_weights + degrees))
         basis = orthonormalize(leading_subspace(lazy, lazy, graph.n_nodes, self.rank, 12, rng))

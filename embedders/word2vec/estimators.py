@@ -79,7 +79,7 @@ class DeepWalk(BaseEstimator):
         vectors = random_block(graph.n_nodes, n_components, rng)
         vectors *= np.float32(1 / n_components)
         # A component that was coarsened to one node keeps its random start, which tells it from the others.
-        vectors[graph.degrees + graph.inner_weights == 0] = 0
+        vectors[graph.volumes == 0] = 0
         return self._train(graph, vectors, np.zeros_like(vectors), rng)
 
     def warm_start(
@@ -100,7 +100,7 @@ class DeepWalk(BaseEstimator):
             return vectors
         corpus = Corpus(graph, self.n_walks, self.walk_length, self.p, self.q, rng)
         # On a small graph every node is frequent, and a fixed τ would throw most of the corpus away.
-        subsample = self.subsample and max(self.subsample, 1 / np.count_nonzero(graph.neighbor_counts))
+        subsample = self.subsample and max(self.subsample, 1 / graph.n_linked)
         settings = skipgram.Settings(
             self.window, self.negatives, self.epochs, self.learning_rate, float(subsample)
         )

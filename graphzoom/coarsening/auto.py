@@ -38,7 +38,7 @@ class AutoCoarsener(BaseEstimator):
         average = normalized(matrix, graph.degrees, graph.inner_weights + 0.5, left=1, right=0)
         vectors = smooth(average, random_block(n, _WIDTH, rng), 2)
         vectors -= np.einsum("ij->j", vectors) / np.float32(n)
-        roots = np.sqrt(graph.degrees + graph.inner_weights)
+        roots = np.sqrt(graph.volumes)
         choices, closeness = np.empty(n, np.int32), np.empty(n, np.float32)
         csr = (matrix.indptr, matrix.indices, matrix.data)
         run_kernel(_choose, edge_blocks(matrix.indptr), *csr, unit_rows(vectors), roots, choices, closeness)

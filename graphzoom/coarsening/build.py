@@ -49,7 +49,7 @@ class Depth:
         """The part of a given hierarchy that is asked for: all of it under the automatic rule."""
         if self.levels is None and self.ratio is None:
             return hierarchy
-        start = int(np.count_nonzero(hierarchy.finest.neighbor_counts))
+        start = hierarchy.finest.n_linked
         for level, graph in enumerate(hierarchy.levels):
             if self.reached(None, level, start, start - hierarchy.finest.n_nodes + graph.n_nodes):
                 return hierarchy.up_to(level)
@@ -100,7 +100,7 @@ def build_hierarchy(
     graphs: list[Graph] = [graph]
     assignments: list[np.ndarray] = []
     seconds = [0.0]
-    start = left = int(np.count_nonzero(graph.neighbor_counts))
+    start = left = graph.n_linked
     with progress.task("coarsening", depth.levels) as advance:
         while graph.n_edges and not depth.reached(coarsener, len(assignments), start, left):
             began = time.perf_counter()
@@ -109,7 +109,7 @@ def build_hierarchy(
             merged = graph.n_nodes - int(assignment.max()) - 1
             if not merged:
                 break
-            stalled = merged < _STALLED * np.count_nonzero(graph.neighbor_counts)
+            stalled = merged < _STALLED * graph.n_linked
             graph, left = CoarseGraph(graph, assignment), left - merged
             graphs.append(graph)
             assignments.append(assignment)

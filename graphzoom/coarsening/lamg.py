@@ -34,7 +34,7 @@ class LAMGCoarsener(BaseEstimator):
         run_kernel(_survey, blocks, *csr, heaviest, centers)
         run_kernel(_mark_weak, blocks, *csr, heaviest, affinity)
 
-        left = int(np.count_nonzero(graph.neighbor_counts))
+        left = graph.n_linked
         goal = _KEPT * left
         for _ in range(2):
             scores = np.full(n, -1, np.float32)

@@ -26,7 +26,7 @@ class MILECoarsener(BaseEstimator):
         _, first, group, counts = np.unique(marks, return_index=True, return_inverse=True, return_counts=True)
         clusters = np.where((counts[group] > 1) & (graph.neighbor_counts > 0), first[group], -1)
         order = np.argsort(graph.neighbor_counts, kind="stable")
-        roots, largest = np.sqrt(graph.degrees + graph.inner_weights), 5.0 * 2.0 ** min(graph.level + 1, 64)
+        roots, largest = np.sqrt(graph.volumes), 5.0 * 2.0 ** min(graph.level + 1, 64)
         _match(matrix.indptr, matrix.indices, matrix.data, order, roots, graph.sizes, largest, clusters)
         return clusters
 

@@ -12,8 +12,7 @@ from graphzoom.errors import InputError, warn
 from graphzoom.io.archive import get_names, open_arrays
 from graphzoom.io.atomic import FilePath, atomic_path, check_writable
 from graphzoom.io.delimited import read_counted, read_delimited
-from graphzoom.io.output import TABLE_SUFFIXES, check_suffix, format_rows, in_blocks
-from graphzoom.io.output import write_table as write_table
+from graphzoom.io.output import TABLE_SUFFIXES, check_suffix, format_rows, in_blocks, write_table
 from graphzoom.io.table import Table, integer_ids
 
 _WORD2VEC = (".txt", ".emb")

@@ -72,7 +72,7 @@ class MILERefiner(BaseEstimator):
         return vectors
 
     def _operator(self, graph: Graph) -> sp.csr_array:
-        degrees = graph.degrees + graph.inner_weights
+        degrees = graph.volumes
         # An isolated node gets a loop, or it would lose its vector.
         loops = np.where(degrees > 0, graph.inner_weights + self.self_weight * degrees, 1)
         return normalized(graph.weights, graph.degrees, loops)
