@@ -25,7 +25,7 @@ peers: $(VENV)/.dev
 # Also drops numba's compiled kernels, which do not notice a changed callee in another file.
 clean:
 	rm -rf build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
-	find graphzoom embedders tests scripts -name __pycache__ -prune -exec rm -rf {} +
+	find graphzoom embedders classifiers tests scripts -name __pycache__ -prune -exec rm -rf {} +
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

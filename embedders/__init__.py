@@ -1,7 +1,8 @@
 """Base embedders. GraphZoom finds them through entry points, as it finds anybody's plug-in."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from graphzoom.lazy import exports
 
 if TYPE_CHECKING:
     from embedders.factorization import AutoEmbedder as AutoEmbedder
@@ -25,9 +26,4 @@ _HOMES = {
     "random_walks": "word2vec",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'embedders' has no attribute {name!r}")
-    return getattr(import_module(f"embedders.{_HOMES[name]}"), name)
+__getattr__, __dir__ = exports(__name__, _HOMES)

@@ -1,7 +1,8 @@
 """GraphZoom: node vectors for large graphs. Fuse features, coarsen, embed, refine."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from graphzoom.lazy import exports
 
 if TYPE_CHECKING:
     from graphzoom.coarsening import Hierarchy as Hierarchy
@@ -34,22 +35,14 @@ _HOMES = {
     "coarsen": "coarsening",
     "compare": "comparison",
     "evaluate": "evaluation",
+    "evaluate_links": "evaluation",
     "fuse": "fusion",
+    "personalized_pagerank": "propagation",
+    "plot": "plotting",
     "read_embedding": "io",
     "read_graph": "io",
     "read_labels": "io",
     "refine": "refinement",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version("graphzoom")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'graphzoom' has no attribute {name!r}")
-    return getattr(import_module(f"graphzoom.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+__getattr__, __dir__ = exports(__name__, _HOMES)

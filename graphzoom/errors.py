@@ -8,6 +8,8 @@ from importlib.util import find_spec
 from numbers import Integral, Real
 from types import FrameType
 
+_PACKAGES = ("graphzoom", "embedders", "classifiers")
+
 
 class InputError(ValueError):
     """A mistake in a user's data or settings. The message names the file and line, node or setting."""
@@ -21,17 +23,17 @@ def warn(message: str) -> None:
     """Issue a `GraphZoomWarning` that points at the user's own line, however deep the call."""
     frame: FrameType | None = sys._getframe()
     depth = 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("graphzoom", "embedders"):
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _PACKAGES:
         frame, depth = frame.f_back, depth + 1
     warnings.warn(message, GraphZoomWarning, stacklevel=depth)
 
 
-def require_extra(module: str, user: str) -> None:
-    """Refuse `user` with the install command if `module`, which is also the name of its extra, is missing."""
+def require_extra(module: str, user: str, extra: str | None = None) -> None:
+    """Refuse `user` with the install command if `module` is missing. Its `extra` has its name by default."""
     if find_spec(module) is None:
         raise InputError(
             f"{user} needs {module}: run pip install {module}, "
-            f"or pip install '.[{module}]' in the GraphZoom checkout"
+            f"or pip install '.[{extra or module}]' in the GraphZoom checkout"
         )
 
 

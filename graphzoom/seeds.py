@@ -7,7 +7,7 @@ import numpy as np
 from graphzoom.errors import check_integer
 
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
-Stage = Literal["fusion", "coarsening", "embedding", "refinement"]
+Stage = Literal["fusion", "coarsening", "embedding", "refinement", "classification"]
 
 
 def generator(random_state: Seed, stage: Stage) -> np.random.Generator:
