@@ -16,6 +16,8 @@ from graphzoom.errors import InputError
 from graphzoom.graph import Graph
 
 if TYPE_CHECKING:
+    from graphzoom.encoding import FeatureEncoding
+    from graphzoom.evaluation.labels import Labels
     from graphzoom.io.table import Table
 
 
@@ -26,7 +28,11 @@ def as_graph(
     source: str | int | None = None,
     target: str | int | None = None,
     weight: str | int | None = None,
+    relation: str | int | None = None,
     bipartite: bool | None = None,
+    columns: Mapping[str | int, str] | None = None,
+    feature_encoding: "FeatureEncoding | None" = None,
+    labels: "Labels | None" = None,
 ) -> Graph:
     """Return `data` as a `Graph`.
 
@@ -38,11 +44,16 @@ def as_graph(
     source, target, weight : an edge table's columns, by name or by number from 1. For networkx, `weight`
         names the edge attribute. `weight=False` ignores weights.
     bipartite : whether the two columns of an edge table hold different kinds of node
+    relation : the column that holds the kind of each edge. False ignores one with a usual name.
+    columns : for any columns of a node table, "number", "date", "category", "text" or "skip"
+    feature_encoding : a model's encoding, to apply instead of learning one. A `Graph` whose features came
+        from a table is encoded again if its own encoding differs.
+    labels : the labels to be predicted. A column of a node table that repeats them is left out.
     """
     for what, value in (("graph", data), ("features", features)):
         if isinstance(value, str | bytes | os.PathLike):
             raise InputError(f"the {what} {value!r} looks like a path; read files with graphzoom.read_graph")
-    columns_chosen = (source, target, bipartite) != (None, None, None)
+    columns_chosen = (source, target, bipartite) != (None, None, None) or bool(relation)
     from_edges = False
     if "networkx" in sys.modules and isinstance(data, sys.modules["networkx"].Graph) and not columns_chosen:
         graph = _from_networkx(data, "weight" if weight is None else weight)
@@ -55,16 +66,20 @@ def as_graph(
     else:
         from graphzoom.edges import edges_to_graph
 
-        graph, from_edges = edges_to_graph(_edge_table(data), source, target, weight, bipartite), True
-    if features is None:
-        return graph
+        graph, from_edges = (
+            edges_to_graph(_edge_table(data), source, target, weight, bipartite, relation),
+            True,
+        )
     # A sparse dictionary-of-keys matrix is a mapping too.
     named = isinstance(features, Mapping | Embedding) or hasattr(features, "iloc")
-    if not from_edges and (sp.issparse(features) or not named):
-        return graph.with_features(features)
-    from graphzoom.io.features import add_features
+    if features is not None and not from_edges and (sp.issparse(features) or not named):
+        graph, features = graph.with_features(features), None
+    if features is None and feature_encoding is None and not columns:
+        return graph
+    from graphzoom.io.features import Rules, add_features, encoded_as
 
-    return add_features(graph, features, from_edges)
+    rules = Rules(columns, feature_encoding, labels)
+    return encoded_as(graph if features is None else add_features(graph, features, from_edges, rules), rules)
 
 
 def _is_adjacency(data: Any) -> bool:

@@ -1,6 +1,5 @@
 """From a table of edges to a graph: the same rules for files and for tables in memory."""
 
-from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
@@ -18,12 +17,21 @@ from graphzoom.io.table import Table
 Column: TypeAlias = str | int | None
 
 _NO_WEIGHT = "--no-weight (weight=False)"
+_MOST_RELATIONS = 2000
+_MOST_POINTERS = 1 << 28
+# What Gephi writes in its column Type.
+_DIRECTIONS = {"directed", "undirected", "mutual", "mixed", ""}
 # Years, dates such as 20240131, and seconds since 1970 in each usual unit.
 _TIME_SPANS = [(1900, 2100), (19000101, 21001231), *((3e8 * 1e3**k, 4.2e9 * 1e3**k) for k in range(4))]
 
 
 def edges_to_graph(
-    table: Table, source: Column, target: Column, weight: Column, bipartite: bool | None
+    table: Table,
+    source: Column,
+    target: Column,
+    weight: Column,
+    bipartite: bool | None,
+    relation: Column = None,
 ) -> Graph:
     """Return the undirected graph of an edge table, with notes on how it was read."""
     if not len(table):
@@ -35,14 +43,16 @@ def edges_to_graph(
             f"{table.origin} looks like an adjacency matrix; list one edge per row, or load it and call "
             "as_graph. If its rows are edges, name their columns with --source and --target"
         )
-    first, second, third = _choose_columns(table, source, target, weight)
+    first, second, third, fourth = _choose_columns(table, source, target, weight, relation)
     ends = number_nodes(table.names(first), table.names(second))
     weights = np.ones(len(table), np.float32) if third is None else _weights(table, first, second, third)
     if third is not None and weight is None and not table.header:
         _check_unnamed_weights(table, ends, weights)
     reading = [*table.notes, f"edges from column {table.title(first)} to {table.title(second)}"]
     reading.append("no weights" if third is None else f"weights from column {table.title(third)}")
-    if ignored := [at for at in range(len(table.columns)) if at not in (first, second, third)]:
+    if fourth is not None:
+        reading.append(f"relations from column {table.title(fourth)}")
+    if ignored := [at for at in range(len(table.columns)) if at not in (first, second, third, fourth)]:
         reading.append(f"columns ignored: {table.titles(ignored)}")
         if not table.header and (source, target, weight) == (None, None, None):
             warn(
@@ -61,6 +71,7 @@ def edges_to_graph(
 
     loops = ends.sources == ends.targets
     matrix = sp.coo_array((weights, (ends.sources, ends.targets)), shape=(len(nodes), len(nodes)))
+    relations = None if fourth is None else _relations(table, fourth, matrix)
     adjacency, changes = simplify(as_csr(matrix, "the edges"), np.array(nodes, object))
     n_edges, n_loops = adjacency.nnz // 2, np.count_nonzero(loops)
     n_zeros = np.count_nonzero((weights == 0) & ~loops)
@@ -76,7 +87,7 @@ def edges_to_graph(
             f"{table.origin} looks directed ({changes.one_way + changes.uneven:,} of {n_edges:,} pairs are "
             "one-way or uneven) and is read as undirected; the larger direction of each pair counts"
         )
-    return Graph(adjacency, None, nodes, types, notes=["; ".join(reading), "; ".join(remarks)])
+    return Graph(adjacency, None, nodes, types, relations, notes=["; ".join(reading), "; ".join(remarks)])
 
 
 def _is_matrix(table: Table) -> bool:
@@ -88,22 +99,23 @@ def _is_matrix(table: Table) -> bool:
 
 
 def _choose_columns(
-    table: Table, source: Column, target: Column, weight: Column
-) -> tuple[int, int, int | None]:
-    """Return the columns of the two ends and of the weight."""
+    table: Table, source: Column, target: Column, weight: Column, relation: Column
+) -> tuple[int, int, int | None, int | None]:
+    """Return the columns of the two ends, of the weight and of the relation."""
     header, width = table.header or [], len(table.columns)
     first, second = _given(table, "source", source), _given(table, "target", target)
-    third = None if weight is False else _given(table, "weight", weight)
-    given = [column for column in (first, second, third) if column is not None]
+    third = _given(table, "weight", weight)
+    fourth = _relation_column(table, relation, [first, second, third])
+    given = [column for column in (first, second, third, fourth) if column is not None]
     if len(set(given)) < len(given):
-        raise InputError("source, target and weight must be different columns")
+        raise InputError("source, target, weight and relation must be different columns")
 
     roles = list(map(headings.role, header))
     named = [headings.find(roles, names, given) for names in (headings.SOURCE, headings.TARGET)]
     # One such name proves little: beside user_id and item_id, "source" says where a row came from.
     if (first is not None or named[0] is not None) and (second is not None or named[1] is not None):
         first, second = (named[0] if first is None else first), (named[1] if second is None else second)
-    free = [column for column in range(width) if column not in (first, second, third)]
+    free = [column for column in range(width) if column not in (first, second, third, fourth)]
     if header:
         # Row numbers and weights come last, and columns such as user_id first if they are enough.
         last = ("", "id", "edgeid", "index", *headings.WEIGHT)
@@ -111,7 +123,7 @@ def _choose_columns(
         ids = [at for at in free if "id" in headings.words(header[at]) and table.keys[at] not in last]
         free = ids if len(ids) >= [first, second].count(None) else free
     if len(free) < [first, second].count(None):
-        raise InputError(f"{table.origin} has {width} columns: too few for two ends and a weight")
+        raise InputError(f"{table.origin} has {width} columns: too few for two ends and the rest")
     first = free.pop(0) if first is None else first
     second = free.pop(0) if second is None else second
 
@@ -122,34 +134,55 @@ def _choose_columns(
             )
 
     if weight is None and header:
-        third = headings.find(table.keys, headings.WEIGHT, (first, second))
-    elif weight is None and width == 3 and 2 not in (first, second):
-        third = 2
-    return first, second, third
+        third = headings.find(table.keys, headings.WEIGHT, (first, second, fourth))
+    elif weight is None and len(free) == 1 and free[0] == width - 1 - (fourth == width - 1):
+        third = free[0]
+    return first, second, third, fourth
 
 
 def _given(table: Table, option: str, column: Column) -> int | None:
-    """Return the column that a user chose by its name or its number from 1."""
-    if column is None:
+    return None if column is None or column is False else table.find(column, f"--{option} ({option}=)")
+
+
+def _relation_column(table: Table, relation: Column, taken: list[int | None]) -> int | None:
+    """Return the column that holds the kind of each edge, if there is one."""
+    if relation is not None:
+        return _given(table, "relation", relation)
+    column = headings.find(table.keys, headings.RELATION, taken)
+    if column is None or len(table.columns) < 3:
         return None
-    for spell in (str, str.casefold):
-        names = list(map(spell, table.header or ()))
-        if isinstance(column, str) and spell(column.strip()) in names:
-            return names.index(spell(column.strip()))
-    numbers = range(1, len(table.columns) + 1)
-    if isinstance(column, str | Integral) and str(column).isdecimal() and int(column) in numbers:
-        return int(column) - 1
-    known = f"its columns are {table.titles(range(len(numbers)))}" if table.header else "it has no header"
-    raise InputError(
-        f"--{option} ({option}=): {table.origin} has no column {column!r}; {known}, "
-        f"and numbers run from 1 to {len(numbers)}"
-    )
+    kinds = table.texts(column).unique()
+    if not 1 < len(kinds) <= _MOST_RELATIONS:
+        return None
+    return None if {kind.lower() for kind in kinds.to_pylist()} <= _DIRECTIONS else column
+
+
+def _relations(table: Table, column: int, edges: sp.coo_array) -> dict[str, sp.coo_array]:
+    """Part the edges by the column's values, in order of name."""
+    cells = table.texts(column).combine_chunks().dictionary_encode()
+    names = [name or "unknown" for name in cells.dictionary.to_pylist()]
+    # Each relation costs a row pointer per node.
+    most = min(_MOST_RELATIONS, max(_MOST_POINTERS, 16 * len(table)) // edges.shape[0])
+    if len(names) > most:
+        raise InputError(
+            f"{table.origin}: column {table.title(column)} has {len(names):,} relations, and this graph can "
+            f"hold {most:,}; merge some, or ignore them with --no-relation (relation=False)"
+        )
+    names, codes = np.unique(names, return_inverse=True)  # type: ignore[assignment]
+    codes = codes.astype(np.int16)[to_numpy(cells.indices)]
+    groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+    return {
+        str(name): sp.coo_array((edges.data[rows], (edges.row[rows], edges.col[rows])), shape=edges.shape)
+        for name, rows in zip(names, groups, strict=True)
+    }
 
 
 def _weights(table: Table, first: int, second: int, third: int) -> np.ndarray:
     def edge(row: int) -> str:
         pair = f"{str(table.cell(row, first))!r} to {str(table.cell(row, second))!r}"
-        return f"it weighs the edge from {pair}. Choose weights with --weight, or use {_NO_WEIGHT}"
+        return (
+            f"it weighs the edge from {pair}. Choose columns with --weight or --relation, or use {_NO_WEIGHT}"
+        )
 
     weights = table.numbers([third], np.float64, edge)[:, 0]
     valid = (weights >= 0) & (weights < np.inf)

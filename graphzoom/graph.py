@@ -1,9 +1,9 @@
 """The graph that every stage takes. Its constructor is where input is checked."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,6 +11,10 @@ import scipy.sparse as sp
 from graphzoom.adjacency import as_csr, position, simplify
 from graphzoom.errors import InputError, warn
 from graphzoom.names import Named, as_names
+
+if TYPE_CHECKING:
+    from graphzoom.encoding import FeatureEncoding
+    from graphzoom.io.table import Table
 
 Matrix: TypeAlias = np.ndarray | sp.csr_array
 
@@ -30,17 +34,24 @@ class Graph(Named):
     features : (n, f) sparse or dense matrix, in row order
     nodes : n distinct names, text or integers; 0 … n − 1 by default
     node_types : n type names, such as "user" and "item"
+    relations : for each kind of edge by name, an (n, n) matrix of those edges, in either direction or both
     notes : remarks on where the graph came from, shown when it is printed
 
     Attributes
     ----------
     adjacency : symmetric CSR array with sorted rows and no diagonal, in the unit given
     features : float32 array or CSR array, or None
+    relations : a matrix like `adjacency` per name; None if there are none, and on coarse levels
+    feature_encoding : how a node table became the features, or None if they came as a matrix
+    feature_table : that table, unless the features are its own numbers; another encoding can start from it
     unit : the mean weight of the input. Fused and coarse graphs inherit it.
     level : how many times the graph has been coarsened
     """
 
     level = 0
+    relations: dict[str, sp.csr_array] | None = None
+    feature_encoding: "FeatureEncoding | None" = None
+    feature_table: "Table | None" = None
 
     def __init__(
         self,
@@ -48,6 +59,7 @@ class Graph(Named):
         features: Any = None,
         nodes: Iterable[object] | None = None,
         node_types: Iterable[object] | None = None,
+        relations: Mapping[Any, Any] | None = None,
         *,
         notes: Iterable[str] = (),
     ) -> None:
@@ -64,6 +76,7 @@ class Graph(Named):
                 raise InputError(f"{name} has {len(values):,} entries, but the adjacency has {n:,} rows")
         self.adjacency, changes = simplify(matrix, self.nodes)
         self.features = _checked_features(features, self.nodes)
+        self.relations = _checked_relations(relations, self.adjacency, self.nodes)
         self.unit = _mean(self.adjacency.data)
         self.notes = tuple(notes)
         if changes.loops:
@@ -133,18 +146,20 @@ class Graph(Named):
             sparse = any(map(sp.issparse, parts))
             new = sp.hstack(list(map(sp.csr_array, parts)), format="csr") if sparse else np.hstack(parts)
         graph = copy.copy(self)
-        graph.features = new
+        graph.features, graph.feature_encoding, graph.feature_table = new, None, None
         return graph
 
     def with_links(self, links: sp.csr_array) -> Self:
         """Return this graph with more edges: a symmetric loop-free matrix in the unit of `weights`."""
         graph = copy.copy(self)
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(graph, name)
+        graph.features, graph.sizes, graph.inner_weights = self.features, self.sizes, self.inner_weights
         graph.weights = self.weights + links
         graph.adjacency = graph.weights
         if self.adjacency is not self.weights:
             graph.adjacency = self.adjacency + links.astype(np.float64) * self.unit
-        for stale in ("degrees", "neighbor_counts"):
-            vars(graph).pop(stale, None)
         return graph
 
     def __repr__(self) -> str:
@@ -168,6 +183,26 @@ def _mean(weights: np.ndarray) -> float:
     if weights.min() == top:
         return top
     return float(weights.mean(dtype=np.float64)) if top < 1e290 else top * float((weights / top).mean())
+
+
+def _checked_relations(
+    relations: Mapping[Any, Any] | None, adjacency: sp.csr_array, nodes: np.ndarray
+) -> dict[str, sp.csr_array] | None:
+    if relations is None:
+        return None
+    if not isinstance(relations, Mapping) or sp.issparse(relations):
+        raise InputError(f"relations must map names to matrices, not be a {type(relations).__name__}")
+    checked = {}
+    for name, given in relations.items():
+        what = f"the relation {str(name)!r}"
+        matrix = as_csr(given, what)
+        if matrix.shape != adjacency.shape:
+            raise InputError(f"{what} has the shape {matrix.shape}, but the adjacency has {adjacency.shape}")
+        matrix = checked[str(name)] = simplify(matrix, nodes)[0]
+        if matrix.nnz and not (present := adjacency[matrix.tocoo().coords]).all():
+            first, second = (str(nodes[end]) for end in position(matrix, int(present.argmin())))
+            raise InputError(f"{what} joins {first!r} and {second!r}, but the adjacency has no such edge")
+    return checked or None
 
 
 def _checked_features(features: Any, nodes: np.ndarray) -> Matrix | None:

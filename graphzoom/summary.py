@@ -26,4 +26,6 @@ def summarize(graph: Graph) -> dict[str, object]:
     if graph.node_types is not None:
         names, sizes = np.unique(graph.node_types, return_counts=True)
         facts["node_types"] = dict(zip(names.tolist(), sizes.tolist(), strict=True))
+    if graph.relations is not None:
+        facts["relations"] = {name: matrix.nnz // 2 for name, matrix in graph.relations.items()}
     return facts

@@ -13,6 +13,8 @@ from graphzoom.cli.output import tell
 from graphzoom.errors import InputError
 
 if TYPE_CHECKING:
+    from graphzoom.encoding import FeatureEncoding
+    from graphzoom.evaluation.labels import Labels
     from graphzoom.graph import Graph
 
 Function = Callable[..., Any]
@@ -113,19 +115,26 @@ class GraphFile:
     features: str | None
     options: dict[str, Any]
 
-    def read(self, n_jobs: int | None = None) -> "Graph":
-        """Read the graph, and say how it was understood."""
+    def read(
+        self,
+        n_jobs: int | None = None,
+        feature_encoding: "FeatureEncoding | None" = None,
+        labels: "Labels | None" = None,
+    ) -> "Graph":
+        """Read the graph, and say how it was understood. The last two arguments are those of `read_graph`."""
         from graphzoom.io import read_graph
         from graphzoom.parallel import threads
 
         with threads(n_jobs), progress.task("reading the graph"):
-            graph = read_graph(self.path, self.features, **self.options)
+            graph = read_graph(
+                self.path, self.features, feature_encoding=feature_encoding, labels=labels, **self.options
+            )
         tell(graph)
         return graph
 
-    def protect(self, output: str) -> None:
+    def protect(self, output: str, *other_inputs: str | None) -> None:
         """Refuse an output that would replace one of the inputs."""
-        for source in filter(None, (self.path, self.features)):
+        for source in filter(None, (self.path, self.features, *other_inputs)):
             if Path(output).exists() and Path(output).samefile(source):
                 raise InputError(f"the output {output} is also an input; choose another name")
 
@@ -134,22 +143,34 @@ def graph_argument(function: Function) -> Function:
     """Add GRAPH and the options of `read_graph`. The command gets them as one `GraphFile`, `source`."""
 
     @functools.wraps(function)
-    def command(graph: str, features: str | None, no_weight: bool, **rest: Any) -> Any:
-        names = ("sep", "header", "encoding", "source", "target", "weight", "bipartite", "format")
+    def command(graph: str, features: str | None, **rest: Any) -> Any:
+        names = ("sep", "header", "encoding", "source", "target", "weight", "relation", "bipartite", "format")
         options = {name: rest.pop(name) for name in names}
-        if no_weight and options["weight"] is not None:
-            raise click.UsageError("give --weight or --no-weight, not both")
-        options["weight"] = False if no_weight else options["weight"]
+        for name in ("weight", "relation"):
+            if rest.pop(f"no_{name}"):
+                if options[name] is not None:
+                    raise click.UsageError(f"give --{name} or --no-{name}, not both")
+                options[name] = False
+        options["columns"] = dict(pair.rpartition("=")[::2] for pair in rest.pop("column_kinds"))
         return function(GraphFile(graph, features, options), **rest)
 
     return together(
         click.argument("graph", type=FILE),
         click.option("--features", type=FILE, help="Node features: a table, .npy or .npz."),
+        click.option(
+            "--column",
+            "column_kinds",
+            multiple=True,
+            metavar="NAME=KIND",
+            help="Read a column of the features as number, date, category or text, or skip it. Repeatable.",
+        ),
         table_options,
         click.option("--source", metavar="COLUMN", help="First end of the edges, by name or number from 1."),
         click.option("--target", metavar="COLUMN", help="Second end of the edges."),
         click.option("--weight", metavar="COLUMN", help="Edge weights."),
         click.option("--no-weight", is_flag=True, help="Ignore weights."),
+        click.option("--relation", metavar="COLUMN", help="The kind of each edge."),
+        click.option("--no-relation", is_flag=True, help="Ignore the kinds of edges."),
         click.option(
             "--bipartite/--no-bipartite", default=None, help="Whether the two ends are different kinds."
         ),

@@ -22,6 +22,7 @@ from graphzoom.io import headings, layout
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.formats import COMPRESSIONS
 from graphzoom.io.table import MISSING, Table
+from graphzoom.names import Named
 from graphzoom.parallel import thread_count
 
 _SAMPLE_LINES = 100
@@ -38,13 +39,17 @@ _OTHER_FORMAT = re.compile(
 
 def read_delimited(
     path: FilePath,
-    content: Literal["edges", "labels", "numbers"],
+    content: Literal["edges", "labels", "numbers", "mixed"],
     *,
     sep: str | None = None,
     header: bool | None = None,
     encoding: str = "utf-8",
+    known: Named | None = None,
 ) -> Table:
-    """Read a text table. Cells are text, except that a table of "numbers" may come with float32 columns."""
+    """Read a text table. Cells are text, except that a table of "numbers" may come with float32 columns.
+
+    `known` are the nodes that a table with a row per node should describe.
+    """
     text = _Text(path, encoding)
     if content == "edges" and re.match(rb"\S+ \S+ \{.*\}\r?\n", text.data):
         # networkx ends each line with the edge's attributes, as in "a b {'weight': 2}".
@@ -60,7 +65,7 @@ def read_delimited(
     titles = 0 if header is False else layout.count_title_rows([row.cells for row in sample], header)
     first, *below = sample[titles:]
     if header is None:
-        header = text.is_header(first, [row.cells for row in below], content)
+        header = text.is_header(first, [row.cells for row in below], content, known)
     text.start = first.stop if header else first.start
     text.width = len(first.cells) if header else text.width
     notes = [f"{layout.SEPARATORS.get(text.sep, repr(text.sep))}-separated"]
@@ -74,12 +79,14 @@ def read_delimited(
         notes.append(f"repeated headers skipped: {repeats:,}")
     notes += text.blank_comments()
     names = first.cells if header else None
-    keep_text = {0, *(at for at, name in enumerate(names or ()) if headings.is_usual(name))}
+    keep_text = {0, 1, *(at for at, name in enumerate(names or ()) if headings.is_usual(name))}
     columns = text.parse(keep_text if content == "numbers" else None)
     # A spreadsheet writes separators for every column that was ever touched.
     while len(columns) > 2 and not (names and names[len(columns) - 1]) and _is_empty(columns[-1]):
         columns.pop()
-    return Table(str(path), names and names[: len(columns)], columns, text.line_of, text.sep, notes)
+    return Table(
+        str(path), names and names[: len(columns)], columns, text.line_of, text.sep, notes, known=known
+    )
 
 
 def read_counted(path: FilePath) -> tuple[int, Table]:
@@ -143,13 +150,22 @@ class _Text:
             self.warned = True
         return not self.marked_names
 
-    def is_header(self, row: _Row, below: list[list[str]], content: str) -> bool:
+    def is_header(self, row: _Row, below: list[list[str]], content: str, known: Named | None) -> bool:
         if layout.is_certain_header(row.cells):
             return True
         likely = layout.is_likely_header(row.cells, below)
-        if content == "numbers":
-            return likely
         texts = list(map(layout.is_text, row.cells))
+        if known is not None and row.cells[0] in known:
+            return False
+        if known is not None and not likely and all(texts) and len(texts) > 1:
+            likely = not any(self._occurs(cell, row.stop) for cell in row.cells)
+            if likely:
+                warn(
+                    f"{self.path}, line {self.line_at(row.start)}: {self.sep.join(row.cells)!r:.80} is read "
+                    "as a header, since it names no node. If it is a row, add a header such as node,a,b"
+                )
+        if content in ("numbers", "mixed"):
+            return likely
         ambiguous = content == "edges" and self.sep in ",;\t" and bool(below) and all(texts)
         if not (likely or ambiguous):
             return False

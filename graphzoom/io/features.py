@@ -1,30 +1,44 @@
 """Gives a graph its features: by name where they have names, and by row only where that is safe."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.embedding import Embedding
+from graphzoom.encoding import KINDS, FeatureEncoding
 from graphzoom.errors import InputError, warn
-from graphzoom.graph import Graph
-from graphzoom.io import headings
+from graphzoom.graph import Graph, Matrix
 from graphzoom.io.archive import get_matrix, get_names, open_arrays
 from graphzoom.io.atomic import FilePath
+from graphzoom.io.columns import given_kinds, kind_of, named_as_answers, repeating_labels
 from graphzoom.io.delimited import read_delimited
 from graphzoom.io.formats import format_of
 from graphzoom.io.table import Table, integer_ids, memory_table
 from graphzoom.names import as_names
 
-_ANSWERS = {*headings.CLASS, *headings.SPLIT, "groundtruth", "trainmask", "valmask", "testmask"}
+if TYPE_CHECKING:
+    from graphzoom.evaluation.labels import Labels
 
 
-def read_features(graph: Graph, path: FilePath, encoding: str, from_edges: bool) -> Graph:
+class Rules(NamedTuple):
+    """How a node table becomes features: the arguments of `read_graph` with these names."""
+
+    columns: Mapping[str | int, str] | None = None
+    feature_encoding: FeatureEncoding | None = None
+    labels: "Labels | None" = None
+
+
+def read_features(graph: Graph, path: FilePath, encoding: str, from_edges: bool, rules: Rules) -> Graph:
     """Return the graph with the features in a file."""
     if format_of(path, ("npy", "npz", "delimited")) == "delimited":
-        return _add_table(graph, read_delimited(path, "numbers", encoding=encoding))
+        # A category such as 007 must stay as it is written.
+        plain = not rules.columns and (rules.feature_encoding is None or rules.feature_encoding.numeric)
+        table = read_delimited(path, "numbers" if plain else "mixed", encoding=encoding, known=graph)
+        return _add_table(graph, table, rules)
     with open_arrays(path) as arrays:
         matrices = (get_matrix(arrays, name) for name in ("", "attr", "vectors"))
         matrix = next((matrix for matrix in matrices if matrix is not None), None)
@@ -36,15 +50,16 @@ def read_features(graph: Graph, path: FilePath, encoding: str, from_edges: bool)
         return _add_named(graph, as_names(names), matrix, Path(path).name)
 
 
-def add_features(graph: Graph, features: Any, from_edges: bool) -> Graph:
+def add_features(graph: Graph, features: Any, from_edges: bool, rules: Rules) -> Graph:
     """Return the graph with features held in memory. `from_edges`: the user did not choose the node order."""
     if isinstance(features, Embedding):
         return _add_named(graph, features.nodes, features.vectors, "the features")
     if hasattr(features, "iloc") and features.ndim == 2:
-        # Like the nameless first column of a file, default row numbers give way to a column of node names.
-        index = "" if type(features.index).__name__ == "RangeIndex" and not features.index.name else "node"
+        # Like the nameless first column of a file, row numbers give way to a column of node names.
+        index = "" if features.index.dtype.kind in "iu" and not features.index.name else "node"
         columns = [features.index.to_numpy(), *(column for _, column in features.items())]
-        return _add_table(graph, memory_table("the feature table", [index, *features.columns], columns))
+        table = memory_table("the feature table", [index, *features.columns], columns)
+        return _add_table(graph, replace(table, known=graph), rules)
     if (isinstance(features, Mapping) and not sp.issparse(features)) or hasattr(features, "iloc"):
         names, rows = as_names(features.keys()), [row for _, row in features.items()]
         for name, row in zip(names, rows, strict=True):
@@ -54,32 +69,72 @@ def add_features(graph: Graph, features: Any, from_edges: bool) -> Graph:
     return _add_rows(graph, features, from_edges)
 
 
-def _add_table(graph: Graph, table: Table) -> Graph:
+def encoded_as(graph: Graph, rules: Rules) -> Graph:
+    """Return the graph with its features in the saved encoding, if there is one. A matrix need only fit."""
+    saved, own = rules.feature_encoding, graph.feature_encoding
+    if rules.columns and own is None and graph.features is not None:
+        raise InputError("columns (--column) applies to a node table, and these features are a matrix")
+    if saved is None or graph.features is None or own == saved:
+        return graph
+    if own is not None:
+        header = ["node", *own.columns] if own.named else None
+        table = graph.feature_table or memory_table("the graph", header, [graph.nodes, *graph.features.T])
+        return _add_table(graph, replace(table, known=graph, notes=["encoded as for the model"]), rules)
+    if graph.features.shape[1] != saved.width:
+        raise InputError(
+            f"the features have {graph.features.shape[1]:,} columns, but the model was fitted on a table "
+            f"that gave {saved.width:,}; pass a table with its columns, such as {saved.columns[0]!r}"
+        )
+    return graph
+
+
+def _add_table(graph: Graph, table: Table, rules: Rules) -> Graph:
     if not len(table):
         raise InputError(f"{table.origin} has no rows")
-    answers = _ANSWERS if "x" in table.keys else {*_ANSWERS, "y"}
-    left_out = [column for column in table.value_columns if table.keys and table.keys[column] in answers]
-    columns = [column for column in table.value_columns if column not in left_out]
-    if not columns:
-        raise InputError(f"{table.origin} has no feature columns beside the node names")
-    names = table.distinct_names(table.node_column)
-    matrix = table.numbers(
-        columns, np.float32, lambda row: "features must be plain numbers, so correct it or remove the column"
-    )
-    if (infinite := np.isinf(matrix)).any():
-        row, column = divmod(int(infinite.argmax()), len(columns))
-        cell = f"column {table.title(columns[column])} of node {str(names[row])!r}"
-        raise table.error(row, f"the feature in {cell} is not a finite 32-bit number")
+    names, encoding = table.distinct_names(table.node_column), rules.feature_encoding
+    notes = [*table.notes, *[f"names from column {table.title(table.node_column)}"] * bool(table.node_column)]
+    if encoding is None:
+        encoding, matrix, losses = _fit(table, rules, notes)
+    else:
+        free = table.value_columns
+        if not (table.header and encoding.named) and len(free) > len(encoding.columns):
+            free = sorted(set(free) - set(named_as_answers(table, free)))
+        columns = encoding.find(table, free)
+        matrix, losses = encoding.transform(table, columns)
+        if ignored := sorted(set(table.value_columns) - set(columns)):
+            notes.append(f"columns ignored: {table.titles(ignored)}")
+    graph = _add_named(graph, names, matrix, table.origin, notes, losses)
+    graph.feature_encoding = encoding
+    if encoding is not None and not encoding.numeric:
+        graph.feature_table = replace(table, line=None, known=None)
+    return graph
+
+
+def _fit(table: Table, rules: Rules, notes: list[str]) -> tuple[FeatureEncoding | None, Matrix, list[str]]:
+    """Return the encoding, the features and the losses, and add to `notes`. A node list has no encoding."""
+    given = given_kinds(table, rules.columns or {}, KINDS)
+    if table.node_column in given:
+        raise InputError(f"--column (columns=): column {table.title(table.node_column)} names the nodes")
+    answers = set(named_as_answers(table, table.value_columns)) - set(given)
+    kinds = {at: given.get(at) or kind_of(table, at) for at in table.value_columns if at not in answers}
+    if rules.labels is not None:
+        guessed = {at: kind for at, kind in kinds.items() if at not in given}
+        answers.update(repeating_labels(table, guessed, rules.labels))
+    kinds = {at: kind for at, kind in kinds.items() if kind != "skip" and at not in answers}
     losses = []
-    if left_out:
-        losses.append(f"columns left out as labels (rename them to keep them): {table.titles(left_out)}")
-    if (empty := np.isnan(matrix)).any():
-        for column in np.flatnonzero(empty.any(axis=0)).tolist():
-            # Sorting makes the sum independent of the order of the rows.
-            known = np.sort(matrix[~empty[:, column], column])
-            matrix[empty[:, column], column] = known.mean(dtype=np.float64) if len(known) else 0
-        losses.append(f"empty cells imputed with their column's mean: {np.count_nonzero(empty):,}")
-    return _add_named(graph, names, matrix, table.origin, table.notes, losses)
+    if answers:
+        keep = "to keep one, give its kind with --column or columns="
+        losses.append(f"columns left out as labels ({keep}): {table.titles(sorted(answers))}")
+    if not kinds:
+        return None, np.empty((len(table), 0)), losses
+    encoding, matrix, more = FeatureEncoding.fit(table, kinds)
+    worded = [at for at, kind in kinds.items() if kind in ("category", "text")]
+    if unused := [at for at, terms in zip(worded, encoding.terms, strict=True) if not terms]:
+        losses.append(f"columns left out, since no two rows share a word: {table.titles(unused)}")
+    for kind in () if encoding.numeric else KINDS:
+        if columns := [at for at in kinds if kinds[at] == kind and at not in unused]:
+            notes.append(f"as {kind}: {table.titles(columns)}")
+    return encoding if encoding.width else None, matrix, losses + more
 
 
 def _add_named(
@@ -110,16 +165,21 @@ def _add_named(
     else:
         placed = np.zeros((n, *matrix.shape[1:]), matrix.dtype)
         placed[rows] = matrix
-    if n > len(rows):
+    listed_only = matrix.shape[1:] == (0,)
+    if n > len(rows) and not listed_only:
         example = str(graph.nodes[np.setdiff1d(np.arange(n), rows)[0]])
         losses = [*losses, f"nodes without features: {n - len(rows):,}, such as {example!r}"]
     for loss in losses:
         warn(f"{origin}: {loss}")
-    notes = ["features joined by name", *notes, *losses]
+    notes = [
+        "a list of nodes, without features" if listed_only else "features joined by name",
+        *notes,
+        *losses,
+    ]
     if len(new):
-        notes.append(f"nodes with features but no edges: {len(new):,}, such as {str(names[new[0]])!r}")
+        notes.append(f"nodes without edges added: {len(new):,}, such as {str(names[new[0]])!r}")
         graph = _with_isolated(graph, names[new].tolist())
-    return _noted(graph.with_features(placed), "; ".join(notes))
+    return _noted(graph.with_features(None if listed_only else placed), "; ".join(notes))
 
 
 def _add_rows(graph: Graph, matrix: Any, from_edges: bool) -> Graph:
@@ -150,10 +210,15 @@ def _add_rows(graph: Graph, matrix: Any, from_edges: bool) -> Graph:
 
 
 def _with_isolated(graph: Graph, names: list[Any]) -> Graph:
-    adjacency = graph.adjacency.copy()
-    adjacency.resize((graph.n_nodes + len(names),) * 2)
+    def grown(matrix: sp.csr_array) -> sp.csr_array:
+        indptr = np.pad(matrix.indptr, (0, len(names)), "edge")
+        return sp.csr_array((matrix.data, matrix.indices, indptr), shape=(len(indptr) - 1,) * 2)
+
+    relations = {name: grown(matrix) for name, matrix in (graph.relations or {}).items()}
     types = None if graph.node_types is None else [*graph.node_types, *["unknown"] * len(names)]
-    return Graph(adjacency, None, [*graph.nodes.tolist(), *names], types, notes=graph.notes)
+    return Graph(
+        grown(graph.adjacency), None, [*graph.nodes.tolist(), *names], types, relations, notes=graph.notes
+    )
 
 
 def _noted(copy: Graph, note: str) -> Graph:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 SOURCE = ("source", "src", "from", "start", "head", "origin", "sender")
 TARGET = ("target", "dst", "dest", "destination", "tgt", "trg", "to", "end", "tail", "receiver", "recipient")
 WEIGHT = ("weight", "weights", "edgeweight", "wt", "w", "strength", "count", "value")
+RELATION = ("relation", "relationtype", "edgetype", "relationship", "rel", "etype", "predicate", "type")
 NODE = ("node", "nodeid", "id", "nodename", "nodes", "vertex", "name")
 CLASS = ("class", "classes", "classid", "classname", "classlabel", "label", "labels", "labelid", "target")
 SPLIT = ("split", "set", "subset", "partition")

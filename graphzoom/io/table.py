@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +15,8 @@ import pyarrow.compute as pc
 from graphzoom.errors import InputError
 from graphzoom.io import headings
 from graphzoom.io.arrow import first_true, from_numpy, to_numpy
+from graphzoom.io.node_column import find_node_column
+from graphzoom.names import Named
 from graphzoom.parallel import run
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
@@ -29,6 +33,8 @@ class Table:
     line: Callable[[int], int] | None = None  # of the file, for a row
     sep: str | None = None
     notes: list[str] = field(default_factory=list)
+    categorical: frozenset[int] = frozenset()  # columns that a data frame declares to be categories
+    known: Named | None = None  # the nodes that its rows should describe
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -41,45 +47,34 @@ class Table:
     @cached_property
     def node_column(self) -> int:
         """The column that names the nodes, in a table with a row per node."""
-        if self.keys and self.keys[0] in headings.NODE:
-            return 0
-        named = headings.find(self.keys, headings.NODE)
-        if named is not None or not self.header or self.keys[0] or not self._row_numbers():
-            return named or 0
-        # The first column is a data frame's row numbers. They are the names only if no other column is.
-        for column, heading in enumerate(self.header):
-            if headings.is_id(heading) and len(self.columns[column].unique()) == len(self):
-                return column
-        rival = len(self.columns) > 2 and len(self) > 3 and self._counts_rows(1)
-        if rival and not np.array_equal(self._floats(0), self._floats(1)):
-            raise InputError(
-                f"{self.origin}: either the nameless first column or {self.title(1)} may hold the node "
-                "names; give the one that does the heading 'node'"
-            )
-        return 0
-
-    def _row_numbers(self) -> bool:
-        """Whether the first column holds a data frame's row numbers, perhaps sorted or filtered since."""
-        values = self._floats(0)
-        return len(values) > 0 and bool((values == np.abs(values.round())).all())
-
-    def _floats(self, column: int) -> np.ndarray:
-        """A column as numbers; empty if it is something else."""
-        try:
-            return np.array(self.columns[column].cast(pa.float64()).to_pylist(), float)
-        except pa.ArrowException:
-            return np.empty(0)
-
-    def _counts_rows(self, column: int) -> bool:
-        """Whether a column holds the numbers from 0 or 1 up, each once."""
-        values = np.sort(self._floats(column))
-        return any(np.array_equal(values, np.arange(len(self)) + first) for first in (0, 1))
+        return find_node_column(self, self.known)
 
     @property
     def value_columns(self) -> list[int]:
         """All columns but `node_column` and the nameless row numbers that pandas and R write."""
         first = 1 if self.keys[:1] == [""] else 0
         return [column for column in range(first, len(self.columns)) if column != self.node_column]
+
+    def find(self, column: object, option: str) -> int:
+        """Return the column that a user chose, through `option`, by its name or its number from 1."""
+        for spell in (str, str.casefold):
+            names = list(map(spell, self.header or ()))
+            if isinstance(column, str) and spell(column.strip()) in names:
+                return names.index(spell(column.strip()))
+        numbers = range(1, len(self.columns) + 1)
+        if isinstance(column, str | Integral) and str(column).isdecimal() and int(column) in numbers:
+            return int(column) - 1
+        known = f"its columns are {self.titles(range(len(numbers)))}" if self.header else "it has no header"
+        raise InputError(
+            f"{option}: {self.origin} has no column {column!r}; {known}, "
+            f"and numbers run from 1 to {len(numbers)}"
+        )
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Return a table of these rows."""
+        line, positions = self.line, from_numpy(rows)
+        columns = [column.take(positions) for column in self.columns]
+        return replace(self, columns=columns, line=line and (lambda row: line(int(rows[row]))))
 
     def title(self, column: int) -> str:
         """How messages refer to a column: its quoted name, or its number."""
@@ -124,6 +119,24 @@ class Table:
             raise self.error(row, f"the node {str(values[row].as_py())!r} already has a row")
         return np.array(values.to_pylist(), object if _is_text(values) else np.int64)
 
+    def texts(self, column: int) -> pa.ChunkedArray:
+        """Return any column as text, with "" for missing cells."""
+        return pc.utf8_trim_whitespace(self.columns[column].cast(pa.string())).fill_null(_scalar(""))
+
+    def seconds(self, column: int) -> np.ndarray:
+        """Return a column of ISO 8601 dates as seconds since 1970, with NaN for missing cells."""
+        cells = self.texts(column).combine_chunks().dictionary_encode()
+        codes, values = to_numpy(cells.indices), np.full(len(cells.dictionary), np.nan)
+        for code, cell in enumerate(cells.dictionary.to_pylist()):
+            try:
+                if cell not in MISSING:
+                    time = datetime.fromisoformat(cell)
+                    values[code] = time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+            except ValueError:
+                problem = f"{cell!r} in column {self.title(column)} is not a date such as 2024-01-31"
+                raise self.error(int((codes == code).argmax()), problem) from None
+        return values[codes]
+
     def numbers(
         self, columns: Sequence[int], dtype: type[np.floating], advice: Callable[[int], str]
     ) -> np.ndarray:
@@ -155,7 +168,7 @@ class Table:
         text = pc.replace_substring_regex(text, f"^({'|'.join(map(re.escape, MISSING[1:]))}|)$", "nan")
         for word, digit in (("true", "1"), ("false", "0")):
             text = pc.replace_substring_regex(text, f"(?i)^{word}$", digit)
-        text = text.fill_null(from_numpy(np.array(["nan"])).cast(pa.string())[0])
+        text = text.fill_null(_scalar("nan"))
 
         def refuse(mask: pa.ChunkedArray, problem: str) -> None:
             if pc.any(mask).as_py():
@@ -174,6 +187,10 @@ class Table:
         return pc.replace_substring(text, ",", ".").cast(kind)
 
 
+def _scalar(text: str) -> pa.Scalar:
+    return from_numpy(np.array([text])).cast(pa.string())[0]
+
+
 def _is_text(values: pa.Array | pa.ChunkedArray) -> bool:
     return pa.types.is_string(values.type) or pa.types.is_large_string(values.type)
 
@@ -187,7 +204,9 @@ def memory_table(origin: str, header: Sequence[object] | None, columns: Sequence
     if len(lengths := sorted(set(map(len, arrays)))) > 1:
         raise InputError(f"{origin}: the columns have different lengths, {lengths[0]:,} and {lengths[-1]:,}")
     unnamed = header is None or list(header) == list(range(len(columns)))
-    return Table(origin, None if unnamed else list(map(str, header or ())), arrays)
+    categorical = frozenset(at for at, array in enumerate(arrays) if pa.types.is_dictionary(array.type))
+    names = None if unnamed else list(map(str, header or ()))
+    return Table(origin, names, list(map(_plain, arrays)), categorical=categorical)
 
 
 def _memory_column(values: Any) -> pa.ChunkedArray:
@@ -200,9 +219,18 @@ def _memory_column(values: Any) -> pa.ChunkedArray:
             # Mixed types, tuples and huge integers are names as they print. NaN differs from itself.
             array = pa.array([None if item is None or item != item else str(item) for item in values])
         values = array
-    if pa.types.is_dictionary(values.type):
-        values = values.cast(values.type.value_type)
     return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+
+
+def _plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return the column without a dictionary, and its text in the one type that files give."""
+    if pa.types.is_dictionary(values.type):
+        chunks = [_plain(pa.chunked_array([part.dictionary])).take(part.indices) for part in values.chunks]
+        return pa.chunked_array(
+            [piece for part in chunks for piece in part.chunks], chunks[0].type if chunks else pa.string()
+        )
+    other_text = pa.types.is_large_string(values.type) or pa.types.is_string_view(values.type)
+    return values.cast(pa.string()) if other_text else values
 
 
 def integer_ids(nodes: np.ndarray) -> np.ndarray | None:

@@ -53,7 +53,7 @@ def test_losses_are_warned_of_and_noted(read, table, message, expected):
     [
         ("n2,1\nn1,1\n\nn2,1\n", "line 4.*'n2'"),
         ("x,1\ny,2\n", "matches a node"),
-        ("id,a,colour\nn1,1,red\n", "line 2.*'colour'"),
+        ("id,a\nn1,1\nn2,red\nn10,3\n", "line 3.*'a'.*--column"),
         ("id,a\nn1,1\nn2,inf\n", "line 3.*'a'.*'n2'"),
         ("id,a\n", "no rows"),
     ],

@@ -1,0 +1,220 @@
+"""How the columns of a node table become features, in a form that can be saved and applied again.
+
+scikit-learn is imported only for tables that are not all numbers, since it takes a second to load.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from graphzoom.errors import InputError
+from graphzoom.graph import Matrix
+from graphzoom.io.table import Table
+
+KINDS = ("number", "date", "category", "text")
+_QUANTILES = 101
+_MOST_WORDS = 10_000
+_WIDEST_DENSE = 64
+_WORD = r"\w+"
+
+
+@dataclass
+class FeatureEncoding:
+    """What was learnt from a node table. Numbers and dates come first, then a block per other column.
+
+    A table of numbers alone keeps its values. Beside other kinds, a number becomes its rank from 0 to 1, so
+    that no scale drowns the rest; a category becomes a one among zeros, and text its TF-IDF of length 1.
+
+    Attributes
+    ----------
+    columns : the names of the table's columns that are used; their numbers from 1 if it had no header
+    kinds : for each of them, one of `KINDS`
+    named : whether the table had a header
+    means : what replaces an empty cell, for each column of numbers or dates
+    quantiles : for each of those columns, the values at even ranks; empty if values are kept
+    terms : for each other column, its categories or words
+    rarities : for each of those columns, the inverse document frequency of its words
+    """
+
+    columns: list[str]
+    kinds: list[str]
+    named: bool
+    means: list[float] = field(default_factory=list, repr=False)
+    quantiles: list[list[float]] = field(default_factory=list, repr=False)
+    terms: list[list[str]] = field(default_factory=list, repr=False)
+    rarities: list[list[float]] = field(default_factory=list, repr=False)
+
+    @property
+    def numeric(self) -> bool:
+        """Whether the features are the table's own numbers."""
+        return set(self.kinds) == {"number"}
+
+    @property
+    def width(self) -> int:
+        return len(self.means) + sum(map(len, self.terms))
+
+    @property
+    def feature_names(self) -> list[str]:
+        """A name per feature, such as "age" or "town=Bern"."""
+        measured, worded = self._parted(self.columns)
+        blocks = zip(worded, self.terms, strict=True)
+        return measured + [f"{column}={term}" for column, terms in blocks for term in terms]
+
+    def to_state(self) -> dict[str, Any]:
+        """Return a tree of lists and scalars for `graphzoom.io.stored`."""
+        return dict(vars(self))
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        encoding = cls(**state)
+        measured, worded = encoding._parted(encoding.columns)
+        ranked = 0 if encoding.numeric else len(measured)
+        sizes = map(len, (encoding.means, encoding.quantiles, encoding.terms, encoding.rarities))
+        if set(encoding.kinds) - set(KINDS) or [*sizes] != [len(measured), ranked, len(worded), len(worded)]:
+            raise InputError("the parts of its feature encoding do not fit together")
+        return encoding
+
+    @classmethod
+    def fit(cls, table: Table, kinds: Mapping[int, str]) -> tuple[Self, Matrix, list[str]]:
+        """Learn from the columns of the given kinds. Also return what `transform` would."""
+        names = [table.header[at] if table.header else str(at + 1) for at in kinds]
+        encoding = cls(names, list(kinds.values()), table.header is not None)
+        measured, worded = encoding._parted(list(kinds))
+        for column in worded:
+            terms, rarities = _learn_terms(table.texts(column), kinds[column])
+            encoding.terms.append(terms)
+            encoding.rarities.append(rarities)
+        numbers = encoding._numbers(table, measured)
+        if not encoding.numeric:
+            encoding.quantiles = [_quantiles(values) for values in numbers.T]
+        numbers = encoding._ranked(numbers)
+        encoding.means = [_mean(values) for values in numbers.T]
+        return encoding, *encoding._joined(table, numbers, worded)
+
+    def find(self, table: Table, free: list[int]) -> list[int]:
+        """Return where `columns` are among the `free` ones of another table."""
+        if not (self.named and table.header):
+            if len(free) != len(self.columns):
+                raise InputError(
+                    f"{table.origin} has {len(free):,} feature columns, but the model was fitted on "
+                    f"{len(self.columns):,}. Columns are matched by name only if both tables have a header"
+                )
+            return free
+        places: dict[str, list[int]] = {}
+        for at in free:
+            places.setdefault(table.header[at], []).append(at)
+        spellings = {name.casefold(): name for name in sorted(places.keys() - self.columns)}
+        found = []
+        for name in self.columns:
+            left = places.get(name) or places.get(spellings.get(name.casefold(), name))
+            if not left:
+                raise InputError(f"{table.origin} lacks the column {name!r}, which the model was fitted on")
+            found.append(left.pop(0))
+        return found
+
+    def transform(self, table: Table, columns: list[int]) -> tuple[Matrix, list[str]]:
+        """Return the features (rows, `width`) from the result of `find`, and remarks on what was lost."""
+        measured, worded = self._parted(columns)
+        return self._joined(table, self._ranked(self._numbers(table, measured)), worded)
+
+    def _parted(self, items: list[Any]) -> tuple[list[Any], list[Any]]:
+        """Split an item per column into those of numbers or dates, and the rest."""
+        parts: tuple[list[Any], list[Any]] = ([], [])
+        for item, kind in zip(items, self.kinds, strict=True):
+            parts[kind in ("category", "text")].append(item)
+        return parts
+
+    def _numbers(self, table: Table, columns: list[int]) -> np.ndarray:
+        advice = "correct it, or give the column's kind with --column NAME=category, text or skip (columns=)"
+        if self.numeric:
+            matrix = table.numbers(columns, np.float32, lambda row: advice)
+        else:
+            matrix = np.empty((len(table), len(columns)), order="F")
+            for values, at, kind in zip(matrix.T, columns, self._parted(self.kinds)[0], strict=True):
+                dated = kind == "date"
+                values[:] = (
+                    table.seconds(at) if dated else table.numbers([at], np.float64, lambda _: advice).T
+                )
+        if (infinite := np.isinf(matrix)).any():
+            row, at = divmod(int(infinite.argmax()), len(columns))
+            cell = f"column {table.title(columns[at])} of node {str(table.cell(row, table.node_column))!r}"
+            raise table.error(row, f"the feature in {cell} is not a finite 32-bit number")
+        return matrix
+
+    def _ranked(self, numbers: np.ndarray) -> np.ndarray:
+        for values, quantiles in zip(numbers.T, self.quantiles, strict=False):
+            # Equal quantiles share their middle rank, but the ends stay 0 and 1, so that flags do.
+            marks, counts = np.unique(quantiles, return_counts=True)
+            ranks = (counts.cumsum() - (counts + 1) / 2) / max(len(quantiles) - 1, 1)
+            ranks[-1], ranks[0] = 1, 0
+            values[:] = np.where(np.isnan(values), np.nan, np.interp(values, marks, ranks))
+        return numbers
+
+    def _joined(self, table: Table, numbers: np.ndarray, worded: list[int]) -> tuple[Matrix, list[str]]:
+        losses = []
+        if (empty := np.isnan(numbers)).any():
+            np.copyto(numbers, np.array(self.means, numbers.dtype), where=empty)
+            losses.append(f"empty cells imputed with their column's mean: {np.count_nonzero(empty):,}")
+        if not worded:
+            return numbers.astype(np.float32, copy=False), losses
+        blocks, gaps = [sp.csr_array(numbers)], 0
+        parts = zip(worded, self._parted(self.kinds)[1], self.terms, self.rarities, strict=True)
+        for column, kind, terms, rarities in parts:
+            # Each distinct cell is encoded once.
+            cells = table.texts(column)
+            distinct = cells.unique()
+            block = _encode_terms(distinct.to_pylist(), kind, terms, rarities)
+            blocks.append(block[pc.index_in(cells, distinct).to_numpy()])
+            filled = pc.binary_length(cells).to_numpy() > 0
+            gaps += np.count_nonzero(~filled)
+            if kind == "category" and len(rows := np.flatnonzero(filled & (blocks[-1].sum(axis=1) == 0))):
+                example = f"{len(rows):,}, such as {table.cell(int(rows[0]), column)!r}"
+                losses.append(f"unknown categories in column {table.title(column)} read as none: {example}")
+        if gaps:
+            losses.append(f"empty cells read as no category or no words: {gaps:,}")
+        matrix = sp.hstack(blocks, format="csr", dtype=np.float32)
+        return matrix if self.width > _WIDEST_DENSE else matrix.toarray(), losses
+
+
+def _mean(values: np.ndarray) -> float:
+    # Sorting makes the sum independent of the order of the rows.
+    known = np.sort(values)[: np.count_nonzero(values == values)]
+    return float(known.mean(dtype=np.float64)) if len(known) else 0.0
+
+
+def _quantiles(values: np.ndarray) -> list[float]:
+    known = values[~np.isnan(values)]
+    ranks = np.linspace(0, 1, min(len(known), _QUANTILES))
+    return np.quantile(known, ranks, method="nearest").tolist() if len(known) else [0.0]
+
+
+def _learn_terms(cells: Any, kind: str) -> tuple[list[str], list[float]]:
+    if kind == "category":
+        return sorted(filter(None, cells.unique().to_pylist())), []
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    # A word that only one node has relates it to no other, but a small table has few others.
+    words = TfidfVectorizer(token_pattern=_WORD, min_df=1 + (len(cells) >= 50), max_features=_MOST_WORDS)
+    try:
+        words.fit(cells.to_pylist())
+    except ValueError:  # no word is left
+        return [], []
+    return words.get_feature_names_out().tolist(), words.idf_.tolist()
+
+
+def _encode_terms(cells: list[str], kind: str, terms: list[str], rarities: list[float]) -> sp.csr_array:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.preprocessing import OneHotEncoder
+
+    if not terms:
+        return sp.csr_array((len(cells), 0))
+    if kind == "category":
+        ones = OneHotEncoder(categories=[terms], handle_unknown="ignore")
+        return sp.csr_array(ones.fit_transform(np.array(cells, object)[:, None]))
+    words = TfidfVectorizer(token_pattern=_WORD, vocabulary=terms)
+    words.idf_ = np.array(rarities)
+    return sp.csr_array(words.transform(cells))

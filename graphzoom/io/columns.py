@@ -1,0 +1,115 @@
+"""What each column of a node table holds: numbers, dates, categories, text, or the answers to predict."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphzoom.errors import check_choice
+from graphzoom.io import headings
+from graphzoom.io.arrow import to_numpy
+from graphzoom.io.table import MISSING, Table
+
+if TYPE_CHECKING:
+    from graphzoom.evaluation.labels import Labels
+
+_ANSWERS = {*headings.CLASS, *headings.SPLIT, "groundtruth", "trainmask", "valmask", "testmask"}
+_ANSWERS |= {"istrain", "istest", "ytrue"}
+_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
+# Digits among signs, such as "$1,200" or "3/4/24", are far more often spoilt numbers than categories.
+_NUMERIC = r"(?i)^([^\pL\d]*\d[^\pL]*(e[-+]?\d+)?|true|false|[-+]?inf(inity)?)$"
+_FEW_CATEGORIES = 30
+_ODDS = 1e6  # against a column that repeats the labels by chance
+
+
+def given_kinds(table: Table, columns: Mapping[str | int, str], kinds: Sequence[str]) -> dict[int, str]:
+    """Check the user's choice of kinds, and return it by column."""
+    for name, kind in columns.items():
+        check_choice(f"the kind of column {name!r} (--column)", kind, (*kinds, "skip"))
+    return {table.find(name, "--column (columns=)"): kind for name, kind in columns.items()}
+
+
+def kind_of(table: Table, column: int) -> str:
+    """Return "number", "date", "category" or "text"."""
+    values = table.columns[column]
+    if column in table.categorical:
+        return "category"
+    if pa.types.is_date(values.type) or pa.types.is_timestamp(values.type):
+        return "date"
+    if not pa.types.is_string(values.type):
+        return "number"
+    cells = table.texts(column)
+    cells = cells.filter(pc.invert(pc.match_substring_regex(cells, f"^({'|'.join(MISSING)})$")))
+
+    def share(pattern: str) -> float:
+        return pc.mean(pc.match_substring_regex(cells, pattern).cast(pa.int8())).as_py()
+
+    if not len(cells) or share(_NUMERIC) >= 0.5 or share(_DATE) >= 0.5:
+        return "date" if len(cells) and share(_DATE) >= 0.5 else "number"
+    n_distinct = len(cells.unique())
+    words = 1 + pc.mean(pc.count_substring(cells, " ")).as_py()
+    varied = 2 * n_distinct > len(cells) and (words > 1.5 or n_distinct > _FEW_CATEGORIES)
+    return "text" if varied or words > 3 or share(r"\w\s?[|;]\s?\w") > 0.1 else "category"
+
+
+def named_as_answers(table: Table, columns: Sequence[int]) -> list[int]:
+    """Return the columns that are headed like labels or splits, or stand where LINQS files have the class."""
+    if not table.header:
+        *before, last = columns or [None]
+        alone = last and before and all(kind_of(table, at) == "number" for at in before)
+        return [last] if last and alone and kind_of(table, last) != "number" else []
+    answers = _ANSWERS if "x" in table.keys else {*_ANSWERS, "y"}
+
+    def is_answer(at: int) -> bool:
+        words = headings.words(table.header[at]) if table.header else []
+        return table.keys[at] in answers or not {"label", "labels", "class"}.isdisjoint(
+            words[:1] + words[-1:]
+        )
+
+    return list(filter(is_answer, columns))
+
+
+def repeating_labels(table: Table, kinds: Mapping[int, str], labels: "Labels") -> list[int]:
+    """Return the columns that spell the classes in any code, or flag one class. Test labels are not read."""
+    usable = labels.labelled.copy()
+    if labels.splits:
+        usable[labels.splits[0].test] = False
+    places = labels.find(table.names(table.node_column).to_pylist())
+    rows = np.flatnonzero((places >= 0) & usable[places])
+    if len(rows) < 2:
+        return []
+    y, sample = labels.y[places[rows]], table.take(rows)
+    names, found = set(map(str, labels.classes.tolist())), []
+    for column, kind in kinds.items():
+        if kind == "number":
+            codes = sample.numbers([column], np.float64, lambda row: "correct it")[:, 0]
+            filled, spelt = ~np.isnan(codes), False
+        else:
+            cells = sample.texts(column).combine_chunks().dictionary_encode()
+            codes, texts = to_numpy(cells.indices), cells.dictionary.to_pylist()
+            filled = ~np.isin(np.array(texts, object), MISSING)[codes]
+            spelt = names.issuperset(set(texts) - set(MISSING))
+        if _repeats(codes[filled], y[filled], 0 if spelt else np.log(_ODDS * len(kinds))):
+            found.append(column)
+    return found
+
+
+def _repeats(codes: np.ndarray, y: np.ndarray, surprise: float) -> bool:
+    """Whether `codes` part the rows as all classes or as one does, and could do so in e^`surprise` ways."""
+    from scipy.special import gammaln
+
+    _, codes, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    if len(counts) < 2 or gammaln(len(codes) + 1) - gammaln(counts + 1).sum() <= surprise:
+        return False
+    if y.ndim == 2:
+        return len(counts) == 2 and bool((y == codes[:, None]).all(axis=0).any())
+    code_of = np.full(y.max() + 1, -1)
+    code_of[y] = codes
+    classes_per_code = np.bincount(code_of[code_of >= 0])
+    return (
+        np.array_equal(code_of[y], codes)
+        and classes_per_code.max() * (len(counts) > 2) <= 1
+        and (classes_per_code.min() == 1)
+    )
