@@ -15,12 +15,16 @@ from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.convert import as_graph
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, check_choice, check_integer, warn
+from graphzoom.extension import extend
 from graphzoom.fusion import Fusion
 from graphzoom.graph import Graph
+from graphzoom.io.atomic import FilePath
 from graphzoom.parallel import threads
 from graphzoom.parts import checked_vectors, class_name, instantiate, is_inductive, resolve, title_of
+from graphzoom.placement import Placer
 from graphzoom.refinement import Refiner, check_pair, run_refiner
 from graphzoom.registry import METHODS
+from graphzoom.saving.models import load_model, save_model
 from graphzoom.seeds import Seed, generator
 
 _WIDEST = 4096  # whitening takes time cubic in the width
@@ -52,6 +56,7 @@ class GraphZoom(BaseEstimator):
     Attributes
     ----------
     embedding_ : the vectors with their node names
+    graph_ : the graph as it was given, with its `feature_encoding`
     hierarchy_ : the levels, the first being the graph after fusion
     timings_ : wall seconds per stage; for a given `Hierarchy`, the first two are what it once took
     choices_ : what ran, with everything that was left to "auto" settled
@@ -110,9 +115,10 @@ class GraphZoom(BaseEstimator):
         fusion = self._fusion(refiner)
         with threads(self.n_jobs), progress.shown(self.verbose):
             if isinstance(graph, Hierarchy):
-                hierarchy, choices = depth.cut(graph), {}
+                graph, hierarchy, choices = graph.finest, depth.cut(graph), {}
             else:
-                hierarchy = self._hierarchy(as_graph(graph), fusion, coarsener, depth)
+                graph = as_graph(graph)
+                hierarchy = self._hierarchy(graph, fusion, coarsener, depth)
                 fused = fusion is not None and hierarchy.finest.features is not None
                 choices = {"fusion": fused, "coarsener": class_name(coarsener)}
             coarsest, began = hierarchy.coarsest, time.perf_counter()
@@ -128,8 +134,8 @@ class GraphZoom(BaseEstimator):
 
         self.timings_ = {"fusion": hierarchy.seconds[0], "coarsening": sum(hierarchy.seconds[1:], 0.0)}
         self.timings_ |= {"embedding": embedded - began, "refinement": time.perf_counter() - embedded}
-        self.embedding_ = Embedding(hierarchy.finest.nodes, vectors)
-        self.hierarchy_, self.embedder_, self.refiner_ = hierarchy, embedder, refiner
+        self._keep(graph, hierarchy, vectors)
+        self.embedder_, self.refiner_ = embedder, refiner
         self.choices_: dict[str, object] = choices | {"levels": hierarchy.n_levels}
         for kind, part in (("embedder", embedder), ("refiner", refiner)):
             if part is not None:
@@ -150,8 +156,9 @@ class GraphZoom(BaseEstimator):
         if not is_inductive(embedder):
             reason = "was trained without features" if hasattr(embedder, "encode") else "is not inductive"
             raise InputError(
-                f"{title_of('embedder', embedder)} {reason}, so it cannot extend to another graph; "
-                "fit on that graph, or use dgi or graphsage with features"
+                f"{title_of('embedder', embedder)} {reason}, so it cannot encode another graph. To place new "
+                "nodes beside the fitted ones, call extend; for an unrelated graph, fit on it, or use dgi or "
+                "graphsage with features"
             )
         with threads(self.n_jobs), progress.shown(self.verbose):
             depth = Depth(levels=self.hierarchy_.n_levels)
@@ -159,18 +166,55 @@ class GraphZoom(BaseEstimator):
                 hierarchy = graph.up_to(self.hierarchy_.n_levels)
             else:
                 parts = self._fusion(self.refiner_), resolve("coarsener", self.coarsener)
-                hierarchy = self._hierarchy(as_graph(graph), *parts, depth, quiet=True)
+                graph = as_graph(graph, feature_encoding=self.graph_.feature_encoding)
+                hierarchy = self._hierarchy(graph, *parts, depth, quiet=True)
             coarsest = hierarchy.coarsest
             vectors = checked_vectors("embedder", embedder, "encode", (coarsest,), (coarsest.n_nodes, width))
             if self.refiner_ is None:
                 return vectors
             return run_refiner(self.refiner_, hierarchy, vectors, embedder, self.random_state, frozen=True)
 
+    def extend(self, graph: Any = None, features: Any = None) -> Embedding:
+        """Return the fitted vectors as they are, followed by those of new nodes. The model does not change.
+
+        Give the new edges or the grown graph, and features, as to `as_graph`; or named features alone.
+        Nodes are matched by name. One that cannot be placed gets a zero vector and is named in a warning.
+        """
+        check_is_fitted(self)
+        with threads(self.n_jobs):
+            return extend(self._placer, graph, features)
+
+    def save(self, path: FilePath) -> None:
+        """Write the fitted model, its graph included, as one .npz file: whole or not at all."""
+        check_is_fitted(self)
+        save_model(self, path)
+
+    @classmethod
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        embedder: Any = None,
+        coarsener: Any = None,
+        refiner: Any = None,
+        fusion: Any = None,
+    ) -> Self:
+        """Read what `save` wrote, in this release or an earlier one. No code comes from the file.
+
+        Registered parts are found by name. Pass a part of your own again if `fit` or `transform` needs it.
+        """
+        given = {"embedder": embedder, "coarsener": coarsener, "refiner": refiner, "fusion": fusion}
+        return load_model(cls, path, given)
+
     def coarsen(self, graph: Any) -> Hierarchy:
         """Run only fusion and coarsening. `fit` takes the result, with any embedder."""
         depth, (_, coarsener, refiner) = Depth.checked(self.levels, self.ratio), self._parts()
         with threads(self.n_jobs), progress.shown(self.verbose):
             return self._hierarchy(as_graph(graph), self._fusion(refiner), coarsener, depth)
+
+    def _keep(self, graph: Graph, hierarchy: Hierarchy, vectors: np.ndarray) -> None:
+        self.graph_, self.hierarchy_, self.embedding_ = graph, hierarchy, Embedding(graph.nodes, vectors)
+        self._placer = Placer(graph, self.embedding_.vectors)
 
     def _parts(self) -> tuple[Embedder, Coarsener, Refiner | None]:
         """The parts to run. With no levels there is no refiner, unless the embedder is incomplete without."""

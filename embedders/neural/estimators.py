@@ -19,7 +19,11 @@ _SUBSTITUTE_WIDTH = 128
 
 
 class _Encoder(BaseEstimator):
-    """Trains a network on one graph's features, and then encodes any graph with it."""
+    """Trains a network on one graph's features, and then encodes any graph with it.
+
+    What is learned is held as plain arrays, in `scaling_` and `weights_`, so a saved model opens without
+    torch. Their keys are part of the format of saved models.
+    """
 
     device: str
     learning_rate: float
@@ -52,13 +56,14 @@ class _Encoder(BaseEstimator):
         # Averaging fills in zeros, so it is the original features that tell.
         original = graph.finest.features
         counts = self.inductive_ and original is not None and mostly_zero(original) and features.min() >= 0
-        self.scaler_, device = Scaler(features, counts, *self._scaling(graph)), pick_device(self.device)
-        inputs = self.scaler_(features)
+        scaler, inputs = Scaler.fit(features, counts, *self._scaling(graph))
+        device = pick_device(self.device)
         with torch_threads():
             network = self._network(features.shape[1], n_components, rng).to(device)
             self.losses_ = network.learn(graph, inputs, device, rng)
             vectors = network.encode(graph, inputs, device)
-        self.network_ = network.cpu()  # so that a pickled model opens on any machine
+        self.scaling_ = vars(scaler)
+        self.weights_ = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
         self.choices_ = {
             "device": str(device),
             "inputs": "features" if self.inductive_ else "spectral vectors",
@@ -67,16 +72,24 @@ class _Encoder(BaseEstimator):
 
     def encode(self, graph: Graph) -> np.ndarray:
         """Return the vectors of any graph with the same feature columns. Nothing is learned from it."""
-        from graphzoom.neural import pick_device, torch_threads
-
         if not getattr(self, "inductive_", False):
             raise InputError(f"{type(self).__name__} must first be trained on a graph that has features")
-        device = pick_device(self.device)
+        self.check()
+        from embedders.neural.inputs import Scaler
+        from graphzoom.neural import pick_device, torch_threads
+
+        device, inputs = pick_device(self.device), Scaler(**self.scaling_)(graph.features)
         with torch_threads():
-            try:
-                return self.network_.to(device).encode(graph, self.scaler_(graph.features), device)
-            finally:
-                self.network_.cpu()
+            return self._trained().to(device).encode(graph, inputs, device)
+
+    def _trained(self) -> "Infomax | Sage":
+        """The network that has `weights_`. Its sizes are theirs."""
+        import torch
+
+        network = self._network(1, 2, np.random.default_rng(0))
+        for name, tensor in network.state_dict(keep_vars=True).items():
+            tensor.data = torch.from_numpy(self.weights_[name])
+        return network
 
 
 class DGI(_Encoder):

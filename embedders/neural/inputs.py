@@ -1,6 +1,8 @@
 """Features as a network's first layer sees them."""
 
 import math
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -14,6 +16,7 @@ from graphzoom.neural import Sparse
 _DENSE = 0.25  # from this share of non-zeros, a dense matrix is both smaller and faster
 
 
+@dataclass
 class Scaler:
     """A scaling that is learned on the training graph and then frozen.
 
@@ -21,24 +24,31 @@ class Scaler:
     features stay sparse: their mean is subtracted after the first product.
     """
 
-    def __init__(self, features: Matrix, counts: bool, norm: int, center: bool) -> None:
-        self.columns = features.shape[1]
-        self.norm = norm if counts else None
-        self.mean, self.scale = np.zeros(self.columns), np.ones(self.columns)
-        if center or not self.norm:
-            exact = self._rows(features)
-            self.mean = exact.mean(axis=0)
-        if not self.norm:
-            variance = (exact * exact).mean(axis=0) - self.mean**2
-            self.scale = 1 / np.sqrt(np.where(variance > 1e-13 * self.mean**2, variance, np.inf))
+    norm: int | None
+    mean: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def fit(cls, features: Matrix, counts: bool, norm: int, center: bool) -> tuple[Self, "Inputs"]:
+        """Return the scaling of these features, and the features so scaled."""
+        scaler = cls(norm if counts else None, np.zeros(features.shape[1]), np.ones(features.shape[1]))
+        rows = scaler._rows(features)
+        if center or not counts:
+            scaler.mean = rows.mean(axis=0)
+        if not counts:
+            variance = (rows * rows).mean(axis=0) - scaler.mean**2
+            scaler.scale = 1 / np.sqrt(np.where(variance > 1e-13 * scaler.mean**2, variance, np.inf))
+        return scaler, scaler._scaled(rows)
 
     def __call__(self, features: Matrix | None) -> "Inputs":
-        if features is None or features.shape[1] != self.columns:
+        if features is None or features.shape[1] != len(self.mean):
             found = "none" if features is None else f"{features.shape[1]:,}"
             raise InputError(
-                f"the encoder was trained on {self.columns:,} features, but this graph has {found}"
+                f"the encoder was trained on {len(self.mean):,} features, but this graph has {found}"
             )
-        matrix = self._rows(features)
+        return self._scaled(self._rows(features))
+
+    def _scaled(self, matrix: Matrix) -> "Inputs":
         if isinstance(matrix, np.ndarray):
             return Inputs(((matrix - self.mean) * self.scale).astype(np.float32))
         matrix = with_data(matrix, (matrix.data * self.scale[matrix.indices]).astype(np.float32))

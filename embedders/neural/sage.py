@@ -34,6 +34,8 @@ class Schedule(NamedTuple):
 class Sage(torch.nn.Module):
     """Two layers with a ReLU between them. A node that is drawn several times is computed once."""
 
+    seed: torch.Tensor
+
     def __init__(
         self,
         columns: int,
@@ -49,7 +51,8 @@ class Sage(torch.nn.Module):
             LAYERS[aggregator](columns, hidden, rng),
             LAYERS[aggregator](hidden, width, rng),
         )
-        self.fanouts, self.schedule, self.seed = fanouts, schedule, kernel_seed(rng)
+        self.fanouts, self.schedule = fanouts, schedule
+        self.register_buffer("seed", torch.tensor(kernel_seed(rng)))  # of the draws in `encode`
 
     def sampler(self, graph: Graph) -> Sampler:
         """Rows that sum to 1. With loops, these are the rows of (D + I)⁻¹(A + I), or of its coarse form."""
@@ -94,7 +97,7 @@ class Sage(torch.nn.Module):
             for rows in even_blocks(graph.n_nodes, _ENCODED_AT_ONCE):
                 targets = np.arange(rows.start, rows.stop)
                 block, sources = sampler.block(
-                    targets, fanout if draw else graph.n_nodes, self.seed + fanout, draw
+                    targets, fanout if draw else graph.n_nodes, int(self.seed) + fanout, draw
                 )
                 parts.append(layer(Sparse(block, device), inputs.rows(sources, device)).cpu().numpy())
             result = np.concatenate(parts)

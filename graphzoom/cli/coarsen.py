@@ -19,6 +19,9 @@ from graphzoom.cli.output import Command, tell
 @click.option(
     "-o", "--output", metavar="FILE", help="Write each node's cluster per level: .csv, .tsv or .parquet"
 )
+@click.option(
+    "--save-hierarchy", metavar="FILE", help="Write the levels as .npz, which embed takes as GRAPH."
+)
 @click.option("--fusion/--no-fusion", default=False, help="Add feature edges first.  [default: no]")
 @part_option("coarsener")
 @depth_options
@@ -28,6 +31,7 @@ from graphzoom.cli.output import Command, tell
 def coarsen(
     source: GraphFile,
     output: str | None,
+    save_hierarchy: str | None,
     fusion: bool,
     coarsener: str,
     settings: tuple[str, ...],
@@ -37,18 +41,23 @@ def coarsen(
 ) -> None:
     """Shrink GRAPH, and print the nodes and edges of each level."""
     import graphzoom as gz
+    from graphzoom.cli.saved import check_saved_output
     from graphzoom.cli.settings import configured_part
     from graphzoom.io.output import check_table_output, write_table
 
     if output:
         source.protect(output)
         check_table_output(output)
+    check_saved_output(source, save_hierarchy, output)
     part = configured_part("coarsener", coarsener, settings)
     graph = source.read(run["n_jobs"])
     hierarchy = gz.coarsen(
         gz.fuse(graph, **run) if fusion else graph, part, levels=levels, ratio=ratio, **run
     )
     click.echo(hierarchy)
+    if save_hierarchy:
+        hierarchy.save(save_hierarchy)
+        tell(f"Wrote the hierarchy to {save_hierarchy}")
     if output:
         clusters = {f"level_{level}": hierarchy.clusters(level) for level in range(1, hierarchy.n_levels + 1)}
         write_table(output, {"node": graph.nodes} | clusters)

@@ -20,31 +20,38 @@ from graphzoom.cli.output import Command, tell
 @click.option(
     "-o", "--output", required=True, metavar="FILE", help=".parquet, .npz, .csv, .tsv, .txt, .emb or .npy"
 )
+@click.option("--save-model", metavar="FILE", help="Also write the model as .npz, for graphzoom extend.")
 @part_option("embedder")
 @depth_options
 @model_options
 @run_options
 @graph_argument
-def embed(source: GraphFile, output: str, embedder: str, **options: Any) -> None:
-    """Write a vector for each node of GRAPH.
+def embed(source: GraphFile, output: str, save_model: str | None, embedder: str, **options: Any) -> None:
+    """Write a vector for each node of GRAPH, which may also be a hierarchy saved by coarsen.
 
     \b
       graphzoom embed edges.csv --features features.csv -o vectors.parquet
       graphzoom embed edges.csv --embedder node2vec --set q=2 -o vectors.npz
     """
+    from graphzoom.cli.saved import check_saved_output, read_hierarchy
     from graphzoom.cli.settings import configured_model
     from graphzoom.io.vectors import check_output
     from graphzoom.parallel import threads
 
     source.protect(output)
     check_output(output)
+    check_saved_output(source, save_model, output)
     model, _ = configured_model([embedder], **options)
-    graph = source.read(model.n_jobs)
+    hierarchy = read_hierarchy(source, model)
+    graph = hierarchy.finest if hierarchy else source.read(model.n_jobs)
     check_output(output, graph.nodes)
-    model.fit(graph)
+    model.fit(hierarchy or graph)
     tell(model.hierarchy_)
     tell(", ".join(f"{name}: {value}" for name, value in model.choices_.items()))
     tell(", ".join(f"{stage} {seconds:.2f} s" for stage, seconds in model.timings_.items()))
     with threads(model.n_jobs), progress.task("writing the vectors"):
         model.embedding_.save(output)
     tell(f"Wrote {graph.n_nodes:,} vectors of width {model.n_components} to {output}")
+    if save_model:
+        model.save(save_model)
+        tell(f"Wrote the model to {save_model}")

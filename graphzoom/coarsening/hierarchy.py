@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from graphzoom.coarsening.contraction import contract, membership
 from graphzoom.graph import Graph, Matrix, with_data
+from graphzoom.io.atomic import FilePath
 from graphzoom.tabulate import tabulate
 
 
@@ -86,6 +87,19 @@ class Hierarchy:
     def up_to(self, level: int) -> "Hierarchy":
         """The hierarchy that ends at `level`. It shares this one's graphs."""
         return Hierarchy(self.levels[: level + 1], self.assignments[:level], self.seconds[: level + 1])
+
+    def save(self, path: FilePath) -> None:
+        """Write the finest graph, its features and the assignments as one .npz file, whole or not at all."""
+        from graphzoom.saving.graphs import save_hierarchy  # it builds on this module
+
+        save_hierarchy(self, path)
+
+    @staticmethod
+    def load(path: FilePath) -> "Hierarchy":
+        """Read what `save` wrote, in this release or an earlier one."""
+        from graphzoom.saving.graphs import load_hierarchy
+
+        return load_hierarchy(path)
 
     def __repr__(self) -> str:
         rows = [("level", "nodes", "edges")]

@@ -59,7 +59,7 @@ def test_features_are_scaled_and_sparse_ones_stay_sparse(form):
         (-1e6 * counts, -scale(counts)),
     ]:
         features = form(features.astype(np.float32))
-        inputs = Scaler(features, features.min() >= 0, 1, center=False)(features)
+        inputs = Scaler.fit(features, features.min() >= 0, 1, center=False)[0](features)
         assert sp.issparse(inputs.matrix) or not sp.issparse(features)
         assert np.allclose(inputs.rows(np.array([3, 1]), CPU) @ torch.eye(40), expected[[3, 1]], atol=1e-5)
 
@@ -70,7 +70,7 @@ def test_dgi_follows_its_formulas(random_graph):
     )
     model = DGI(epochs=5)
     vectors = model.embed(graph, 6, np.random.default_rng(0))
-    W, b, slope, B, offset = (weights.detach().numpy() for weights in model.network_.parameters())
+    W, b, slope, B, offset = model.weights_.values()
     A, X = graph.weights.toarray() + np.eye(20), graph.features / graph.features.sum(axis=1, keepdims=True)
     A /= np.sqrt(np.outer(A.sum(axis=1), A.sum(axis=1)))
     order = np.random.default_rng(1).permutation(20)
@@ -79,7 +79,7 @@ def test_dgi_follows_its_formulas(random_graph):
     direction = B @ (1 / (1 + np.exp(-real.mean(axis=0))))
     expected = np.log1p(np.exp(np.r_[-real @ direction - offset, fake @ direction + offset])).mean()
     arguments = Sparse(sp.csr_array(A), CPU), Inputs(X).rows(None, CPU), torch.from_numpy(order)
-    assert model.network_.loss(*arguments).item() == pytest.approx(expected, abs=1e-6)
+    assert model._trained().loss(*arguments).item() == pytest.approx(expected, abs=1e-6)
 
 
 def test_dgi_stops_early_with_its_best_weights():
@@ -121,7 +121,7 @@ def test_the_gcn_aggregator_is_the_walk_with_loops(random_graph):
     graph = random_graph(20, 0.3, 0).with_features(scale(np.random.default_rng(0).random((20, 4))))
     model = GraphSAGE("gcn", steps=2)
     vectors = model.embed(graph, 6, np.random.default_rng(0))
-    first, second = (weights.detach().numpy() for weights in model.network_.parameters())
+    first, second = model.weights_["first.weight"], model.weights_["second.weight"]
     A = graph.weights.toarray() + np.eye(20)
     A /= A.sum(axis=1, keepdims=True)
     expected = A @ np.maximum(A @ graph.features @ first, 0) @ second
@@ -152,8 +152,7 @@ def test_unseen_nodes_land_in_the_same_space_and_change_nothing(embedder, refine
     model = gz.GraphZoom(64, embedder=embedder, refiner=refiner, levels=1).fit(seen)
 
     def learned():
-        weights = [value.numpy() for value in model.embedder_.network_.state_dict().values()]
-        return pickle.dumps((weights, vars(model.embedder_.scaler_), vars(model.refiner_)))
+        return pickle.dumps((vars(model.embedder_), vars(model.refiner_)))
 
     before, probe = learned(), LogisticRegression(C=100, max_iter=1000).fit(model.embedding_.vectors, labels)
     vectors = model.transform(unseen)
@@ -165,7 +164,7 @@ def test_unseen_nodes_land_in_the_same_space_and_change_nothing(embedder, refine
 
 
 def test_transform_says_why_it_cannot(barbell):
-    with pytest.raises(gz.InputError, match=r"'auto'.* is not inductive"):
+    with pytest.raises(gz.InputError, match=r"'auto'.* is not inductive.* call extend"):
         gz.GraphZoom().fit(barbell).transform(barbell)
     model = gz.GraphZoom(8, embedder=DGI(epochs=2))
     with pytest.raises(gz.InputError, match="without features"):

@@ -1,0 +1,159 @@
+"""Finds the new nodes in what a user gives, and joins their vectors to the old ones."""
+
+import copy
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.convert import as_graph
+from graphzoom.embedding import Embedding
+from graphzoom.errors import GraphZoomWarning, InputError, warn
+from graphzoom.graph import Graph, Matrix
+from graphzoom.names import as_names
+from graphzoom.placement import Placer, present
+
+_NAMED = 10  # nodes in a message
+
+
+def extend(placer: Placer, data: Any, features: Any) -> Embedding:
+    """Return the placer's nodes followed by those of `data` that it does not know."""
+    old = placer.graph
+    with old_features_optional():
+        graph = as_graph(
+            _edgeless(features) if data is None else data, features, **reading_options(old, data)
+        )
+    names = _spelled_as(old, graph)
+    rows = _find(old.nodes, names)
+    new = np.flatnonzero(rows < 0)
+    if not len(new):
+        warn("every node is in the model already, and old vectors stay; fit again to take in new edges")
+        return _joined(old.nodes, placer.vectors, old.nodes[:0], placer.vectors[:0])
+    edges = graph.weights[new]
+    # The old nodes keep their rows of the model, and the new ones follow.
+    rows[new] = old.n_nodes + np.arange(len(new))
+    edges = sp.csr_array((edges.data, rows[edges.indices], edges.indptr), (len(new), old.n_nodes + len(new)))
+    edges.sort_indices()
+    own = _features(old, graph, new)
+    vectors = placer.place(edges[:, : old.n_nodes], edges[:, old.n_nodes :], own)
+    lost = ~vectors.any(axis=1)
+    if lost.any():
+        reason = "no path leads to an old node with a vector"
+        reason += "" if old.features is None else ", or to features that the model knows"
+        listed = _listed(names[new[lost]])
+        if lost.all():
+            example = f"The model's names are like {str(old.nodes[0])!r}"
+            raise InputError(f"no new node can be placed, since {reason}: {listed}. {example}")
+        warn(f"new nodes left with a zero vector, since {reason}: {listed}")
+    if old.features is not None:
+        bare = ~lost if own is None else ~lost & ~present(own)
+        if bare.any():
+            warn(f"new nodes without features, placed by their edges alone: {_listed(names[new[bare]])}")
+    return _joined(old.nodes, placer.vectors, names[new], vectors)
+
+
+def reading_options(old: Graph, data: Any) -> dict[str, Any]:
+    """The arguments of `as_graph` that read `data` as the model's graph was read."""
+    options: dict[str, Any] = {"feature_encoding": old.feature_encoding}
+    table = isinstance(data, list | Mapping) or hasattr(data, "columns")
+    return options | {"bipartite": True} if table and is_prefixed(old) else options
+
+
+def is_prefixed(graph: Graph) -> bool:
+    """Whether the names are like "user:1", as those of two kinds of node that share their ids."""
+    types = graph.node_types
+    return types is not None and str(graph.nodes[0]).startswith(f"{types[0]}:")
+
+
+@contextmanager
+def old_features_optional() -> Iterator[None]:
+    """Drop the readers' warning of nodes without features, which counts the old ones too."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*: nodes without features: ", GraphZoomWarning)
+        yield
+
+
+def _edgeless(features: Any) -> Graph:
+    """The nodes of named features."""
+    if isinstance(features, Embedding | Mapping) and not sp.issparse(features):
+        names = list(features)
+    elif hasattr(features, "iloc") and (features.index.name or features.index.dtype.kind not in "iu"):
+        names = list(features.index)
+    else:
+        raise InputError(
+            "extend needs edges, or else features with names: a mapping, or a DataFrame with a named index"
+        )
+    return Graph(sp.csr_array((len(names), len(names))), nodes=names)
+
+
+def _spelled_as(old: Graph, graph: Graph) -> np.ndarray:
+    """The names of `graph` as the model has them. Ids get their type in front only where they clash."""
+    if old.node_types is None or graph.node_types is None:
+        return graph.nodes
+    prefixed, given = is_prefixed(old), is_prefixed(graph)
+    if not prefixed and not given:
+        rows = _find(old.nodes, graph.nodes)
+        if not ((rows >= 0) & (old.node_types[rows] != graph.node_types)).any():
+            return graph.nodes
+    kinds = {*np.unique(old.node_types).tolist(), "unknown"}
+    if others := set(graph.node_types.tolist()) - kinds:
+        if not prefixed and not given:
+            return graph.nodes  # under other headings, the names alone decide
+        raise InputError(
+            f"the new edges have nodes of type {min(others)!r}, but the model has "
+            f"{' and '.join(map(repr, sorted(kinds - {'unknown'})))}; give the columns those headings"
+        )
+    names = []
+    for name, kind in zip(map(str, graph.nodes.tolist()), graph.node_types.tolist(), strict=True):
+        bare = name.removeprefix(f"{kind}:") if given else name
+        known = not prefixed and bare in old
+        plain = old.node_types[old.index(bare)] in (kind, "unknown") if known else not prefixed and not given
+        names.append(name if kind == "unknown" else bare if plain else f"{kind}:{bare}")
+    return as_names(names)
+
+
+def _find(old: np.ndarray, names: np.ndarray) -> np.ndarray:
+    """The row of each name in `old`, or −1. An index of all old names takes longer than placing a few."""
+    if old.dtype == names.dtype == np.int64:
+        order = np.argsort(old, kind="stable")
+        rows = order[np.minimum(np.searchsorted(old, names, sorter=order), len(old) - 1)]
+        return np.where(old[rows] == names, rows, -1)
+    place_of = {str(name): place for place, name in enumerate(names.tolist())}
+    texts = old.tolist() if old.dtype == object else map(str, old.tolist())
+    places = np.fromiter(map(place_of.get, texts, repeat(-1)), np.int64, len(old))
+    rows = np.full(len(names), -1)
+    rows[places[places >= 0]] = np.flatnonzero(places >= 0)
+    return rows
+
+
+def _features(old: Graph, graph: Graph, new: np.ndarray) -> Matrix | None:
+    if graph.features is None:
+        return None
+    if old.features is None:
+        warn("the model was fitted without features, so those of the new nodes are not used")
+        return None
+    if (width := graph.features.shape[1]) != old.features.shape[1]:
+        raise InputError(
+            f"the model was fitted on {old.features.shape[1]:,} features, but the new nodes have {width:,}"
+        )
+    return graph.features[new]
+
+
+def _joined(nodes: np.ndarray, vectors: np.ndarray, names: np.ndarray, placed: np.ndarray) -> Embedding:
+    added = Embedding(names, placed)
+    parts = [nodes, added.nodes]
+    if len(names) and nodes.dtype != added.nodes.dtype:
+        parts = [np.array(list(map(str, part.tolist())), object) for part in parts]
+    # The old names are distinct and the new ones are none of them, so they need no second check.
+    whole = copy.copy(added)
+    whole.nodes, whole.vectors = np.concatenate(parts), np.concatenate([vectors, placed])
+    return whole
+
+
+def _listed(names: np.ndarray) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(repr(str(name)) for name in names[:_NAMED]) + more
