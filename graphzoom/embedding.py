@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphzoom.errors import InputError
+from graphzoom.errors import InputError, require_extra
 from graphzoom.names import Named, as_names
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from gensim.models import KeyedVectors
 
 
 class Embedding(Named):
@@ -36,6 +40,58 @@ class Embedding(Named):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.vectors, dtype, copy=copy)
 
+    def most_similar(
+        self,
+        name: object = None,
+        k: int = 10,
+        *,
+        graph: Any = None,
+        node_type: str | None = None,
+        query_type: str | None = None,
+        exclude_neighbors: bool = False,
+        n_jobs: int | None = None,
+    ) -> Any:
+        """Find the `k` other nodes of highest cosine, exactly. Zero vectors match nothing.
+
+        One name gives a list of (name, cosine), best first. A list of names, or None for all nodes, gives
+        `graphzoom.similar.Matches`.
+
+        Parameters
+        ----------
+        graph : whatever `as_graph` takes, joined by name. The next three settings need it.
+        node_type : return only nodes of this type
+        query_type : search only for the nodes of this type
+        exclude_neighbors : leave out the nodes that a node is linked to already
+        """
+        # The search loads numba, which reading and writing vectors does not need.
+        from graphzoom.parallel import threads
+        from graphzoom.similar import find_matches
+
+        several = isinstance(name, Iterable) and not isinstance(name, str | bytes)
+        # A tuple may be the name of one node, as in networkx's grids.
+        one = name is not None and (not several or (isinstance(name, tuple) and name in self))
+        names: Any = [name] if one else name
+        with threads(n_jobs):
+            matches = find_matches(self, names, k, graph, node_type, query_type, bool(exclude_neighbors))
+        return matches[name] if one else matches
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return a pandas copy, indexed by name, with the columns dim_0, dim_1, …"""
+        require_extra("pandas", "to_frame")
+        import pandas as pd
+
+        columns = [f"dim_{at}" for at in range(self.vectors.shape[1])]
+        return pd.DataFrame(self.vectors, pd.Index(self.nodes, name="node"), columns, copy=True)
+
+    def to_keyed_vectors(self) -> "KeyedVectors":
+        """Return a gensim copy. Its keys are text, since gensim takes an unknown integer for a row number."""
+        require_extra("gensim", "to_keyed_vectors")
+        from gensim.models import KeyedVectors
+
+        keyed = KeyedVectors(self.vectors.shape[1])
+        keyed.add_vectors(list(map(str, self)), self.vectors)
+        return keyed
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole file or none, in the format that the suffix names."""
         # The writers load pyarrow, which work in memory does not need.
@@ -45,3 +101,16 @@ class Embedding(Named):
 
     def __repr__(self) -> str:
         return f"Embedding({len(self):,} nodes, width {self.vectors.shape[1]})"
+
+
+def as_embedding(vectors: Any) -> Embedding:
+    """Return an `Embedding`, a DataFrame indexed by name, or a matrix (names 0 … n − 1) as an `Embedding`."""
+    if isinstance(vectors, Embedding):
+        return vectors
+    if isinstance(vectors, str | PathLike):
+        raise InputError(f"the vectors {str(vectors)!r} look like a path; read them with read_embedding")
+    try:
+        matrix = np.atleast_1d(np.asarray(vectors, np.float32))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the vectors must be an Embedding or a dense matrix of numbers: {error}") from None
+    return Embedding(vectors.index if hasattr(vectors, "iloc") else np.arange(len(matrix)), matrix)

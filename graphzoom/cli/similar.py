@@ -1,0 +1,69 @@
+"""`graphzoom similar`."""
+
+import json
+from typing import Any
+
+import click
+
+from graphzoom import progress
+from graphzoom.cli.graph_option import graph_option
+from graphzoom.cli.options import FILE, GraphFile, json_option
+from graphzoom.cli.output import Command, tell
+
+
+@click.command(cls=Command)
+@click.argument("vectors", type=FILE)
+@click.argument("names", nargs=-1)
+@click.option(
+    "-k",
+    "--top",
+    "k",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Matches per node.",
+)
+@click.option("-o", "--output", metavar="FILE", help=".csv, .tsv or .parquet  [default: print]")
+@click.option("--exclude-neighbors", is_flag=True, help="Leave out the nodes that are linked already.")
+@click.option("--type", "node_type", metavar="TYPE", help="Return only nodes of this type.")
+@click.option("--query-type", metavar="TYPE", help="Search only for the nodes of this type.")
+@json_option
+@click.option(
+    "--threads", "n_jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]"
+)
+@graph_option("The graph that supplies neighbours and node types.")
+def similar(
+    source: GraphFile, vectors: str, names: tuple[str, ...], output: str | None, as_json: bool, **options: Any
+) -> None:
+    """List the nodes whose VECTORS have the highest cosine to each of NAMES, or to every node.
+
+    \b
+      graphzoom similar vectors.npz alice bob -k 5
+      graphzoom similar vectors.npz --graph edges.csv --exclude-neighbors -o suggestions.csv
+    """
+    from graphzoom.io import read_embedding
+    from graphzoom.io.output import check_table_output, format_rows, in_blocks
+
+    if source.path and not any(options[name] for name in ("exclude_neighbors", "node_type", "query_type")):
+        raise click.UsageError("--graph has no effect without --exclude-neighbors, --type or --query-type")
+    if output:
+        if as_json:
+            raise click.UsageError("give --json or --output, not both")
+        source.protect(output, vectors)
+        check_table_output(output)
+    with progress.task("reading the vectors"):
+        embedding = read_embedding(vectors)
+    graph = source.read(options["n_jobs"]) if source.path else None
+    matches = embedding.most_similar(list(names) or None, graph=graph, **options)
+    if output:
+        matches.save(output)
+        tell(f"Wrote the matches of {len(matches):,} nodes to {output}")
+    elif as_json:
+        click.echo(json.dumps({name: matches[name] for name in matches}))
+    else:
+        columns = matches.columns()
+        cells = list(columns.values())
+        click.echo("\t".join(columns))
+        for lines in in_blocks(lambda block: format_rows(cells, block, "\t"), len(cells[0]), len(cells)):
+            click.echo(lines, nl=False)
