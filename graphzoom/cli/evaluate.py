@@ -22,6 +22,7 @@ from graphzoom.cli.output import Command, tell
     show_default=True,
     help="How several labels are predicted.",
 )
+@click.option("--clustering/--no-clustering", default=True, help="Also score k-means.  [default: yes]")
 @json_option
 @run_options
 @table_options
@@ -34,7 +35,7 @@ def evaluate(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Score VECTORS by how well a logistic regression predicts labels from them."""
+    """Score VECTORS by how well a logistic regression predicts labels from them, and k-means finds them."""
     import graphzoom as gz
 
     known = gz.read_labels(labels, sep=sep, header=header, encoding=encoding)

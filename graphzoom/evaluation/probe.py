@@ -9,9 +9,10 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from graphzoom.embedding import Embedding
+from graphzoom.embedding import Embedding, as_embedding
 from graphzoom.errors import InputError, check_choice, check_integer, check_number
 from graphzoom.evaluation import splits
+from graphzoom.evaluation.clustering import clustering_scores
 from graphzoom.evaluation.labels import Labels, Split, as_labels
 from graphzoom.evaluation.report import Report
 from graphzoom.evaluation.scores import RULES, f1_scores, predict_labels
@@ -31,6 +32,7 @@ def evaluate(
     C: float | None = None,
     scale: bool = True,
     rule: str = "top-k",
+    clustering: bool = True,
     random_state: int | None = 0,
     n_jobs: int | None = None,
 ) -> Report:
@@ -49,11 +51,14 @@ def evaluate(
     C : inverse strength of the L2 penalty; by default 10 for a fraction of scaled vectors, else 1
     scale : whether to scale each vector to unit length. False is the GraphZoom paper's probe.
     rule : for multi-label data, "top-k" (reads each test node's number of labels) or "threshold"
+    clustering : whether to add how well k-means finds the classes. It needs one label per node.
     """
     check_choice("rule", rule, RULES)
     repeats = check_integer("repeats", repeats, 1)
     seed = None if random_state is None else check_integer("random_state", random_state, 0)
-    embedding = _as_embedding(vectors, labels)
+    if isinstance(vectors, str | os.PathLike) or isinstance(labels, str | os.PathLike):
+        raise InputError("evaluate takes data, not paths; call read_embedding and read_labels first")
+    embedding = as_embedding(vectors)
     labels = as_labels(labels, embedding.nodes)
     if not isinstance(split, str):
         labels, split = _with_split(labels, split), "given"
@@ -98,6 +103,8 @@ def evaluate(
         micro, macro, converged = zip(
             *run_blas(lambda pair: _score(x, y, *pair, C, rule), masks), strict=True
         )
+        clustered = clustering and not labels.multilabel and n_classes > 1
+        agreement = clustering_scores(x, y, np.random.default_rng(seed)) if clustered else {}
     if not all(converged):
         notes.append(f"the regression had not converged after {_ITERATIONS:,} iterations")
     return Report(
@@ -111,19 +118,8 @@ def evaluate(
         C=C,
         scale=bool(scale),
         notes=notes,
+        clustering=agreement,
     )
-
-
-def _as_embedding(vectors: Any, labels: Any) -> Embedding:
-    if isinstance(vectors, str | os.PathLike) or isinstance(labels, str | os.PathLike):
-        raise InputError("evaluate takes data, not paths; call read_embedding and read_labels first")
-    if isinstance(vectors, Embedding):
-        return vectors
-    try:
-        matrix = np.atleast_1d(np.asarray(vectors, np.float32))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the vectors must be an Embedding or a dense matrix of numbers: {error}") from None
-    return Embedding(vectors.index if hasattr(vectors, "iloc") else np.arange(len(matrix)), matrix)
 
 
 def _with_split(labels: Labels, split: Any) -> Labels:

@@ -1,6 +1,6 @@
 """The result of an evaluation, for people and for programs."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -24,13 +24,14 @@ class Report:
     C: float
     scale: bool
     notes: list[str]
+    clustering: dict[str, float] = field(default_factory=dict)  # "nmi" and "ari" of k-means, if it ran
 
     @property
     def runs(self) -> int:
         return len(self.scores["macro_f1"])
 
     def __getitem__(self, metric: str) -> float:
-        return float(np.mean(self.scores[metric]))
+        return self.clustering[metric] if metric in self.clustering else float(np.mean(self.scores[metric]))
 
     def spread(self, metric: str) -> float:
         """The standard deviation over the runs."""
@@ -41,7 +42,7 @@ class Report:
         means = {metric: self[metric] for metric in self.scores}
         spreads = {f"{metric}_std": self.spread(metric) for metric in self.scores}
         rule = {"rule_description": RULES[self.rule]} if self.rule else {}
-        return means | spreads | {"runs": self.runs} | asdict(self) | rule
+        return means | spreads | self.clustering | {"runs": self.runs} | asdict(self) | rule
 
     def __str__(self) -> str:
         lines = [
@@ -54,6 +55,8 @@ class Report:
             f"logistic regression on {'unit-length' if self.scale else 'unscaled'} vectors, C = {self.C:g}, "
             f"{self.n_classes:,} classes",
         ]
+        if self.clustering:
+            lines.append(f"k-means against the classes: NMI {self['nmi']:.1%}, ARI {self['ari']:.1%}")
         if self.rule:
             lines.append(f"{self.rule} rule: {RULES[self.rule]}")
         return "\n".join([*lines, *self.notes])

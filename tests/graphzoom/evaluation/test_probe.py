@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
@@ -10,6 +11,7 @@ from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import normalize
 
+from graphzoom.cli import main
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError
 from graphzoom.evaluation import evaluate, f1_scores, predict_labels
@@ -105,3 +107,37 @@ def test_rare_classes_give_scores(sets):
 def test_refusals(labels, settings, message):
     with pytest.raises(InputError, match=message):
         evaluate(X, labels, **settings)
+
+
+def test_clustering_scores():
+    corners = np.eye(3)[Y] + np.random.default_rng(1).normal(0, 0.01, (240, 3))
+    report = evaluate(corners, Y)
+    assert (report["nmi"], report.to_dict()["ari"]) == pytest.approx((1, 1))
+    assert "NMI 100.0%" in str(report)
+    # Two clusters that each hold half of both classes share no information with them.
+    assert evaluate(np.eye(2).repeat(4, axis=0), np.arange(8) % 2)["nmi"] == pytest.approx(0)
+    assert 0.05 < evaluate(X, Y)["nmi"] < 0.5
+    assert evaluate(X, Y, clustering=False).clustering == evaluate(X, X > 0).clustering == {}
+
+
+@pytest.mark.parametrize(
+    ("rule", "scores", "words"),
+    [("threshold", (2 / 3, 5 / 9), "above 0.5"), ("top-k", (1, 1), "reads the test label counts")],
+)
+def test_the_two_rules_on_the_command_line(rule, scores, words, tmp_path, monkeypatch):
+    """Ten training nodes on each of two axes, with classes as frequent as the probabilities to be learned."""
+    monkeypatch.chdir(tmp_path)
+    rows = ["node,class,split", "s,A,test", "t,B,test", "t,C,test"]
+    rows += [f"s{at},A,train" for at in range(9)] + [f"s{at},B,train" for at in range(4, 10)] + ["s0,C,train"]
+    rows += [
+        f"t{at},{name},train"
+        for name, ats in zip("ABC", (range(2), range(7), range(6, 10)), strict=True)
+        for at in ats
+    ]
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    names = [f"{side}{at}" for side in "st" for at in ["", *range(10)]]
+    Embedding(names, np.eye(2).repeat(11, axis=0)).save("v.npz")
+    command = f"evaluate v.npz --labels labels.csv -C 1000 --rule {rule} --json"
+    report = json.loads(CliRunner().invoke(main, command.split()).stdout)
+    assert (report["micro_f1"], report["macro_f1"]) == pytest.approx(scores)
+    assert report["rule"] == rule and words in report["rule_description"]

@@ -1,0 +1,83 @@
+"""`graphzoom evaluate-links`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from graphzoom.cli.options import (
+    GraphFile,
+    depth_options,
+    graph_argument,
+    json_option,
+    model_options,
+    part_option,
+    run_options,
+)
+from graphzoom.cli.output import Command, tell
+
+
+def _share_or_count(text: str) -> float:
+    return int(text) if text.isdecimal() else float(text)
+
+
+@click.command("evaluate-links", cls=Command)
+@click.option(
+    "--hold-out",
+    type=_share_or_count,
+    default="0.1",
+    show_default=True,
+    metavar="NUMBER",
+    help="The share of the edges to test on, or their number.",
+)
+@click.option("-o", "--output", metavar="FILE", help="Write the vectors that were scored.")
+@click.option("--save-split", metavar="FILE", help="Write the pairs of each part: .csv, .tsv or .parquet")
+@click.option("--save-model", metavar="FILE", help="Write the model of the training graph as .npz.")
+@json_option
+@part_option("embedder")
+@depth_options
+@model_options
+@run_options
+@graph_argument
+def evaluate_links(
+    source: GraphFile,
+    hold_out: float,
+    output: str | None,
+    save_split: str | None,
+    save_model: str | None,
+    as_json: bool,
+    embedder: str,
+    **options: Any,
+) -> None:
+    """Embed GRAPH without some of its edges, and score how well the vectors predict them."""
+    import graphzoom as gz
+    from graphzoom.cli.saved import check_saved_output
+    from graphzoom.cli.settings import configured_model
+    from graphzoom.evaluation.held_out import check_hold_out
+    from graphzoom.io.output import check_table_output, write_table
+    from graphzoom.io.vectors import check_output
+
+    check_hold_out(hold_out)
+    if output and save_split and Path(output).resolve() == Path(save_split).resolve():
+        raise click.UsageError("--output and --save-split name the same file")
+    for path, check in ((output, check_output), (save_split, check_table_output)):
+        if path:
+            source.protect(path)
+            check(path)
+    check_saved_output(source, save_model, output)
+    model, _ = configured_model([embedder], **options)
+    graph = source.read(model.n_jobs)
+    if output:
+        check_output(output, graph.nodes)
+    report = gz.evaluate_links(graph, model, hold_out=hold_out, random_state=options["random_state"])
+    click.echo(json.dumps(report.to_dict(), indent=2) if as_json else report)
+    if output:
+        report.embedding.save(output)
+        tell(f"Wrote the vectors of the training graph to {output}")
+    if save_model:
+        report.model.save(save_model)
+        tell(f"Wrote the model to {save_model}")
+    if save_split:
+        write_table(save_split, report.split.columns())
+        tell(f"Wrote the split to {save_split}")
