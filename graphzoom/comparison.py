@@ -16,6 +16,7 @@ from graphzoom.embedding import Embedding
 from graphzoom.errors import GraphZoomWarning, InputError, check_integer
 from graphzoom.evaluation import evaluate
 from graphzoom.graph import Graph
+from graphzoom.io.atomic import FilePath
 from graphzoom.parts import class_name
 from graphzoom.pipeline import GraphZoom
 from graphzoom.tabulate import tabulate
@@ -53,6 +54,12 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """Return plain values for JSON."""
         return asdict(self)
+
+    def plot(self, path: FilePath) -> None:
+        """Draw score against seconds, with a line per embedder, to a .png or .svg file."""
+        from graphzoom.plotting.trials import draw_trials
+
+        draw_trials(self, path)
 
     def __repr__(self) -> str:
         rows = [("embedder", "levels", "nodes", self.metric, "±", "seconds", "speed-up")]
@@ -95,7 +102,7 @@ def compare(
         named = [(part if isinstance(part, str) else class_name(part), part) for part in each]
     if not depths or not named:
         raise InputError("compare needs at least one embedder and one level count")
-    evaluation = {"n_jobs": model.n_jobs} | evaluation
+    evaluation = {"n_jobs": model.n_jobs, "clustering": False} | evaluation
     # Labels that do not fit are refused here, before any training.
     report = evaluate(Embedding(graph.nodes, np.zeros((graph.n_nodes, 1))), labels, **evaluation)
     result = Comparison(next(iter(report.scores)), report.split, [], [])

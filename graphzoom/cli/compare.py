@@ -41,13 +41,20 @@ def _words(context: click.Context, option: click.Parameter, values: tuple[str, .
     metavar="COUNTS",
     help="Likewise.",
 )
+@click.option("--plot", metavar="FILE", help="Draw score against time: .png or .svg")
 @label_options
 @json_option
 @model_options
 @run_options
 @graph_argument
 def compare(
-    source: GraphFile, embedders: list[str], levels: list[str], labels: str, as_json: bool, **options: Any
+    source: GraphFile,
+    embedders: list[str],
+    levels: list[str],
+    labels: str,
+    plot: str | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Score and time several embedders and level counts on GRAPH.
 
@@ -55,7 +62,11 @@ def compare(
     """
     import graphzoom as gz
     from graphzoom.cli.settings import configured_model
+    from graphzoom.plotting.formats import FIGURES, check_picture
 
+    if plot:
+        source.protect(plot, labels)
+        check_picture(plot, FIGURES)
     splits = {name: options.pop(name) for name in ("split", "train_fraction", "per_class", "repeats")}
     model, parts = configured_model(embedders, **options)
     known = gz.read_labels(labels, encoding=source.options["encoding"])
@@ -63,9 +74,11 @@ def compare(
         tell(f"Labels: {note}")
     counts: list[Any] = [int(level) if level.isdecimal() else level for level in levels]
     titled = dict(zip(embedders, parts, strict=True))
-    result = gz.compare(
-        source.read(model.n_jobs), known, titled, counts, model, random_state=model.random_state, **splits
-    )
+    graph = source.read(model.n_jobs, labels=known)
+    result = gz.compare(graph, known, titled, counts, model, random_state=model.random_state, **splits)
     click.echo(json.dumps(result.to_dict(), indent=2) if as_json else result)
     if all(trial.error for trial in result.trials):
         raise click.ClickException("every embedder failed")
+    if plot:
+        result.plot(plot)
+        tell(f"Drew the comparison in {plot}")

@@ -1,0 +1,63 @@
+"""`graphzoom plot`."""
+
+from typing import Any
+
+import click
+
+from graphzoom import progress
+from graphzoom.cli.graph_option import graph_option
+from graphzoom.cli.options import FILE, GraphFile, run_options
+from graphzoom.cli.output import Command, tell
+
+
+@click.command(cls=Command)
+@click.argument("vectors", type=FILE)
+@click.option("-o", "--output", required=True, metavar="FILE", help=".png, .svg or .html")
+@click.option("--labels", type=FILE, help="Colour by class: a node and a class per row.")
+@click.option(
+    "--levels",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Coarsening steps for the clusters.  [default: until a few large ones are left]",
+)
+@click.option("--title", default="", help="Text above the picture.")
+@run_options
+@graph_option("Colour by the coarse clusters of this graph.")
+def plot(
+    source: GraphFile,
+    vectors: str,
+    output: str,
+    labels: str | None,
+    levels: int | None,
+    title: str,
+    **run: Any,
+) -> None:
+    """Draw VECTORS in the plane, with similar nodes close together.
+
+    An .html page zooms, names the node under the pointer, and needs no network. --sep, --header and
+    --encoding apply to the labels or the graph, whichever is given.
+
+    \b
+      graphzoom plot vectors.npz --labels labels.csv -o map.html
+      graphzoom plot vectors.npz --graph edges.csv -o clusters.png
+    """
+    import graphzoom as gz
+    from graphzoom.plotting.formats import check_picture
+
+    if levels and not source.path:
+        raise click.UsageError("--levels needs --graph")
+    source.protect(output, vectors, labels)
+    check_picture(output)
+    with progress.task("reading the vectors"):
+        embedding = gz.read_embedding(vectors)
+    known = None
+    if labels:
+        known = gz.read_labels(
+            labels, **{name: source.options[name] for name in ("sep", "header", "encoding")}
+        )
+        for note in known.notes:
+            tell(f"Labels: {note}")
+    graph = source.read(run["n_jobs"]) if source.path else None
+    clusters = gz.coarsen(graph, levels=levels, **run) if levels else graph
+    picture = gz.plot(embedding, output, labels=known, clusters=clusters, title=title, **run)
+    tell(f"Drew {len(picture.drawn):,} nodes in {output}")

@@ -1,0 +1,111 @@
+"""Deals nodes into groups of one colour, by their labels or by their coarse clusters."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphzoom.coarsening.build import Depth, build_hierarchy
+from graphzoom.coarsening.hierarchy import Hierarchy
+from graphzoom.convert import as_graph
+from graphzoom.embedding import Embedding
+from graphzoom.errors import InputError, warn
+from graphzoom.evaluation.labels import as_labels
+from graphzoom.graph import Graph
+from graphzoom.parts import resolve
+from graphzoom.similar import places_in
+
+# Tableau's strong colours and then its light ones, without the greys.
+_STRONG = "#1f77b4 #ff7f0e #2ca02c #d62728 #9467bd #8c564b #e377c2 #bcbd22 #17becf"
+_LIGHT = "#aec7e8 #ffbb78 #98df8a #ff9896 #c5b0d5 #c49c94 #f7b6d2 #dbdb8d #9edae5"
+PALETTE = _STRONG.split() + _LIGHT.split()
+_OTHER, _NONE = "#7f7f7f", "#d0d0d0"
+_COVERED = 0.8  # the share of the nodes that the large clusters hold
+_LONGEST_TITLE = 40
+
+
+class Coloring(NamedTuple):
+    """The group of each node. The colourful groups come first, the largest leading."""
+
+    groups: np.ndarray  # (n,) places in `colors`
+    colors: list[str]
+    titles: list[str]  # of each colour; empty for a picture without a legend
+    texts: np.ndarray  # (n,) what to say of each node
+
+    @property
+    def muted(self) -> np.ndarray:
+        """Whether each colour is a grey, which is drawn beneath the others."""
+        return np.isin(self.colors, (_OTHER, _NONE))
+
+
+def shown(text: object) -> str:
+    """Return text for a legend: short, on one line, and without characters that SVG cannot hold."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    return text if len(text) <= _LONGEST_TITLE else f"{text[: _LONGEST_TITLE - 1]}…"
+
+
+def plain(embedding: Embedding) -> Coloring:
+    """One colour for all."""
+    return Coloring(np.zeros(len(embedding), np.int64), PALETTE[:1], [], np.full(len(embedding), "", object))
+
+
+def by_labels(embedding: Embedding, labels: Any) -> Coloring:
+    """A colour for each of the largest classes. A node with several classes takes that of the largest."""
+    labels = as_labels(labels, embedding.nodes)
+    rows = labels.find(embedding.nodes.tolist())
+    known = (rows >= 0) & labels.labelled[rows] if len(labels) else rows >= 0
+    if not known.any():
+        raise InputError(
+            f"no labelled node has a vector; the vectors have names such as {str(embedding.nodes[0])!r}"
+        )
+    if lost := int(labels.labelled.sum() - known.sum()):
+        warn(f"labelled nodes without a vector, left out: {lost:,}")
+    names, y = np.array(list(map(str, labels.classes)), object), labels.y[rows[known]]
+    classes, texts = np.full(len(embedding), -1), np.full(len(embedding), "", object)
+    if labels.multilabel:
+        classes[known], texts[known] = (
+            (y * y.sum(axis=0)).argmax(axis=1),
+            [", ".join(names[row]) for row in y],
+        )
+    else:
+        classes[known], texts[known] = y, names[y]
+
+    ranks, largest = _by_size(classes)
+    colors, titles = PALETTE[: len(largest)], [shown(name) for name in names[largest[: len(PALETTE)]]]
+    if len(largest) > len(PALETTE):
+        colors.append(_OTHER)
+        titles.append(f"other classes: {len(largest) - len(PALETTE):,}")
+    groups = np.where(known, np.minimum(ranks, len(PALETTE)), len(colors))
+    if not known.all():
+        colors.append(_NONE)
+        titles.append("no label")
+    return Coloring(groups, colors, titles, texts)
+
+
+def by_clusters(embedding: Embedding, source: Any, rng: np.random.Generator) -> Coloring:
+    """Colours, used in turn, for the coarsest level of a `Hierarchy`, or for a graph's large clusters."""
+    graph = source.finest if isinstance(source, Hierarchy) else as_graph(source)
+    places = places_in(embedding, graph)
+    clusters = source.clusters() if isinstance(source, Hierarchy) else _large_clusters(graph, rng)
+    clusters = np.where(places >= 0, clusters[places], -1)
+    names = np.array([*(f"cluster {at}" for at in range(clusters.max() + 1)), ""], object)
+    groups = np.where(places >= 0, _by_size(clusters)[0] % len(PALETTE), len(PALETTE))
+    return Coloring(groups, [*PALETTE, _NONE], [], names[clusters])
+
+
+def _large_clusters(graph: Graph, rng: np.random.Generator) -> np.ndarray:
+    """The first level at which a few clusters hold most of the nodes, or else the last one."""
+    few = min(len(PALETTE), math.isqrt(graph.n_linked))
+    depth = Depth(ratio=max(graph.n_linked / 2, 1))
+    hierarchy = build_hierarchy(graph, resolve("coarsener", "auto"), depth, rng, quiet=True)
+    for level, coarse in enumerate(hierarchy.levels[1:], 1):
+        if np.sort(coarse.sizes)[-few:].sum() >= _COVERED * graph.n_linked:
+            return hierarchy.clusters(level)
+    return hierarchy.clusters()
+
+
+def _by_size(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rank by size of each node's class (arbitrary for -1), and the classes in that order."""
+    sizes = np.bincount(classes[classes >= 0])
+    order = np.argsort(-sizes, kind="stable")
+    return np.argsort(order)[classes], order[: np.count_nonzero(sizes)]
