@@ -1,5 +1,6 @@
 """Checks a user's matrix and brings it to the one form that every stage relies on."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import scipy.sparse as sp
 
 from graphzoom.errors import InputError
 from graphzoom.jit import kernel, scramble
+from graphzoom.parallel import edge_blocks, run_kernel
 
 
 class Changes(NamedTuple):
@@ -29,7 +31,7 @@ def as_csr(matrix: Any, what: str) -> sp.csr_array:
             raise ValueError(f"it has shape {matrix.shape} and type {matrix.dtype}")
         exact = np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64
         # The cast comes first, since repeats would overflow a small integer type.
-        result = sp.csr_array(matrix.astype(exact))
+        result = sp.csr_array(matrix.astype(exact, copy=getattr(matrix, "format", "") == "csr"))
         # Kernels do not check bounds, so an index out of range must never reach them.
         result.check_format(full_check=True)
     except ValueError as error:
@@ -46,7 +48,27 @@ def position(matrix: sp.csr_array, entry: int) -> tuple[int, int]:
     return int(np.searchsorted(matrix.indptr, entry, side="right")) - 1, int(matrix.indices[entry])
 
 
-def simplify(matrix: sp.csr_array, nodes: np.ndarray) -> tuple[sp.csr_array, Changes]:
+def is_laplacian(matrix: sp.csr_array) -> bool:
+    """Whether a square matrix is D − A: negative off the diagonal, with rows or columns that sum to zero."""
+    if not matrix.nnz or not matrix.data.min() < 0:
+        return False
+    degrees = matrix.diagonal()
+    if not np.isfinite(matrix.data).all() or np.count_nonzero(matrix.data > 0) != np.count_nonzero(
+        degrees > 0
+    ):
+        return False
+    # Files round their values.
+    if any((np.abs(matrix.sum(axis=axis)) <= 1e-3 * degrees).all() for axis in (0, 1)):
+        return True
+    if degrees.any() and np.allclose(degrees[degrees != 0], 1):
+        raise InputError(
+            "the matrix looks like a normalised Laplacian, which has lost the degrees; "
+            "pass the adjacency or D − A"
+        )
+    return False
+
+
+def simplify(matrix: sp.csr_array, nodes: np.ndarray | Sequence[object]) -> tuple[sp.csr_array, Changes]:
     """Make a square result of `as_csr` symmetric, without loops or stored zeros. It may be changed.
 
     Of the two directions of a pair the larger counts. `nodes` names the culprit of an invalid weight.
@@ -63,9 +85,32 @@ def simplify(matrix: sp.csr_array, nodes: np.ndarray) -> tuple[sp.csr_array, Cha
         matrix.eliminate_zeros()
     if not imbalance:
         return matrix, Changes(loops, zeros, 0, 0)
-    both = sp.csr_array(matrix.maximum(matrix.T))
-    one_way = both.nnz - matrix.nnz
-    return both, Changes(loops, zeros, one_way, (both - matrix).nnz - one_way)
+    both = sp.csr_array(matrix.maximum(matrix.T))  # its rows are sorted, since those of both parts are
+    parts = (matrix.indices, matrix.data, both.indptr, both.indices, both.data)
+    uneven = sum(run_kernel(_count_raised, edge_blocks(matrix.indptr), matrix.indptr, *parts))
+    return both, Changes(loops, zeros, both.nnz - matrix.nnz, uneven)
+
+
+@kernel
+def _count_raised(
+    start: int,
+    stop: int,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    new_indptr: np.ndarray,
+    new_indices: np.ndarray,
+    new_data: np.ndarray,
+) -> int:
+    """Count the entries of these rows that are larger in a new matrix, which has all of them and more."""
+    count = 0
+    for u in range(start, stop):
+        at = new_indptr[u]
+        for edge in range(indptr[u], indptr[u + 1]):
+            while new_indices[at] != indices[edge]:
+                at += 1
+            count += new_data[at] > data[edge]
+    return count
 
 
 @kernel

@@ -14,6 +14,7 @@ import scipy.sparse as sp
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
+from graphzoom.networks import from_geometric, from_networkx
 
 if TYPE_CHECKING:
     from graphzoom.encoding import FeatureEncoding
@@ -38,11 +39,12 @@ def as_graph(
 
     Parameters
     ----------
-    data : a `Graph`, which is returned as it is; a sparse or square dense adjacency matrix; a networkx
-        graph; or edges, as a DataFrame, Arrow table, dict of columns, list of pairs or triples, or array
-    features : a matrix in row order, or a DataFrame, mapping or `Embedding` that is joined by node name
-    source, target, weight : an edge table's columns, by name or by number from 1. For networkx, `weight`
-        names the edge attribute. `weight=False` ignores weights.
+    data : a `Graph`, which is returned as it is; a sparse or square dense adjacency matrix or Laplacian; a
+        networkx or PyG graph; or edges, as a pandas, polars or Arrow table, dict of columns, list of pairs
+        or triples, or array
+    features : a matrix in row order, or a table, mapping or `Embedding` that is joined by node name
+    source, target, weight : an edge table's columns, by name or by number from 1. For networkx and PyG,
+        `weight` and `relation` name attributes. `weight=False` ignores weights.
     bipartite : whether the two columns of an edge table hold different kinds of node
     relation : the column that holds the kind of each edge. False ignores one with a usual name.
     columns : for any columns of a node table, "number", "date", "category", "text" or "skip"
@@ -53,15 +55,19 @@ def as_graph(
     for what, value in (("graph", data), ("features", features)):
         if isinstance(value, str | bytes | os.PathLike):
             raise InputError(f"the {what} {value!r} looks like a path; read files with graphzoom.read_graph")
-    columns_chosen = (source, target, bipartite) != (None, None, None) or bool(relation)
+    columns_chosen = (source, target, bipartite) != (None, None, None)
     from_edges = False
     if "networkx" in sys.modules and isinstance(data, sys.modules["networkx"].Graph) and not columns_chosen:
-        graph = _from_networkx(data, "weight" if weight is None else weight)
+        graph = from_networkx(data, "weight" if weight is None else weight, relation)
+    elif hasattr(type(data), "edge_stores") and not columns_chosen:
+        graph = from_geometric(data, weight, relation)
     elif isinstance(data, Graph) or sp.issparse(data):
-        if columns_chosen or weight is not None:
-            raise InputError("source, target, weight and bipartite apply to edge tables, not to matrices")
+        if columns_chosen or weight is not None or relation is not None:
+            raise InputError(
+                "source, target, weight, relation and bipartite apply to edge tables, not to matrices"
+            )
         graph = data if isinstance(data, Graph) else Graph(data)
-    elif not columns_chosen and weight is None and _is_adjacency(data):
+    elif not columns_chosen and weight is None and not relation and _is_adjacency(data):
         graph = Graph(data, nodes=data.index if hasattr(data, "iloc") else None)
     else:
         from graphzoom.edges import edges_to_graph
@@ -71,7 +77,7 @@ def as_graph(
             True,
         )
     # A sparse dictionary-of-keys matrix is a mapping too.
-    named = isinstance(features, Mapping | Embedding) or hasattr(features, "iloc")
+    named = isinstance(features, Mapping | Embedding) or hasattr(features, "iloc") or is_frame(features)
     if features is not None and not from_edges and (sp.issparse(features) or not named):
         graph, features = graph.with_features(features), None
     if features is None and feature_encoding is None and not columns:
@@ -80,6 +86,11 @@ def as_graph(
 
     rules = Rules(columns, feature_encoding, labels)
     return encoded_as(graph if features is None else add_features(graph, features, from_edges, rules), rules)
+
+
+def is_frame(data: Any) -> bool:
+    """Whether this is a pandas DataFrame, or a table that Arrow can take, such as one of polars."""
+    return data.ndim == 2 if hasattr(data, "iloc") else hasattr(data, "__arrow_c_stream__")
 
 
 def _is_adjacency(data: Any) -> bool:
@@ -107,19 +118,18 @@ def _is_adjacency(data: Any) -> bool:
 
 
 def _edge_table(data: Any) -> "Table":
+    from graphzoom.io.frames import edge_frame
     from graphzoom.io.table import memory_table
 
     origin = "the edge table"
-    if hasattr(data, "column_names"):
-        return memory_table(origin, data.column_names, data.columns)
+    if is_frame(data):
+        return edge_frame(origin, data)
     # networkx's view of the edges is a mapping as well as a set of pairs.
-    if (isinstance(data, Mapping) and not isinstance(data, Set)) or (
-        hasattr(data, "iloc") and data.ndim == 2
-    ):
-        table = memory_table(origin, list(data.keys()), [column for _, column in data.items()])
+    if isinstance(data, Mapping) and not isinstance(data, Set):
+        table = memory_table(origin, list(data), list(data.values()))
         # An adjacency dictionary has the same form, but its keys are nodes.
         cells = [str(cell) for column in table.columns for cell in column[:1].to_pylist()]
-        if isinstance(data, Mapping) and cells and set(cells) <= set(map(str, data)):
+        if cells and set(cells) <= set(map(str, data)):
             raise InputError("a dict must hold columns; for lists of neighbours, pass networkx.Graph(data)")
         return table
     if isinstance(data, np.ndarray):
@@ -129,7 +139,7 @@ def _edge_table(data: Any) -> "Table":
                 f"but its shape is {data.shape}"
             )
         return memory_table(origin, None, list(np.asarray(data).T))
-    if not isinstance(data, Iterable) or hasattr(data, "adj"):
+    if not isinstance(data, Iterable) or hasattr(data, "adj") or hasattr(data, "edge_stores"):
         raise InputError(f"cannot make a graph of a {type(data).__name__} with these arguments")
     rows = list(data)
     for at, row in enumerate(rows):
@@ -140,30 +150,3 @@ def _edge_table(data: Any) -> "Table":
         ):
             raise InputError(f"edges must be all pairs or all triples, but row {at} is {row!r:.60}")
     return memory_table(origin, None, list(zip(*rows, strict=True)))
-
-
-def _from_networkx(network: Any, weight: str | int) -> Graph:
-    """Parallel edges add up, and an edge without the attribute weighs 1."""
-    row_of = {node: row for row, node in enumerate(network)}
-    edges = list(network.edges(data=weight or None, default=1))
-    if (
-        weight not in ("weight", False)
-        and edges
-        and not any(weight in e[2] for e in network.edges(data=True))
-    ):
-        raise InputError(f"weight: no edge has the attribute {weight!r}")
-    weights = np.empty(len(edges))
-    for at, (u, v, value) in enumerate(edges):
-        try:
-            weights[at] = number = float(value)
-        except (TypeError, ValueError):
-            number = np.nan
-        # Checked one by one, since a sum of parallel edges could hide a negative weight.
-        if not 0 <= number < np.inf:
-            raise InputError(
-                f"the edge from {str(u)!r} to {str(v)!r} has the weight {value!r}; "
-                "weights must be finite and not negative"
-            )
-    ends = [np.array([row_of[edge[end]] for edge in edges], np.int64) for end in (0, 1)]
-    matrix = sp.csr_array((weights, tuple(ends)), shape=(len(row_of),) * 2)
-    return Graph(matrix if network.is_directed() else matrix + matrix.T, nodes=row_of)

@@ -1,6 +1,8 @@
 """From a table of edges to a graph: the same rules for files and for tables in memory."""
 
-from typing import TypeAlias
+import re
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,16 +15,54 @@ from graphzoom.io import headings
 from graphzoom.io.arrow import from_numpy, to_numpy
 from graphzoom.io.numbering import Numbering, number_nodes
 from graphzoom.io.table import Table
+from graphzoom.names import lookalikes
+from graphzoom.relations import are_relations, part_edges
 
 Column: TypeAlias = str | int | None
 
 _NO_WEIGHT = "--no-weight (weight=False)"
-_MOST_RELATIONS = 2000
-_MOST_POINTERS = 1 << 28
-# What Gephi writes in its column Type.
-_DIRECTIONS = {"directed", "undirected", "mutual", "mixed", ""}
+_MOST_COMPARED_NAMES = 200_000
 # Years, dates such as 20240131, and seconds since 1970 in each usual unit.
 _TIME_SPANS = [(1900, 2100), (19000101, 21001231), *((3e8 * 1e3**k, 4.2e9 * 1e3**k) for k in range(4))]
+
+
+class EdgeList(NamedTuple):
+    """A table's rows as a matrix, with repeats and loops."""
+
+    matrix: sp.coo_array
+    nodes: list[str | int]
+    types: list[str] | None
+    relations: dict[str, sp.coo_array] | None
+    origin: str
+    reading: list[str]
+    remarks: list[str]
+
+    def graph(self) -> Graph:
+        pa.default_memory_pool().release_unused()
+        loops = self.matrix.row == self.matrix.col
+        n_loops, n_zeros = np.count_nonzero(loops), np.count_nonzero((self.matrix.data == 0) & ~loops)
+        adjacency, changes = simplify(as_csr(self.matrix, "the edges"), self.nodes)
+        n_edges = adjacency.nnz // 2
+        counts = {
+            "repeated or mirrored lines merged": len(loops) - n_loops - n_zeros - n_edges,
+            "self-loops dropped": n_loops,
+            "zero weights dropped": n_zeros,
+        }
+        remarks = [
+            "read as undirected",
+            *(f"{what}: {n:,}" for what, n in counts.items() if n),
+            *self.remarks,
+        ]
+        # Every pair once, or every pair both ways, is how undirected graphs are written. A mixture is not.
+        if changes.uneven or 0 < changes.one_way < n_edges:
+            warn(
+                f"{self.origin} looks directed ({changes.one_way + changes.uneven:,} of {n_edges:,} pairs "
+                "are one-way or uneven) and is read as undirected; the larger direction of each pair counts"
+            )
+        notes = ["; ".join(self.reading), "; ".join(remarks)]
+        if self.types is None and self.relations is None and isinstance(self.nodes[0], str):
+            return Graph.unchecked(adjacency, np.array(self.nodes, object), notes)
+        return Graph(adjacency, None, self.nodes, self.types, self.relations, notes=notes)
 
 
 def edges_to_graph(
@@ -34,6 +74,15 @@ def edges_to_graph(
     relation: Column = None,
 ) -> Graph:
     """Return the undirected graph of an edge table, with notes on how it was read."""
+    return list_edges(table, source, target, weight, bipartite, relation).graph()
+
+
+def list_edges(
+    table: Table, source: Column, target: Column, weight: Column, bipartite: bool | None, relation: Column
+) -> EdgeList:
+    """The first half of `edges_to_graph`, after which a large table can be freed."""
+    if [key for key in table.keys if key] == ["0", "1", "2"]:  # a data frame's way of having no header
+        table = replace(table, header=None, columns=table.columns[-3:])
     if not len(table):
         raise InputError(f"{table.origin} lists no edges, so the graph has no nodes")
     if len(table.columns) < 2:
@@ -67,27 +116,14 @@ def edges_to_graph(
         kinds = kinds if all(kinds) and kinds[0] != kinds[1] else ["source", "target"]
         ends, nodes, types, remarks = _separate(ends, nodes, kinds)
     elif bipartite is None:
+        _check_spelling(table, first, second)
         _check_one_kind(table, ends, nodes, kinds)
 
-    loops = ends.sources == ends.targets
+    if not ends.integers and len(nodes) <= _MOST_COMPARED_NAMES and (twins := lookalikes(map(str, nodes))):
+        remarks.append(f"names that look alike are kept apart, such as {twins[0]!a} and {twins[1]!a}")
     matrix = sp.coo_array((weights, (ends.sources, ends.targets)), shape=(len(nodes), len(nodes)))
     relations = None if fourth is None else _relations(table, fourth, matrix)
-    adjacency, changes = simplify(as_csr(matrix, "the edges"), np.array(nodes, object))
-    n_edges, n_loops = adjacency.nnz // 2, np.count_nonzero(loops)
-    n_zeros = np.count_nonzero((weights == 0) & ~loops)
-    counts = {
-        "repeated or mirrored lines merged": len(table) - n_loops - n_zeros - n_edges,
-        "self-loops dropped": n_loops,
-        "zero weights dropped": n_zeros,
-    }
-    remarks = ["read as undirected", *(f"{what}: {n:,}" for what, n in counts.items() if n), *remarks]
-    # Every pair once, or every pair both ways, is how undirected graphs are written. A mixture is not.
-    if changes.uneven or 0 < changes.one_way < n_edges:
-        warn(
-            f"{table.origin} looks directed ({changes.one_way + changes.uneven:,} of {n_edges:,} pairs are "
-            "one-way or uneven) and is read as undirected; the larger direction of each pair counts"
-        )
-    return Graph(adjacency, None, nodes, types, relations, notes=["; ".join(reading), "; ".join(remarks)])
+    return EdgeList(matrix, nodes, types, relations, table.origin, reading, remarks)
 
 
 def _is_matrix(table: Table) -> bool:
@@ -151,30 +187,13 @@ def _relation_column(table: Table, relation: Column, taken: list[int | None]) ->
     column = headings.find(table.keys, headings.RELATION, taken)
     if column is None or len(table.columns) < 3:
         return None
-    kinds = table.texts(column).unique()
-    if not 1 < len(kinds) <= _MOST_RELATIONS:
-        return None
-    return None if {kind.lower() for kind in kinds.to_pylist()} <= _DIRECTIONS else column
+    return column if are_relations(table.texts(column).unique().to_pylist()) else None
 
 
 def _relations(table: Table, column: int, edges: sp.coo_array) -> dict[str, sp.coo_array]:
-    """Part the edges by the column's values, in order of name."""
     cells = table.texts(column).combine_chunks().dictionary_encode()
-    names = [name or "unknown" for name in cells.dictionary.to_pylist()]
-    # Each relation costs a row pointer per node.
-    most = min(_MOST_RELATIONS, max(_MOST_POINTERS, 16 * len(table)) // edges.shape[0])
-    if len(names) > most:
-        raise InputError(
-            f"{table.origin}: column {table.title(column)} has {len(names):,} relations, and this graph can "
-            f"hold {most:,}; merge some, or ignore them with --no-relation (relation=False)"
-        )
-    names, codes = np.unique(names, return_inverse=True)  # type: ignore[assignment]
-    codes = codes.astype(np.int16)[to_numpy(cells.indices)]
-    groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-    return {
-        str(name): sp.coo_array((edges.data[rows], (edges.row[rows], edges.col[rows])), shape=edges.shape)
-        for name, rows in zip(names, groups, strict=True)
-    }
+    origin = f"{table.origin}: column {table.title(column)}"
+    return part_edges(edges, cells.dictionary.to_pylist(), to_numpy(cells.indices), origin)
 
 
 def _weights(table: Table, first: int, second: int, third: int) -> np.ndarray:
@@ -215,6 +234,21 @@ def _check_unnamed_weights(table: Table, ends: Numbering, weights: np.ndarray) -
                 f"{table.origin} looks like an adjacency list, a node and its two neighbours per row; write "
                 "one edge per row, or take column 3 as weights with --weight 3 (weight=3)"
             )
+
+
+def _check_spelling(table: Table, first: int, second: int) -> None:
+    """Refuse ids written as 12 in one column and 12.0 in the other, as a data frame does after a gap."""
+    heads = [table.columns[at][:100].to_pylist() for at in (first, second)]
+
+    def some_column(pattern: str) -> bool:
+        return any(all(re.fullmatch(pattern, cell) for cell in cells) for cells in heads)
+
+    if table.line and len(table) > 2 and some_column(r"\d+") and some_column(r"\d+\.0"):
+        raise table.error(
+            0,
+            f"one column has ids like {heads[0][0]} and the other like {heads[1][0]}, which never meet; "
+            "write both as whole numbers, or keep them so with --no-bipartite (bipartite=False)",
+        )
 
 
 def _sides(ends: Numbering) -> np.ndarray:

@@ -16,6 +16,7 @@ from graphzoom.graph import Matrix
 from graphzoom.io.table import Table
 
 KINDS = ("number", "date", "category", "text")
+BAD_NUMBER = "correct it, or give the column's kind with --column NAME=category, text or skip (columns=)"
 _QUANTILES = 101
 _MOST_WORDS = 10_000
 _WIDEST_DENSE = 64
@@ -73,8 +74,8 @@ class FeatureEncoding:
         encoding = cls(**state)
         measured, worded = encoding._parted(encoding.columns)
         ranked = 0 if encoding.numeric else len(measured)
-        sizes = map(len, (encoding.means, encoding.quantiles, encoding.terms, encoding.rarities))
-        if set(encoding.kinds) - set(KINDS) or [*sizes] != [len(measured), ranked, len(worded), len(worded)]:
+        sizes = [len(state[part]) for part in ("means", "quantiles", "terms", "rarities")]
+        if set(encoding.kinds) - set(KINDS) or sizes != [len(measured), ranked, len(worded), len(worded)]:
             raise InputError("the parts of its feature encoding do not fit together")
         return encoding
 
@@ -129,15 +130,14 @@ class FeatureEncoding:
         return parts
 
     def _numbers(self, table: Table, columns: list[int]) -> np.ndarray:
-        advice = "correct it, or give the column's kind with --column NAME=category, text or skip (columns=)"
         if self.numeric:
-            matrix = table.numbers(columns, np.float32, lambda row: advice)
+            matrix = table.numbers(columns, np.float32, lambda row: BAD_NUMBER)
         else:
             matrix = np.empty((len(table), len(columns)), order="F")
             for values, at, kind in zip(matrix.T, columns, self._parted(self.kinds)[0], strict=True):
                 dated = kind == "date"
                 values[:] = (
-                    table.seconds(at) if dated else table.numbers([at], np.float64, lambda _: advice).T
+                    table.seconds(at) if dated else table.numbers([at], np.float64, lambda _: BAD_NUMBER).T
                 )
         if (infinite := np.isinf(matrix)).any():
             row, at = divmod(int(infinite.argmax()), len(columns))
@@ -170,7 +170,7 @@ class FeatureEncoding:
             block = _encode_terms(distinct.to_pylist(), kind, terms, rarities)
             blocks.append(block[pc.index_in(cells, distinct).to_numpy()])
             filled = pc.binary_length(cells).to_numpy() > 0
-            gaps += np.count_nonzero(~filled)
+            gaps += int(np.count_nonzero(~filled))
             if kind == "category" and len(rows := np.flatnonzero(filled & (blocks[-1].sum(axis=1) == 0))):
                 example = f"{len(rows):,}, such as {table.cell(int(rows[0]), column)!r}"
                 losses.append(f"unknown categories in column {table.title(column)} read as none: {example}")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.adjacency import as_csr, position, simplify
+from graphzoom.adjacency import as_csr, is_laplacian, position, simplify
 from graphzoom.errors import InputError, warn
 from graphzoom.names import Named, as_names
 
@@ -30,7 +30,7 @@ class Graph(Named):
 
     Parameters
     ----------
-    adjacency : (n, n) sparse or dense matrix of finite, non-negative weights in any unit
+    adjacency : (n, n) sparse or dense matrix of finite, non-negative weights in any unit, or its Laplacian
     features : (n, f) sparse or dense matrix, in row order
     nodes : n distinct names, text or integers; 0 … n − 1 by default
     node_types : n type names, such as "user" and "item"
@@ -74,16 +74,27 @@ class Graph(Named):
         for name, values in (("nodes", self.nodes), ("node_types", self.node_types)):
             if values is not None and values.shape != (n,):
                 raise InputError(f"{name} has {len(values):,} entries, but the adjacency has {n:,} rows")
+        self.notes = tuple(notes)
+        if is_laplacian(matrix):
+            matrix.data = np.maximum(-matrix.data, 0)
+            self.notes += ("read as a Laplacian: the weights are its entries off the diagonal, negated",)
         self.adjacency, changes = simplify(matrix, self.nodes)
         self.features = _checked_features(features, self.nodes)
         self.relations = _checked_relations(relations, self.adjacency, self.nodes)
         self.unit = _mean(self.adjacency.data)
-        self.notes = tuple(notes)
         if changes.loops:
             self.notes += (f"self-loops dropped: {changes.loops:,}",)
         if directed := changes.one_way + changes.uneven:
             self.notes += (f"directed input made undirected (one-way or uneven pairs: {directed:,})",)
             warn(f"{self.notes[-1]}; the larger direction of each pair counts")
+
+    @classmethod
+    def unchecked(cls, adjacency: sp.csr_array, nodes: np.ndarray, notes: Iterable[str] = ()) -> Self:
+        """Return a graph that owns a result of `simplify` and names in the form that `as_names` gives."""
+        graph = cls.__new__(cls)
+        graph.adjacency, graph.nodes, graph.notes = adjacency, nodes, tuple(notes)
+        graph.features, graph.node_types, graph.unit = None, None, _mean(adjacency.data)
+        return graph
 
     @property
     def finest(self) -> "Graph":

@@ -1,5 +1,6 @@
 """Node names: text or integers, where the integer 40 and the text "40" are the same name."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -27,6 +28,15 @@ def as_names(values: Iterable[object]) -> np.ndarray:
     if len(set(items)) < len(items):
         raise InputError(f"the node name {Counter(items).most_common(1)[0][0]!r} is repeated")
     return names
+
+
+def lookalikes(names: Iterable[str]) -> tuple[str, str] | None:
+    """Return two of these distinct names that differ only in letter case or in their Unicode form."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (first := seen.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)) != name:
+            return first, name
+    return None
 
 
 class Named:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Function = Callable[..., Any]
 FILE = click.Path(exists=True, dir_okay=False)
+FILE_OR_PIPE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 PART_HELP = "A name from graphzoom list, or module:Class."
 
 
@@ -135,7 +136,9 @@ class GraphFile:
     def protect(self, output: str, *other_inputs: str | None) -> None:
         """Refuse an output that would replace one of the inputs."""
         for source in filter(None, (self.path, self.features, *other_inputs)):
-            if Path(output).exists() and Path(output).samefile(source):
+            # Standard input may be a file, as in `graphzoom embed - -o edges.csv < edges.csv`.
+            file = Path("/dev/stdin" if source == "-" else source)
+            if Path(output).exists() and file.exists() and Path(output).samefile(file):
                 raise InputError(f"the output {output} is also an input; choose another name")
 
 
@@ -155,8 +158,8 @@ def graph_argument(function: Function) -> Function:
         return function(GraphFile(graph, features, options), **rest)
 
     return together(
-        click.argument("graph", type=FILE),
-        click.option("--features", type=FILE, help="Node features: a table, .npy or .npz."),
+        click.argument("graph", type=FILE_OR_PIPE),
+        click.option("--features", type=FILE_OR_PIPE, help="Node features: a table or a matrix."),
         click.option(
             "--column",
             "column_kinds",
@@ -174,5 +177,7 @@ def graph_argument(function: Function) -> Function:
         click.option(
             "--bipartite/--no-bipartite", default=None, help="Whether the two ends are different kinds."
         ),
-        click.option("--format", metavar="NAME", help="edgelist or npz.  [default: by suffix]"),
+        click.option(
+            "--format", metavar="NAME", help="edgelist, parquet, gml, mtx and so on.  [default: by suffix]"
+        ),
     )(command)

@@ -1,26 +1,32 @@
 """What each column of a node table holds: numbers, dates, categories, text, or the answers to predict."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphzoom.encoding import BAD_NUMBER
 from graphzoom.errors import check_choice
 from graphzoom.io import headings
-from graphzoom.io.arrow import to_numpy
-from graphzoom.io.table import MISSING, Table
+from graphzoom.io.arrow import from_numpy, to_numpy
+from graphzoom.io.numbers import MISSING
+from graphzoom.io.table import Table
 
 if TYPE_CHECKING:
     from graphzoom.evaluation.labels import Labels
 
 _ANSWERS = {*headings.CLASS, *headings.SPLIT, "groundtruth", "trainmask", "valmask", "testmask"}
 _ANSWERS |= {"istrain", "istest", "ytrue"}
-_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAYS = (r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}", rf"(\d\d?[ -]{_MONTH}|{_MONTH} \d\d?),?[ -]\d{{2,4}}")
+_DATE = rf"(?i)^({'|'.join(_DAYS)})([T ]\d\d?:\d\d.*)?$"
 # Digits among signs, such as "$1,200" or "3/4/24", are far more often spoilt numbers than categories.
-_NUMERIC = r"(?i)^([^\pL\d]*\d[^\pL]*(e[-+]?\d+)?|true|false|[-+]?inf(inity)?)$"
+_NUMERIC = r"(?i)^([^\pL\pN]*\pN[^\pL]*(e[-+]?\d+)?|true|false|[-+]?inf(inity)?)$"
 _FEW_CATEGORIES = 30
+_COMPARED_ROWS = 20_000
 _ODDS = 1e6  # against a column that repeats the labels by chance
 
 
@@ -40,6 +46,9 @@ def kind_of(table: Table, column: int) -> str:
         return "date"
     if not pa.types.is_string(values.type):
         return "number"
+    with suppress(pa.ArrowInvalid):
+        values.cast(pa.float64())
+        return "number"
     cells = table.texts(column)
     cells = cells.filter(pc.invert(pc.match_substring_regex(cells, f"^({'|'.join(MISSING)})$")))
 
@@ -57,9 +66,8 @@ def kind_of(table: Table, column: int) -> str:
 def named_as_answers(table: Table, columns: Sequence[int]) -> list[int]:
     """Return the columns that are headed like labels or splits, or stand where LINQS files have the class."""
     if not table.header:
-        *before, last = columns or [None]
-        alone = last and before and all(kind_of(table, at) == "number" for at in before)
-        return [last] if last and alone and kind_of(table, last) != "number" else []
+        numeric = [kind_of(table, at) == "number" for at in columns]
+        return [columns[-1]] if len(columns) > 1 and all(numeric[:-1]) and not numeric[-1] else []
     answers = _ANSWERS if "x" in table.keys else {*_ANSWERS, "y"}
 
     def is_answer(at: int) -> bool:
@@ -80,14 +88,15 @@ def repeating_labels(table: Table, kinds: Mapping[int, str], labels: "Labels") -
     rows = np.flatnonzero((places >= 0) & usable[places])
     if len(rows) < 2:
         return []
-    y, sample = labels.y[places[rows]], table.take(rows)
+    rows = rows[np.argsort(places[rows])][:: len(rows) // _COMPARED_ROWS + 1]
+    y = labels.y[places[rows]]
     names, found = set(map(str, labels.classes.tolist())), []
     for column, kind in kinds.items():
         if kind == "number":
-            codes = sample.numbers([column], np.float64, lambda row: "correct it")[:, 0]
+            codes = table.numbers([column], np.float64, lambda row: BAD_NUMBER)[rows, 0]
             filled, spelt = ~np.isnan(codes), False
         else:
-            cells = sample.texts(column).combine_chunks().dictionary_encode()
+            cells = table.texts(column).combine_chunks().take(from_numpy(rows)).dictionary_encode()
             codes, texts = to_numpy(cells.indices), cells.dictionary.to_pylist()
             filled = ~np.isin(np.array(texts, object), MISSING)[codes]
             spelt = names.issuperset(set(texts) - set(MISSING))
@@ -108,8 +117,5 @@ def _repeats(codes: np.ndarray, y: np.ndarray, surprise: float) -> bool:
     code_of = np.full(y.max() + 1, -1)
     code_of[y] = codes
     classes_per_code = np.bincount(code_of[code_of >= 0])
-    return (
-        np.array_equal(code_of[y], codes)
-        and classes_per_code.max() * (len(counts) > 2) <= 1
-        and (classes_per_code.min() == 1)
-    )
+    fits = classes_per_code.min() == 1 if len(counts) == 2 else classes_per_code.max() == 1
+    return bool(fits) and np.array_equal(code_of[y], codes)

@@ -4,14 +4,12 @@ A clean file goes straight to pyarrow. Anything else is first tidied as a whole,
 but never remove them, so that a message can always give the line number of the file.
 """
 
-import codecs
 import csv
 import io
 import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,10 +18,13 @@ import pyarrow.csv
 from graphzoom.errors import InputError, warn
 from graphzoom.io import headings, layout
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import COMPRESSIONS
-from graphzoom.io.table import MISSING, Table
+from graphzoom.io.numbers import MISSING
+from graphzoom.io.source import read_utf8
+from graphzoom.io.table import Table
 from graphzoom.names import Named
 from graphzoom.parallel import thread_count
+
+Content: TypeAlias = Literal["edges", "labels", "numbers", "mixed"]
 
 _SAMPLE_LINES = 100
 _SAMPLE_BYTES = 1 << 17
@@ -39,7 +40,7 @@ _OTHER_FORMAT = re.compile(
 
 def read_delimited(
     path: FilePath,
-    content: Literal["edges", "labels", "numbers", "mixed"],
+    content: Content,
     *,
     sep: str | None = None,
     header: bool | None = None,
@@ -80,12 +81,26 @@ def read_delimited(
     notes += text.blank_comments()
     names = first.cells if header else None
     keep_text = {0, 1, *(at for at, name in enumerate(names or ()) if headings.is_usual(name))}
-    columns = text.parse(keep_text if content == "numbers" else None)
+    # Numbers beside text are ranked, which needs all their digits. Only a wide table cannot spare the room.
+    worded = (
+        {at for row in below for at, cell in enumerate(row.cells) if layout.is_text(cell)}
+        if content == "numbers"
+        else set()
+    )
+    as_floats = content == "numbers" and ((worded <= {0} and text.sep != ";") or text.width > 100)
+    columns = text.parse(keep_text | worded if as_floats else None)
     # A spreadsheet writes separators for every column that was ever touched.
     while len(columns) > 2 and not (names and names[len(columns) - 1]) and _is_empty(columns[-1]):
         columns.pop()
     return Table(
-        str(path), names and names[: len(columns)], columns, text.line_of, text.sep, notes, known=known
+        str(path),
+        names and names[: len(columns)],
+        columns,
+        text.line_of,
+        text.sep,
+        notes,
+        known=known,
+        opening=text.data[:80].decode(errors="ignore"),
     )
 
 
@@ -109,7 +124,7 @@ class _Text:
     """A file's bytes in UTF-8. The rows lie from `start` on, and have `width` fields."""
 
     def __init__(self, path: FilePath, encoding: str) -> None:
-        self.path, self.data = path, _read_utf8(path, encoding)
+        self.path, self.data = path, read_utf8(path, encoding)
         self.sep, self.start, self.width = " ", 0, 0
         self.quoted = b'"' in self.data
         self.marked_names = self.warned = False
@@ -157,7 +172,7 @@ class _Text:
         texts = list(map(layout.is_text, row.cells))
         if known is not None and row.cells[0] in known:
             return False
-        if known is not None and not likely and all(texts) and len(texts) > 1:
+        if known is not None and content != "labels" and not likely and all(texts) and len(texts) > 1:
             likely = not any(self._occurs(cell, row.stop) for cell in row.cells)
             if likely:
                 warn(
@@ -306,27 +321,6 @@ class _Text:
 
     def line_of(self, row: int) -> int:
         return next(islice(self._rows(), row, None))[0]
-
-
-def _read_utf8(path: FilePath, encoding: str) -> bytes:
-    """Return the text of a file, which may be compressed, as UTF-8 without a byte-order mark."""
-    data = Path(path).read_bytes()
-    if codec := COMPRESSIONS.get(Path(path).suffix.lower()):
-        try:
-            data = pa.input_stream(pa.py_buffer(data), compression=codec).read()
-        except OSError as error:
-            raise InputError(f"{path} is damaged: {error}") from None
-    try:
-        # ASCII is UTF-8 already, and large files are spared two copies.
-        if codecs.lookup(encoding).name != "utf-8" or not data.isascii():
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-    except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"{path} is not {encoding} text ({error}); name its encoding with --encoding"
-        ) from None
-    if b"\0" in data:
-        raise InputError(f"{path} is not {encoding} text; if it is text at all, name its --encoding")
-    return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 
 def _has_gaps(column: pa.ChunkedArray) -> bool:

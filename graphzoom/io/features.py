@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
+from graphzoom.convert import is_frame
 from graphzoom.embedding import Embedding
 from graphzoom.encoding import KINDS, FeatureEncoding
 from graphzoom.errors import InputError, warn
 from graphzoom.graph import Graph, Matrix
-from graphzoom.io.archive import get_matrix, get_names, open_arrays
+from graphzoom.io import headings
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.columns import given_kinds, kind_of, named_as_answers, repeating_labels
-from graphzoom.io.delimited import read_delimited
-from graphzoom.io.formats import format_of
+from graphzoom.io.formats import Options, find_reader
+from graphzoom.io.frames import node_frame
+from graphzoom.io.source import parsing
 from graphzoom.io.table import Table, integer_ids, memory_table
 from graphzoom.names import as_names
 
@@ -34,32 +35,28 @@ class Rules(NamedTuple):
 
 def read_features(graph: Graph, path: FilePath, encoding: str, from_edges: bool, rules: Rules) -> Graph:
     """Return the graph with the features in a file."""
-    if format_of(path, ("npy", "npz", "delimited")) == "delimited":
+    reader = find_reader(path, "features")
+    if hasattr(reader, "table"):
         # A category such as 007 must stay as it is written.
         plain = not rules.columns and (rules.feature_encoding is None or rules.feature_encoding.numeric)
-        table = read_delimited(path, "numbers" if plain else "mixed", encoding=encoding, known=graph)
-        return _add_table(graph, table, rules)
-    with open_arrays(path) as arrays:
-        matrices = (get_matrix(arrays, name) for name in ("", "attr", "vectors"))
-        matrix = next((matrix for matrix in matrices if matrix is not None), None)
-        if matrix is None:
-            raise InputError("it holds no feature matrix")
-        names = get_names(arrays, "node_names" if "node_names" in arrays else "nodes")
-        if names is None:
-            return _add_rows(graph, matrix, from_edges)
-        return _add_named(graph, as_names(names), matrix, Path(path).name)
+        return _add_table(
+            graph, reader.table(path, "numbers" if plain else "mixed", Options(encoding), graph), rules
+        )
+    names, matrix = reader.features(path, Options(encoding))
+    with parsing(path, "a feature matrix"):
+        return (
+            _add_rows(graph, matrix, from_edges)
+            if names is None
+            else _add_named(graph, names, matrix, "the features")
+        )
 
 
 def add_features(graph: Graph, features: Any, from_edges: bool, rules: Rules) -> Graph:
     """Return the graph with features held in memory. `from_edges`: the user did not choose the node order."""
     if isinstance(features, Embedding):
         return _add_named(graph, features.nodes, features.vectors, "the features")
-    if hasattr(features, "iloc") and features.ndim == 2:
-        # Like the nameless first column of a file, row numbers give way to a column of node names.
-        index = "" if features.index.dtype.kind in "iu" and not features.index.name else "node"
-        columns = [features.index.to_numpy(), *(column for _, column in features.items())]
-        table = memory_table("the feature table", [index, *features.columns], columns)
-        return _add_table(graph, replace(table, known=graph), rules)
+    if is_frame(features):
+        return _add_table(graph, replace(node_frame("the feature table", features), known=graph), rules)
     if (isinstance(features, Mapping) and not sp.issparse(features)) or hasattr(features, "iloc"):
         names, rows = as_names(features.keys()), [row for _, row in features.items()]
         for name, row in zip(names, rows, strict=True):
@@ -91,6 +88,7 @@ def encoded_as(graph: Graph, rules: Rules) -> Graph:
 def _add_table(graph: Graph, table: Table, rules: Rules) -> Graph:
     if not len(table):
         raise InputError(f"{table.origin} has no rows")
+    table.check_no_total(graph.__contains__)
     names, encoding = table.distinct_names(table.node_column), rules.feature_encoding
     notes = [*table.notes, *[f"names from column {table.title(table.node_column)}"] * bool(table.node_column)]
     if encoding is None:
@@ -125,6 +123,14 @@ def _fit(table: Table, rules: Rules, notes: list[str]) -> tuple[FeatureEncoding 
     if answers:
         keep = "to keep one, give its kind with --column or columns="
         losses.append(f"columns left out as labels ({keep}): {table.titles(sorted(answers))}")
+    doubtful = [
+        at for at in kinds if at not in given and table.keys and table.keys[at] in headings.LIKE_CLASS
+    ]
+    if doubtful and rules.labels is None:
+        losses.append(
+            f"column {table.title(doubtful[0])} is used as a feature. If it is what you will predict, leave "
+            "it out with --column NAME=skip (columns=); to keep it without this warning, give its kind"
+        )
     if not kinds:
         return None, np.empty((len(table), 0)), losses
     encoding, matrix, more = FeatureEncoding.fit(table, kinds)

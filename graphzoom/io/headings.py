@@ -10,6 +10,8 @@ WEIGHT = ("weight", "weights", "edgeweight", "wt", "w", "strength", "count", "va
 RELATION = ("relation", "relationtype", "edgetype", "relationship", "rel", "etype", "predicate", "type")
 NODE = ("node", "nodeid", "id", "nodename", "nodes", "vertex", "name")
 CLASS = ("class", "classes", "classid", "classname", "classlabel", "label", "labels", "labelid", "target")
+LIKE_CLASS = ("category", "group")
+TOTAL = ("total", "totals", "grandtotal", "sum")
 SPLIT = ("split", "set", "subset", "partition")
 
 _FILLER = {"id", "ids", "idx", "index", "name", "node", "vertex"}

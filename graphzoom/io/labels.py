@@ -1,42 +1,65 @@
-"""Reads labels and splits from a text table or a .npz data set."""
+"""Reads labels and splits from a table or a data set."""
 
 import re
 
 import numpy as np
 
-from graphzoom.errors import InputError
-from graphzoom.evaluation.labels import Labels, Split, from_pairs
+from graphzoom.errors import InputError, warn
+from graphzoom.evaluation.labels import Labels, from_pairs
 from graphzoom.io import headings
-from graphzoom.io.archive import get_matrix, get_names, open_arrays
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.delimited import read_delimited
-from graphzoom.io.formats import format_of
+from graphzoom.io.columns import named_as_answers
+from graphzoom.io.formats import Options, find_reader
+from graphzoom.io.numbers import MISSING, NUMBER
+from graphzoom.io.source import as_source
 from graphzoom.io.table import Table
+from graphzoom.names import lookalikes
 
 _SPELLINGS = ("train training", "validation val valid validate dev", "test testing")
 _PARTS = {word: part for part, words in enumerate(_SPELLINGS) for word in words.split()}
 _PARTS |= dict.fromkeys(("", "none", "na", "nan", "unused", "unlabelled", "unlabeled"), -1)
 # How NumPy users, R and spreadsheets write "no class". "None" is left out, since it is often a real class.
-_NO_CLASS = {"", "-1", "NA", "N/A", "#N/A", "NaN", "nan", "NULL"}
+_NO_CLASS = {"-1", *MISSING} - {"None"}
+_FORMULA_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)")
+_MANY_CLASSES = 100
 
 
 def read_labels(
-    path: FilePath, *, sep: str | None = None, header: bool | None = None, encoding: str = "utf-8"
+    path: FilePath,
+    *,
+    column: str | int | None = None,
+    sep: str | None = None,
+    header: bool | None = None,
+    encoding: str = "utf-8",
 ) -> Labels:
-    """Read a node and a class per row, with an optional split column; or the labels of a .npz data set.
+    """Read a node and a class per row, with an optional split column; or a JSON, MATLAB or NumPy data set.
 
     A node with several classes has several rows. An empty class means that the node is unlabelled.
+    `column` chooses the class among several columns, by its name or its number from 1.
     """
-    if format_of(path, ("npz", "delimited")) == "npz":
-        return _read_archive(path)
-    table = read_delimited(path, "labels", sep=sep, header=header, encoding=encoding)
+    path, options = as_source(path), Options(encoding, sep, header)
+    reader = find_reader(path, "labels")
+    if hasattr(reader, "table"):
+        return _check_classes(path, _from_table(reader.table(path, "labels", options, None), column))
+    if column is not None:
+        raise InputError(f"column applies to a table, and {path} is none")
+    return _check_classes(path, reader.labels(path, options))
+
+
+def _from_table(table: Table, column: str | int | None) -> Labels:
     if not len(table):
-        raise InputError(f"{path} has no labels")
-    class_column, split_column = _choose_columns(table)
+        raise InputError(f"{table.origin} has no labels")
+    class_column, split_column = _choose_columns(table, column)
     names = table.names(table.node_column).to_pylist()
-    classes = table.columns[class_column].to_pylist()
+    classes = table.texts(class_column).to_pylist()
+    table.check_no_total(lambda name: classes.count(classes[-1]) > 1)
+    distinct = list(dict.fromkeys(classes))
+    if broken := next(filter(_FORMULA_ERROR.fullmatch, distinct), None):
+        raise table.error(classes.index(broken), f"the class {broken!r} is a spreadsheet's error")
+    if twins := lookalikes(distinct):
+        warn(f"{table.origin}: the classes {twins[0]!a} and {twins[1]!a} look alike, and are kept apart")
     # A data frame writes whole numbers as 2.0 once one of them is missing.
-    if all(re.fullmatch(r"-?\d+\.0", name) for name in set(classes) - _NO_CLASS):
+    if all(re.fullmatch(r"-?\d+\.0", name) for name in set(distinct) - _NO_CLASS):
         classes = [name.removesuffix(".0") for name in classes]
     notes = [*table.notes, f"classes from column {table.title(class_column)}"]
     if ignored := [at for at in table.value_columns if at not in (class_column, split_column)]:
@@ -48,18 +71,21 @@ def read_labels(
     try:
         return from_pairs(names, classes, parts, ["; ".join(notes)])
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{table.origin}: {error}") from None
 
 
-def _choose_columns(table: Table) -> tuple[int, int | None]:
+def _choose_columns(table: Table, column: str | int | None) -> tuple[int, int | None]:
     """Return the columns of the class and of the split."""
     free = table.value_columns
-    named = headings.find(table.keys, (*headings.CLASS, "y", "category", "group"), [table.node_column])
+    named = headings.find(table.keys, (*headings.CLASS, "y", *headings.LIKE_CLASS), [table.node_column])
+    named = named if column is None else table.find(column, "column")
     split = headings.find(table.keys, headings.SPLIT, [table.node_column])
     if split is None and len(free) > 1:
         splits = (at for at in free if at != named and "train" in _spellings(table, at))
         split = next(splits, None)
-    free = [column for column in free if column != split]
+    free = [at for at in free if at != split]
+    if named is None and len(free) > 2 and len(answers := named_as_answers(table, free)) == 1:
+        free = answers
     if named is None and len(free) != 1:
         found = f"it could be any of the columns {table.titles(free)}" if free else "no column is left for it"
         raise InputError(
@@ -70,12 +96,12 @@ def _choose_columns(table: Table) -> tuple[int, int | None]:
 
 
 def _spellings(table: Table, column: int) -> set[str]:
-    return {cell.lower().removesuffix("ing") for cell in table.columns[column].unique().to_pylist()}
+    return {cell.lower().removesuffix("ing") for cell in table.texts(column).unique().to_pylist()}
 
 
 def _parts(table: Table, column: int) -> list[int] | None:
     """Return each row's place in `Split`, or -1. None if the column assigns no row at all."""
-    cells = table.columns[column].to_pylist()
+    cells = table.texts(column).to_pylist()
     part_of = {}
     for cell in dict.fromkeys(cells):
         if headings.key(cell) not in _PARTS:
@@ -84,17 +110,13 @@ def _parts(table: Table, column: int) -> list[int] | None:
     return [part_of[cell] for cell in cells] if max(part_of.values()) >= 0 else None
 
 
-def _read_archive(path: FilePath) -> Labels:
-    with open_arrays(path) as arrays:
-        y, names = get_matrix(arrays, "labels"), get_names(arrays, "node_names")
-        if y is None:
-            raise InputError("it holds no labels")
-        parts, splits = ("train", "val", "test"), []
-        if "train_masks" in arrays:
-            masks = zip(*(arrays[f"{part}_masks"] for part in parts), strict=True)
-            splits = [Split(*map(np.flatnonzero, three)) for three in masks]
-        elif "idx_train" in arrays:
-            splits = [Split(*(arrays.get(f"idx_{part}", np.empty(0, np.int64)) for part in parts))]
-        return Labels(
-            range(y.shape[0]) if names is None else names, y, get_names(arrays, "class_names"), splits
+def _check_classes(path: FilePath, labels: Labels) -> Labels:
+    """Refuse a quantity or a title in place of a class."""
+    n_classes, n = len(labels.classes), np.count_nonzero(labels.labelled)
+    numbers = all(re.fullmatch(NUMBER, str(name)) for name in labels.classes.tolist())
+    if not labels.multilabel and n_classes > max(_MANY_CLASSES, n / (5 if numbers else 2)):
+        raise InputError(
+            f"{path}: {n:,} nodes have {n_classes:,} different labels, such as {str(labels.classes[0])!r}, "
+            "so these are amounts or names and not classes; cut an amount into a few ranges first"
         )
+    return labels

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from graphzoom.errors import InputError
 from graphzoom.io.headings import is_usual
-from graphzoom.io.table import MISSING, NUMBER
+from graphzoom.io.numbers import MISSING, NUMBER
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
 _LONGEST_TITLE = 10

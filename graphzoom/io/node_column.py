@@ -37,6 +37,8 @@ def find_node_column(table: "Table", known: Named | None = None) -> int:
 
     order += [1] * (rival and 1 not in order)
     matches = {at: _matches(table, at, known) for at in order}
+    if usual and matches[usual[0]] and table.keys[usual[0]] != "name":
+        return usual[0]
     if not any(matches.values()):
         others = (at for at in range(min(len(table.columns), _SEARCHED_COLUMNS)) if _is_text(table, at))
         return next((at for at in others if _matches(table, at, known) and _distinct(table, at)), order[0])

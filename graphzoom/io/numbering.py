@@ -13,7 +13,7 @@ import pyarrow as pa
 from graphzoom.io.arrow import from_numpy, to_numpy
 from graphzoom.jit import inline, kernel, scramble
 from graphzoom.linalg.lanes import prefetch
-from graphzoom.parallel import run
+from graphzoom.parallel import even_blocks, run, run_kernel
 
 
 class Numbering(NamedTuple):
@@ -41,9 +41,18 @@ def _try_numbering(chunks: list[pa.Array], salt: int) -> Numbering | None:
         size = _compress(keys)
     numbers = np.empty(len(keys), np.int32)
     firsts = _renumber(keys.reshape(2, -1), np.full(size, -1, np.int32), numbers.reshape(2, -1))
-    # Joined text needs 64-bit offsets beyond 2 GB.
-    wide = pa.large_string() if chunks[0].type == pa.string() else pa.int64()
-    names = pa.chunked_array(chunks).cast(wide).take(from_numpy(firsts)).combine_chunks().cast(chunks[0].type)
+    # Taking from all chunks at once would first join them in a copy.
+    ordered = np.sort(firsts)
+    shares = zip(chunks, starts, np.split(ordered, np.searchsorted(ordered, starts[1:-1])), strict=False)
+    names = pa.concat_arrays([chunk.take(from_numpy(rows - start)) for chunk, start, rows in shares])
+    # Each column's names are in order already, so the sources' and the targets' need only be interleaved.
+    is_target = firsts >= len(keys) // 2
+    before = np.cumsum(is_target)
+    names = names.take(
+        from_numpy(
+            np.where(is_target, len(firsts) - before[-1] + before - 1, np.arange(len(firsts)) - before)
+        )
+    )
     parts = list(zip(chunks, np.split(numbers, starts[1:-1]), strict=True))
     if integers or all(run(lambda part: names.take(from_numpy(part[1])).equals(part[0]), parts)):
         return Numbering(names, numbers[: len(keys) // 2], numbers[len(keys) // 2 :], integers)
@@ -95,25 +104,45 @@ def _hash_others(offsets: np.ndarray, text: np.ndarray, keys: np.ndarray, salt: 
             keys[row] = np.int64(state)
 
 
-@kernel
 def _compress(keys: np.ndarray) -> int:
     """Replace the keys by small numbers that are equal where the keys were. Return how many there are."""
     # A hash table with linear probing. Each slot holds a key and its number from 1, or 0 if it is free.
     table, total = np.zeros((1 << 10, 2), np.int64), 0
-    for at in range(len(keys)):
+    # Most keys have been seen in an earlier round, and those can be looked up side by side.
+    for block in even_blocks(len(keys), 1 << 19):
+        part = keys[block]
+        new = np.empty(len(part), bool)
+        run_kernel(_look_up, even_blocks(len(part), 1 << 16), part, table, new)
+        table, total = _insert(part, np.flatnonzero(new), table, total)
+    return total
+
+
+@kernel
+def _look_up(start: int, stop: int, keys: np.ndarray, table: np.ndarray, new: np.ndarray) -> None:
+    for at in range(start, stop):
+        prefetch(table, 2 * _home(table, keys[min(at + 24, stop - 1)]))
+        number = table[_slot(table, keys[at]), 1]
+        new[at] = not number
+        if number:
+            keys[at] = number - 1
+
+
+@kernel
+def _insert(keys: np.ndarray, places: np.ndarray, table: np.ndarray, total: int) -> tuple[np.ndarray, int]:
+    for step, at in enumerate(places):
         if 2 * total > len(table):
             old, table = table, np.zeros((4 * len(table), 2), np.int64)
             for key, number in old:
                 if number:
                     slot = _slot(table, key)
                     table[slot, 0], table[slot, 1] = key, number
-        prefetch(table, 2 * _home(table, keys[min(at + 24, len(keys) - 1)]))
+        prefetch(table, 2 * _home(table, keys[places[min(step + 24, len(places) - 1)]]))
         slot = _slot(table, keys[at])
         if not table[slot, 1]:
             total += 1
             table[slot, 0], table[slot, 1] = keys[at], total
         keys[at] = table[slot, 1] - 1
-    return total
+    return table, total
 
 
 @inline

@@ -1,12 +1,12 @@
 """Columns from a file or from memory, and their conversion to names and numbers."""
 
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +16,9 @@ from graphzoom.errors import InputError
 from graphzoom.io import headings
 from graphzoom.io.arrow import first_true, from_numpy, to_numpy
 from graphzoom.io.node_column import find_node_column
+from graphzoom.io.numbers import MISSING, may_group_thousands, plain_numbers
 from graphzoom.names import Named
 from graphzoom.parallel import run
-
-MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
-NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 
 
 @dataclass
@@ -34,6 +32,7 @@ class Table:
     sep: str | None = None
     notes: list[str] = field(default_factory=list)
     categorical: frozenset[int] = frozenset()  # columns that a data frame declares to be categories
+    opening: str = ""  # the first characters of a text file
     known: Named | None = None  # the nodes that its rows should describe
 
     def __len__(self) -> int:
@@ -69,12 +68,6 @@ class Table:
             f"{option}: {self.origin} has no column {column!r}; {known}, "
             f"and numbers run from 1 to {len(numbers)}"
         )
-
-    def take(self, rows: np.ndarray) -> Self:
-        """Return a table of these rows."""
-        line, positions = self.line, from_numpy(rows)
-        columns = [column.take(positions) for column in self.columns]
-        return replace(self, columns=columns, line=line and (lambda row: line(int(rows[row]))))
 
     def title(self, column: int) -> str:
         """How messages refer to a column: its quoted name, or its number."""
@@ -134,7 +127,8 @@ class Table:
                     values[code] = time.replace(tzinfo=time.tzinfo or UTC).timestamp()
             except ValueError:
                 problem = f"{cell!r} in column {self.title(column)} is not a date such as 2024-01-31"
-                raise self.error(int((codes == code).argmax()), problem) from None
+                advice = "write it so, or leave the column out with --column NAME=skip (columns=)"
+                raise self.error(int((codes == code).argmax()), f"{problem}; {advice}") from None
         return values[codes]
 
     def numbers(
@@ -157,18 +151,6 @@ class Table:
         values = self.columns[column]
         if values.type == kind:
             return values
-        try:
-            if not pa.types.is_temporal(values.type):
-                return pa.chunked_array(run(lambda part: part.cast(kind, safe=False), values.chunks), kind)
-        except pa.ArrowNotImplementedError:
-            raise self.error(0, f"column {self.title(column)} is not numeric; {advice(0)}") from None
-        except pa.ArrowInvalid:
-            pass
-        text = pc.utf8_trim_whitespace(values.cast(pa.string()))
-        text = pc.replace_substring_regex(text, f"^({'|'.join(map(re.escape, MISSING[1:]))}|)$", "nan")
-        for word, digit in (("true", "1"), ("false", "0")):
-            text = pc.replace_substring_regex(text, f"(?i)^{word}$", digit)
-        text = text.fill_null(_scalar("nan"))
 
         def refuse(mask: pa.ChunkedArray, problem: str) -> None:
             if pc.any(mask).as_py():
@@ -176,15 +158,23 @@ class Table:
                 cell = f"{self.cell(row, column)!r} in column {self.title(column)}"
                 raise self.error(row, f"{cell} {problem}; {advice(row)}")
 
-        valid = pc.match_substring_regex(text, f"^({NUMBER}|nan|[-+]?inf(inity)?)$", ignore_case=True)
-        refuse(pc.invert(valid), "is not a number")
-        commas = pc.match_substring(text, ",")
-        grouped = pc.match_substring_regex(text, r"^[-+]?[1-9]\d{0,2},\d{3}$")
-        # Semicolons separate fields exactly where commas mark decimals.
-        decimal = self.sep == ";" or pc.any(pc.and_not(commas, grouped)).as_py()
-        if not decimal or pc.any(pc.match_substring(text, ".")).as_py():
-            refuse(commas, "has a comma that may mark decimals or thousands (write 1234.5)")
-        return pc.replace_substring(text, ",", ".").cast(kind)
+        if self.sep == ";" and _is_text(values):
+            refuse(
+                may_group_thousands(values), "has a point that may mark decimals or thousands (write 1234,5)"
+            )
+        if not pa.types.is_temporal(values.type):
+            with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+                return pa.chunked_array(run(lambda part: part.cast(kind, safe=False), values.chunks), kind)
+        return plain_numbers(self.texts(column), self.sep, refuse).cast(kind)
+
+    def check_no_total(self, is_node: Callable[[str], bool]) -> None:
+        """Refuse a last row of totals in a table with a row per node, unless `is_node` clears its name."""
+        name = str(self.cell(len(self) - 1, self.node_column))
+        if headings.key(name) in headings.TOTAL and not is_node(name):
+            raise self.error(
+                len(self) - 1,
+                f"{name!r} looks like a row of totals; remove it, or move it up if it is a node",
+            )
 
 
 def _scalar(text: str) -> pa.Scalar:
@@ -203,8 +193,12 @@ def memory_table(origin: str, header: Sequence[object] | None, columns: Sequence
         raise InputError(f"{origin}: each column must be a sequence of values") from None
     if len(lengths := sorted(set(map(len, arrays)))) > 1:
         raise InputError(f"{origin}: the columns have different lengths, {lengths[0]:,} and {lengths[-1]:,}")
-    unnamed = header is None or list(header) == list(range(len(columns)))
-    categorical = frozenset(at for at, array in enumerate(arrays) if pa.types.is_dictionary(array.type))
+    unnamed = header is None or list(map(str, header)) == list(map(str, range(len(columns))))
+    categorical = frozenset(
+        at
+        for at, array in enumerate(arrays)
+        if pa.types.is_dictionary(array.type) or str(getattr(columns[at], "dtype", "")) == "category"
+    )
     names = None if unnamed else list(map(str, header or ()))
     return Table(origin, names, list(map(_plain, arrays)), categorical=categorical)
 
@@ -213,13 +207,36 @@ def _memory_column(values: Any) -> pa.ChunkedArray:
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         try:
             array = pa.array(values, from_pandas=True)
-        except (pa.ArrowException, OverflowError):
+        except (pa.ArrowException, OverflowError, TypeError):
             array = None
-        if array is None or pa.types.is_nested(array.type):
-            # Mixed types, tuples and huge integers are names as they print. NaN differs from itself.
-            array = pa.array([None if item is None or item != item else str(item) for item in values])
+        if array is None or not _is_plain(array.type):
+            # Mixed types, tuples and huge integers are names as they print.
+            array = pa.array([_printed(item) for item in values])
         values = array
+    elif not _is_plain(values.type):
+        return _memory_column(values.to_pylist())
     return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+
+
+def _printed(item: object) -> str | None:
+    if isinstance(item, bytes):
+        return item.decode(errors="backslashreplace")
+    return (
+        None
+        if item is None or (not isinstance(item, str) and str(item) in ("nan", "<NA>", "NaT"))
+        else str(item)
+    )
+
+
+def _is_plain(kind: pa.DataType) -> bool:
+    """Whether values of this type can always be cast to text."""
+    if pa.types.is_dictionary(kind):
+        return _is_plain(kind.value_type)
+    return (
+        pa.types.is_primitive(kind)
+        or pa.types.is_decimal(kind)
+        or str(kind) in ("null", "string", "large_string", "string_view")
+    )
 
 
 def _plain(values: pa.ChunkedArray) -> pa.ChunkedArray:

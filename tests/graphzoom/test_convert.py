@@ -122,3 +122,32 @@ as_graph(as_graph(sp.eye_array(2), [[1], [2]]))
 sys.exit(bool({"pyarrow", "pandas", "networkx"} & set(sys.modules)))
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_networkx_relations_and_types():
+    network = nx.MultiGraph([("u", "i", {"relation": "buys"}), ("i", "u", {"relation": "sees", "weight": 2})])
+    nx.set_node_attributes(network, {"u": "user", "i": "item"}, "node_type")
+    graph = as_graph(network)
+    assert {name: matrix[0, 1] for name, matrix in graph.relations.items()} == {"buys": 1, "sees": 2}
+    assert (graph.adjacency[0, 1], graph.node_types.tolist()) == (3, ["user", "item"])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_pytorch_geometric():
+    geometric, torch = pytest.importorskip("torch_geometric.data"), pytest.importorskip("torch")
+    ends, x = torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]]), torch.eye(4, requires_grad=True)
+    graph = as_graph(
+        geometric.Data(x, ends, edge_weight=torch.tensor([2, 2, 0.5, 0.5]), edge_type=ends.sum(0))
+    )
+    assert graph.adjacency.toarray()[:3, :3].tolist() == PATH
+    assert (graph.features.tolist(), list(graph.relations)) == (x.tolist(), ["1", "3"])
+    with pytest.raises(InputError, match="node 2, but there are 2"):
+        as_graph(geometric.Data(x[:2], ends))
+
+    typed = geometric.HeteroData()
+    typed["user"].num_nodes, typed["item"].x = 2, torch.tensor([[5.0]])
+    typed["user", "buys", "item"].edge_index = torch.tensor([[1], [0]])
+    graph = as_graph(typed)
+    assert graph.nodes.tolist() == ["user:0", "user:1", "item:0"]
+    assert graph.features.toarray().tolist() == [[0], [0], [5]]
+    assert graph.relations["user_buys_item"][2, 1] == graph.n_edges == 1

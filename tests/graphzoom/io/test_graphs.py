@@ -91,6 +91,7 @@ def test_names_are_kept_as_written(file, text, names):
         ("person,friend\na,b\nb,c\n", "--header or --no-header"),
         ("user_id,item_id\n1,1\n1,2\n2,2\n", "--bipartite.*--no-bipartite"),
         ("target,weight\na,2\n", "one end"),
+        ("from,to\n1,2.0\n2,3.0\n3,1.0\n", "line 2.*whole numbers"),
         ("0,1,0\n1,0,1\n0,1,0\n", "adjacency matrix"),
         (",a,b\na,0,1\nb,1,0\n", "adjacency matrix"),
         ("", "no nodes"),
@@ -143,6 +144,10 @@ def test_doubtful_readings_warn(file):
         assert edges(read_graph(file("1 2 5 9\n"))) == {"1-2": 1}
 
 
+def test_names_that_look_alike_are_pointed_out(file):
+    assert "look alike" in str(read_graph(file("Z\xfcrich Bern\nZu\u0308rich Genf\n")))
+
+
 def test_bipartite(file):
     path = file("user_id,item_id\n1,1\n1,2\n2,2\n")
     graph = read_graph(path, bipartite=True)
@@ -163,7 +168,7 @@ def test_headers_whose_columns_share_ids(file, header):
     assert read_graph(file(f"{header}\n1,2\n2,3\n")).nodes.tolist() == ["1", "2", "3"]
 
 
-@pytest.mark.parametrize("name", ["g.adjlist", "g.GraphML", "g.mtx.gz", "g.net", "g.json", "g.xlsx"])
+@pytest.mark.parametrize("name", ["g.DOT", "g.tar.gz", "g.emb", "g.xlsx"])
 def test_other_formats_are_not_taken_for_edge_lists(file, name):
     with pytest.raises(InputError, match=r"not supported.*--format"):
         read_graph(file("1 2\n", name))

@@ -32,12 +32,22 @@ def test_several_rows_give_several_labels(file):
         ("node,class,split\na,x,0\nb,x,1\n", "line 2"),
         ("node,age,town\na,3,x\n", "'age', 'town'"),
         ("a\nb\n", "--sep"),
+        ("node,class\na,1\nb,#DIV/0!\n", "line 3"),
+        ("node,class\na,1\nb,1\nTotal,2\n", "line 4.*totals"),
         ("node,class\n", "no labels"),
     ],
 )
 def test_refusals(file, text, message):
     with pytest.raises(InputError, match=message):
         read_labels(file(text))
+
+
+def test_the_class_column_can_be_chosen(file):
+    assert read_labels(file("node,age,town\na,3,x\n"), column="Town").classes.tolist() == ["x"]
+
+
+def test_row_numbers_give_way_to_names(file):
+    assert read_labels(file(",paper,class\n0,p,x\n1,q,y\n")).nodes.tolist() == ["p", "q"]
 
 
 def test_public_labels(public):

@@ -110,3 +110,42 @@ def test_the_node_column_is_the_one_that_matches(file, table):
 def test_a_bare_list_adds_isolated_nodes(file):
     graph = gz.read_graph(file("a b\nb c\n"), file("p\na\nb\nq\nc\nr\n", "nodes.txt"))
     assert (graph.nodes.tolist(), graph.features) == (list("abcpqr"), None)
+
+
+@pytest.mark.parametrize("cell", ["-1,234.5", "-1.234,5", "−1\xa0234,5", "-1'234.5", "-１２３４．５"])
+def test_numbers_that_can_be_read_in_one_way(file, cell):
+    table = file(f'id,f\na,"{cell}"\nb,7\n', "nodes.csv")
+    assert gz.read_graph(file("a b\n"), table).features.tolist() == [[-1234.5], [7]]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("id;e;f\na;1;12.000\nb;1;7\n", "line 2.*thousands"),
+        ('id,f\na,"1,234.5"\nb,"0,5"\n', "line 3.*thousands"),
+        ("id,f\na,$5\nb,$7\n", "line 2.*not a number"),
+        ("id,f\na,01/02/2024\nb,31 Jan 2024\n", "line 2.*not a date.*skip"),
+        ("id,f\na,1\nb,2\nTotal,3\n", "line 4.*totals"),
+    ],
+)
+def test_doubtful_cells_are_refused(file, table, message):
+    with pytest.raises(gz.InputError, match=message):
+        gz.read_graph(file("a b\n"), file(table, "nodes.csv"))
+
+
+def test_the_types_of_a_data_frame():
+    table = pd.DataFrame(
+        {
+            "band": pd.cut([1, 9, 2], [0, 5, 10]),
+            "code": pd.Categorical([7, 7, 8]),
+            "tags": [["red", "old"], [], ["red"]],
+            "seen": pd.to_datetime(["2020-01-01", "2021-01-01", "2022-01-01"]).tz_localize("Asia/Tokyo"),
+            "rare": pd.arrays.SparseArray([0, 0, 4]),
+        },
+        list("abc"),
+    )
+    with pytest.warns(gz.GraphZoomWarning, match="empty cells"):
+        graph = gz.as_graph(EDGES, table, columns={"tags": "text"})
+    names = "seen|rare|band=(0, 5]|band=(5, 10]|code=7|code=8|tags=old|tags=red"
+    assert graph.feature_encoding.feature_names == names.split("|")
+    assert graph.features[2].tolist() == [1, 1, 1, 0, 0, 1, 0, 1]

@@ -1,0 +1,1 @@
+"""A module per file format. `graphzoom.io.formats` says what each defines."""

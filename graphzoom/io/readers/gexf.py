@@ -1,0 +1,17 @@
+"""GEXF. Nodes are named by their ids."""
+
+import io
+
+import networkx as nx
+
+from graphzoom.graph import Graph
+from graphzoom.io.atomic import FilePath
+from graphzoom.io.formats import Options
+from graphzoom.io.readers._shared import network_graph
+from graphzoom.io.source import parsing, read_bytes
+
+
+def graph(path: FilePath, options: Options) -> Graph:
+    data = read_bytes(path)
+    with parsing(path, "GEXF"):
+        return network_graph(nx.read_gexf(io.BytesIO(data)), options, "GEXF")

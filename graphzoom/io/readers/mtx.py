@@ -1,0 +1,28 @@
+"""Matrix Market files."""
+
+import io
+from typing import Any
+
+import scipy.io
+
+from graphzoom.graph import Graph
+from graphzoom.io.atomic import FilePath
+from graphzoom.io.formats import Options
+from graphzoom.io.readers._shared import matrix_graph
+from graphzoom.io.source import check_declared, parsing, read_utf8
+
+
+def graph(path: FilePath, options: Options) -> Graph:
+    _, matrix = features(path, options)
+    with parsing(path, "a Matrix Market file"):
+        return matrix_graph(matrix, options, "Matrix Market")
+
+
+def features(path: FilePath, options: Options) -> tuple[None, Any]:
+    data = read_utf8(path, options.encoding).strip() + b"\n"
+    with parsing(path, "a Matrix Market file"):
+        n_rows, n_columns, n_entries = scipy.io.mminfo(io.BytesIO(data))[:3]
+        check_declared(max(n_rows, n_columns), len(data))
+        if n_entries > 2 * len(data):
+            raise ValueError(f"it is too short for the {n_entries:,} entries of its header")
+        return None, scipy.io.mmread(io.BytesIO(data))

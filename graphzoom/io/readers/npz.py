@@ -1,0 +1,74 @@
+"""NumPy files: a bare matrix, or an archive that holds a data set."""
+
+from typing import Any
+
+import numpy as np
+
+from graphzoom.convert import as_graph
+from graphzoom.errors import InputError
+from graphzoom.evaluation.labels import Labels, Split
+from graphzoom.graph import Graph
+from graphzoom.io.archive import get_matrix, get_names, open_arrays
+from graphzoom.io.atomic import FilePath
+from graphzoom.io.formats import Options
+from graphzoom.io.readers._shared import matrix_graph, matrix_labels
+from graphzoom.names import as_names
+
+
+def graph(path: FilePath, options: Options) -> Graph:
+    with open_arrays(path) as arrays:
+        if "format" in arrays or ("" in arrays and arrays[""].shape[1:] not in ((2,), (3,))):
+            return matrix_graph(get_matrix(arrays, ""), options, "a matrix")
+        if "" in arrays:
+            return as_graph(
+                arrays[""],
+                source=options.source,
+                target=options.target,
+                weight=options.weight,
+                relation=options.relation,
+                bipartite=options.bipartite,
+            )
+        options.allow()
+        adjacency = get_matrix(arrays, "adj")
+        if adjacency is None:
+            raise InputError("it holds no graph: expected adj_data, adj_indices, adj_indptr and adj_shape")
+        types, type_names = arrays.get("node_type"), get_names(arrays, "node_type_names")
+        names = None if options.relation is False else get_names(arrays, "relation_names")
+        relations = {name: get_matrix(arrays, f"rel_{name}") for name in ([] if names is None else names)}
+        if options.weight is False:
+            adjacency, relations = adjacency != 0, {name: matrix != 0 for name, matrix in relations.items()}
+        return Graph(
+            adjacency,
+            get_matrix(arrays, "attr"),
+            get_names(arrays, "node_names"),
+            types if types is None or type_names is None else type_names[types],
+            relations,
+        )
+
+
+def features(path: FilePath, options: Options) -> tuple[np.ndarray | None, Any]:
+    with open_arrays(path) as arrays:
+        matrices = (get_matrix(arrays, name) for name in ("", "attr", "vectors"))
+        matrix = next((matrix for matrix in matrices if matrix is not None), None)
+        if matrix is None:
+            raise InputError("it holds no feature matrix")
+        names = get_names(arrays, "node_names" if "node_names" in arrays else "nodes")
+        return None if names is None else as_names(names), matrix
+
+
+def labels(path: FilePath, options: Options) -> Labels:
+    with open_arrays(path) as arrays:
+        if "" in arrays:
+            return matrix_labels(range(len(arrays[""])), arrays[""])
+        y, names = get_matrix(arrays, "labels"), get_names(arrays, "node_names")
+        if y is None:
+            raise InputError("it holds no labels")
+        parts, splits = ("train", "val", "test"), []
+        if "train_masks" in arrays:
+            masks = zip(*(arrays[f"{part}_masks"] for part in parts), strict=True)
+            splits = [Split(*map(np.flatnonzero, three)) for three in masks]
+        elif "idx_train" in arrays:
+            splits = [Split(*(arrays.get(f"idx_{part}", np.empty(0, np.int64)) for part in parts))]
+        return Labels(
+            range(y.shape[0]) if names is None else names, y, get_names(arrays, "class_names"), splits
+        )

@@ -1,0 +1,12 @@
+"""Vectors in word2vec text, as features."""
+
+import numpy as np
+
+from graphzoom.io.atomic import FilePath
+from graphzoom.io.formats import Options
+from graphzoom.io.vectors import read_embedding
+
+
+def features(path: FilePath, options: Options) -> tuple[np.ndarray, np.ndarray]:
+    embedding = read_embedding(path)
+    return embedding.nodes, embedding.vectors
