@@ -5,6 +5,7 @@ scikit-learn is imported only for tables that are not all numbers, since it take
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ BAD_NUMBER = "correct it, or give the column's kind with --column NAME=category,
 _QUANTILES = 101
 _MOST_WORDS = 10_000
 _WIDEST_DENSE = 64
+_WIDE = 32  # columns, from which the stages take mostly-zero features for words
 _WORD = r"\w+"
 
 
@@ -29,6 +31,8 @@ class FeatureEncoding:
 
     A table of numbers alone keeps its values. Beside other kinds, a number becomes its rank from 0 to 1, so
     that no scale drowns the rest; a category becomes a one among zeros, and text its TF-IDF of length 1.
+    Among many words or categories one dense column is lost, so there each rank is also shared between the
+    nearest two of five `levels`, which come last and act as frequent words do.
 
     Attributes
     ----------
@@ -55,15 +59,22 @@ class FeatureEncoding:
         return set(self.kinds) == {"number"}
 
     @property
+    def levels(self) -> list[float]:
+        """The ranks that get a feature of their own for each number or date."""
+        n_terms = sum(map(len, self.terms))
+        return [0, 0.25, 0.5, 0.75, 1] if n_terms and len(self.means) + n_terms >= _WIDE else []
+
+    @property
     def width(self) -> int:
-        return len(self.means) + sum(map(len, self.terms))
+        return len(self.means) * (1 + len(self.levels)) + sum(map(len, self.terms))
 
     @property
     def feature_names(self) -> list[str]:
         """A name per feature, such as "age" or "town=Bern"."""
         measured, worded = self._parted(self.columns)
         blocks = zip(worded, self.terms, strict=True)
-        return measured + [f"{column}={term}" for column, terms in blocks for term in terms]
+        names = measured + [f"{column}={term}" for column, terms in blocks for term in terms]
+        return names + [f"{column}~{level:.0%}" for column, level in product(measured, self.levels)]
 
     def to_state(self) -> dict[str, Any]:
         """Return a tree of lists and scalars for `graphzoom.io.stored`."""
@@ -176,6 +187,9 @@ class FeatureEncoding:
                 losses.append(f"unknown categories in column {table.title(column)} read as none: {example}")
         if gaps:
             losses.append(f"empty cells read as no category or no words: {gaps:,}")
+        if levels := self.levels:
+            distances = (np.abs(ranks[:, None] - levels) / levels[1] for ranks in numbers.T)
+            blocks += [sp.csr_array(np.maximum(1 - distance, 0)) for distance in distances]
         matrix = sp.hstack(blocks, format="csr", dtype=np.float32)
         return matrix if self.width > _WIDEST_DENSE else matrix.toarray(), losses
 

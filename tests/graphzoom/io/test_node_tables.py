@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 import graphzoom as gz
 from graphzoom.encoding import FeatureEncoding
 from graphzoom.evaluation.labels import Labels, Split
+from graphzoom.features import reduce_features
 from graphzoom.io.stored import read_state, write_state
 
 pytestmark = pytest.mark.filterwarnings("error::graphzoom.errors.GraphZoomWarning")
@@ -149,3 +150,17 @@ def test_the_types_of_a_data_frame():
     names = "seen|rare|band=(0, 5]|band=(5, 10]|code=7|code=8|tags=old|tags=red"
     assert graph.feature_encoding.feature_names == names.split("|")
     assert graph.features[2].tolist() == [1, 1, 1, 0, 0, 1, 0, 1]
+
+
+def test_a_number_is_not_drowned_by_words():
+    rng, n = np.random.default_rng(0), 1500
+    y = rng.integers(2, size=n)
+    words = [" ".join(f"w{word}" for word in row) for row in (2000 * rng.random((n, 8)) ** 3).astype(int)]
+    table = pd.DataFrame({"income": np.exp(10 + 4 * y + rng.normal(size=n)), "bio": words})
+    graph = gz.as_graph(np.c_[np.arange(n), rng.permutation(n)], table)
+    assert (
+        graph.features.shape[1] == len(graph.feature_encoding.feature_names) == graph.feature_encoding.width
+    )
+    reduced, classes = reduce_features(graph.features, 64, rng)[0], y[graph.nodes]
+    direction = np.linalg.lstsq(reduced[:700], classes[:700] - 0.5)[0]
+    assert ((reduced[700:] @ direction > 0) == classes[700:]).mean() > 0.9
