@@ -1,10 +1,10 @@
 """A picture as one HTML page that needs no network, by Bokeh."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from bokeh.embed import file_html
-from bokeh.models import ColumnDataSource, HoverTool, PlainText, WheelZoomTool
+from bokeh.models import ColumnDataSource, CustomJS, HoverTool, PlainText, WheelZoomTool
 from bokeh.models.annotations.labels import Title
 from bokeh.models.annotations.legends import Legend, LegendItem
 from bokeh.plotting import figure
@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from graphzoom.plotting.picture import Picture
 
 _MOST_TIPS = 5
+_LARGEST_DOT = 12  # pixels
+# Dots grow as the view narrows, so that the pointer can find them.
+_GROW = """
+const zoom = Math.max(1, span[0] / (cb_obj.x1 - cb_obj.x0), span[1] / (cb_obj.y1 - cb_obj.y0))
+for (const layer of layers) layer.glyph.size = Math.min(largest, Math.round(size * Math.sqrt(zoom)))
+"""
 
 
 def page(picture: "Picture") -> str:
@@ -27,7 +33,7 @@ def page(picture: "Picture") -> str:
         active_scroll=zoom,
         match_aspect=True,
         sizing_mode="stretch_both",
-        output_backend="webgl",
+        output_backend="canvas",  # without a graphics card, WebGL takes minutes on a large graph
         outline_line_color=None,
     )
     chart.axis.visible = chart.grid.visible = False
@@ -35,7 +41,8 @@ def page(picture: "Picture") -> str:
     if picture.title:
         chart.title = Title(text=PlainText(text=picture.title))
 
-    size, layers = float(np.clip(45 / len(rows) ** 0.24, 2, 12)), {}
+    size = int(np.clip(50 / len(rows) ** 0.24, 2, _LARGEST_DOT))
+    layers: dict[int, Any] = {}
     for group in np.argsort(~coloring.muted, kind="stable"):
         members = rows[coloring.groups[rows] == group]
         x, y = np.ascontiguousarray(picture.positions[members].T)
@@ -50,6 +57,9 @@ def page(picture: "Picture") -> str:
             x="x",
             y="y",
         )
+    span = np.ptp(picture.positions[rows], axis=0).tolist()
+    known = {"layers": list(layers.values()), "span": span, "size": size, "largest": _LARGEST_DOT}
+    chart.js_on_event("rangesupdate", CustomJS(args=known, code=_GROW))
     if coloring.titles:
         items = [
             LegendItem(label={"value": title}, renderers=[layers[group]])

@@ -107,3 +107,14 @@ def test_the_wheel_zooms_and_the_legend_hides_a_class(page, picture):
     wait(page, span, lambda after: after < 0.9 * before)
     page.execute_script(select(".bk-label", ""))[picture[0].coloring.groups[4]].click()
     WebDriverWait(page, 60, 0.05).until(lambda _: (color_at(page, 1, 1) == 1).all())
+
+
+def test_small_dots_grow_with_the_zoom(browser, tmp_path):
+    gz.plot(np.random.default_rng(0).normal(size=(20_000, 2)), tmp_path / "many.html")
+    browser.get((tmp_path / "many.html").as_uri())
+    wait(browser, "return window.Bokeh?.documents[0]?.is_idle")
+    size = PLOT + "return plot.model.renderers[0].glyph.size.value"
+    before = browser.execute_script(size)
+    origin = ScrollOrigin.from_viewport(*pixel(browser, 0, 0))
+    webdriver.ActionChains(browser).scroll_from_origin(origin, 0, -450).perform()
+    wait(browser, size, lambda after: after > before)
