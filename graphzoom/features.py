@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from graphzoom.graph import Matrix, with_data
 from graphzoom.linalg import leading_subspace, product, times
 from graphzoom.linalg.dense import gram
-from graphzoom.linalg.svd import principal_axes
+from graphzoom.linalg.svd import Apply, principal_axes
 
 _ROUNDS = 5  # word counts have a flat spectrum, which needs more rounds than a graph does
 _CLIP = 5  # standard deviations; a few extreme values must not become a direction of their own
@@ -20,18 +20,21 @@ def mostly_zero(features: Matrix) -> bool:
     return features.shape[1] >= 32 and 2 * np.count_nonzero(values) < features.shape[0] * features.shape[1]
 
 
-def reduce_features(features: Matrix, width: int, rng: np.random.Generator) -> tuple[np.ndarray, str]:
+def reduce_features(
+    features: Matrix, width: int, rng: np.random.Generator, mix: Apply = lambda block: block
+) -> tuple[np.ndarray, str]:
     """Return up to `width` centred principal components (n, ≤ width), and the name of the weighting used.
 
     Mostly-zero, non-negative features are taken for counts and weighted by TF-IDF; others are
     standardised. The values decide, not their storage. A row of zeros has no features, and stays zero.
+    The axes are the leading ones of XᵀSX, where `mix` multiplies a block by a symmetric (n, n) matrix S.
     """
     if not mostly_zero(features):
         block = _standardized(features if isinstance(features, np.ndarray) else features.toarray())
-        return _dense_components(block, width, rng), "standardised"
+        return _dense_components(block, width, rng, mix), "standardised"
     matrix = sp.csr_array(features)
     signed = matrix.nnz > 0 and matrix.data.min() < 0
-    return _sparse_components(_weighted(matrix, signed), width, rng), "scaled" if signed else "tf-idf"
+    return _sparse_components(_weighted(matrix, signed), width, rng, mix), "scaled" if signed else "tf-idf"
 
 
 def _standardized(features: np.ndarray) -> np.ndarray:
@@ -63,24 +66,31 @@ def _weighted(matrix: sp.csr_array, signed: bool) -> sp.csr_array:
     return sp.csr_array((data.astype(np.float32), columns, matrix.indptr), shape=shape)
 
 
-def _sparse_components(matrix: sp.csr_array, width: int, rng: np.random.Generator) -> np.ndarray:
+def _sparse_components(matrix: sp.csr_array, width: int, rng: np.random.Generator, mix: Apply) -> np.ndarray:
     # Centring would fill the matrix. One more column, of ones, carries the mean through each product.
     present = (np.diff(matrix.indptr) > 0).astype(np.float32)
-    transpose = matrix.T.tocsr()
-    mean = sp.csr_array(transpose.sum(axis=1)[None, :] / max(present.sum(), 1))
     padded = sp.hstack([matrix, sp.csr_array(-present[:, None])], format="csr")
+    transpose = padded.T.tocsr()
+    mean = matrix.sum(axis=0) / np.float32(max(present.sum(), 1))
 
     def forward(basis: np.ndarray) -> np.ndarray:
-        return product(padded, np.vstack([basis, product(mean, basis)]))
+        return product(padded, np.vstack([basis, np.einsum("i,ij->j", mean, basis)]))
 
-    # What `forward` returns sums to zero, so the mean drops out of the way back.
-    return leading_subspace(forward, partial(product, transpose), matrix.shape[1], width, _ROUNDS, rng)
+    def backward(block: np.ndarray) -> np.ndarray:
+        sums = product(transpose, mix(block))
+        return sums[:-1] + np.outer(mean, sums[-1])
+
+    return leading_subspace(forward, backward, matrix.shape[1], width, _ROUNDS, rng)
 
 
-def _dense_components(block: np.ndarray, width: int, rng: np.random.Generator) -> np.ndarray:
+def _dense_components(block: np.ndarray, width: int, rng: np.random.Generator, mix: Apply) -> np.ndarray:
     columns = block.shape[1]
     if columns <= width:
         return np.pad(block, ((0, 0), (0, -columns % 8)))
     if columns <= 8 * width:
-        return times(block, principal_axes(gram(block))[1][:, :width])
-    return leading_subspace(partial(times, block), partial(times, block.T), columns, width, _ROUNDS, rng)
+        return times(block, principal_axes(gram(block, mix(block)))[1][:, :width])
+
+    def backward(reduced: np.ndarray) -> np.ndarray:
+        return times(block.T, mix(reduced))
+
+    return leading_subspace(partial(times, block), backward, columns, width, _ROUNDS, rng)

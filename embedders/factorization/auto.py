@@ -3,14 +3,14 @@
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from embedders.factorization.log_matrix import log_subspace
 from graphzoom.errors import check_integer
 from graphzoom.graph import Graph
+from graphzoom.hubs import hub_subspace
 from graphzoom.linalg import whiten
 
 
 class AutoEmbedder(BaseEstimator):
-    """The leading singular vectors of the sparse log matrix of ProNE (Zhang et al., IJCAI 2019).
+    """The leading singular vectors of the adjacency, normalised as `graphzoom.hubs` explains.
 
     Features are left to the refiner. An isolated node gets a zero vector.
 
@@ -31,4 +31,4 @@ class AutoEmbedder(BaseEstimator):
 
     def embed(self, graph: Graph, n_components: int, rng: np.random.Generator) -> np.ndarray:
         """Return (n, n_components) unit rows."""
-        return whiten(log_subspace(graph, n_components, self.rounds, rng), n_components)
+        return whiten(hub_subspace(graph, n_components, self.rounds, rng), n_components)

@@ -1,4 +1,4 @@
-"""The sparse log matrix of ProNE (Zhang et al., IJCAI 2019), which the default embedder shares."""
+"""The sparse log matrix of ProNE (Zhang et al., IJCAI 2019)."""
 
 from functools import partial
 

@@ -3,7 +3,8 @@
 from graphzoom.linalg.dense import add_scaled, gram, random_block, times, unit_rows
 from graphzoom.linalg.operators import normalized, smooth
 from graphzoom.linalg.product import empty_block, product
-from graphzoom.linalg.svd import leading_subspace, root_axes, whiten, working_width
+from graphzoom.linalg.svd import leading_subspace, root_axes, working_width
+from graphzoom.linalg.whitening import whiten
 
 __all__ = [
     "add_scaled",

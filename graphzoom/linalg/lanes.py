@@ -73,6 +73,20 @@ def load(_: Any, array: Any, at: Any, width: Any) -> Any:
     return lanes(array, types.intp, width), build
 
 
+@intrinsic(prefer_literal=True)
+def load_codes(_: Any, array: Any, at: Any, width: Any) -> Any:
+    """`array.flat[at : at + width]` of an int8 array, as floats."""
+    if array.dtype != types.int8 or array.layout != "C" or not isinstance(width, types.IntegerLiteral):
+        return None
+    lanes = Lanes(width.literal_value)
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, array, arguments, ir.VectorType(ir.IntType(8), lanes.width))
+        return builder.sitofp(builder.load(address, align=1), context.get_value_type(lanes))
+
+    return lanes(array, types.intp, width), build
+
+
 @intrinsic
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     """`array.flat[at : at + width] = lanes`."""

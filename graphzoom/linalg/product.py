@@ -8,10 +8,10 @@ from graphzoom.linalg.lanes import LINE, load, multiply_add, prefetch, splat, st
 from graphzoom.parallel import edge_blocks, run_kernel
 
 
-def empty_block(rows: int, width: int) -> np.ndarray:
-    """An unfilled float32 block that starts on a cache line, so that its rows span as few as can be."""
-    raw = np.empty(rows * width + LINE, np.float32)
-    start = -raw.ctypes.data // raw.itemsize % LINE
+def empty_block(rows: int, width: int, dtype: type = np.float32) -> np.ndarray:
+    """An unfilled block that starts on a cache line, so that its rows span as few as can be."""
+    raw: np.ndarray = np.empty(rows * width + 4 * LINE, dtype)
+    start = -raw.ctypes.data % (4 * LINE) // raw.itemsize
     return raw[start : start + rows * width].reshape(rows, width)
 
 

@@ -1,25 +1,16 @@
-"""Leading singular vectors of large matrices, and whitening."""
+"""Leading singular vectors of large matrices."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from graphzoom.linalg.dense import (
-    gram,
-    random_block,
-    row_blocks,
-    shift_to_unit,
-    times,
-    unit_rows,
-)
-from graphzoom.linalg.product import empty_block
+from graphzoom.linalg.dense import gram, random_block, times
 from graphzoom.parallel import run_blas
 
 Apply = Callable[[np.ndarray], np.ndarray]
 
 # A float32 Gram matrix cannot tell singular values apart below this share of the largest.
 _RESOLUTION = 1e-3
-_SAMPLE = 1 << 14  # rows that are enough to estimate the principal axes
 
 
 def principal_axes(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -65,43 +56,6 @@ def root_axes(block: np.ndarray, width: int) -> np.ndarray:
     """For block = UΣVᵀ (n, e), return the first `width` columns of VΣ^(−½). They take it to UΣ^½."""
     values, axes = principal_axes(gram(block))
     return (axes / np.sqrt(values))[:, :width]
-
-
-def whiten(
-    block: np.ndarray, width: int | None = None, power: float = 0.5, directions: bool = True
-) -> np.ndarray:
-    """Return the first `width` principal components, partly whitened, as unit rows.
-
-    A component of size s is divided by (s² + median s²)^(power/2). That evens out the strong ones, and does
-    not inflate the weak ones, which are mostly noise. `power` 0 is plain PCA. With `directions`, the rows
-    are scaled to length 1 first. Zero rows stay zero and do not count. `block` (n, e) is overwritten.
-    """
-    sample = block[:: -(-len(block) // _SAMPLE)]
-    sample = sample[sample.any(axis=1)]
-    if directions:
-        unit_rows(sample)
-    mean = sample.sum(axis=0, dtype=np.float64) / max(len(sample), 1)
-    sample -= mean.astype(np.float32)
-    moments = gram(sample)
-    if np.trace(moments) < 1e-8 * len(sample) * (mean**2).sum():
-        # The rows are all alike, and centring would leave only rounding noise.
-        moments, mean = np.outer(mean, mean), 0 * mean
-    values, axes = principal_axes(moments)
-    sizes = np.hypot(values, np.median(values)) / values[0]
-    transform = np.ascontiguousarray((axes * sizes**-power)[:, :width], np.float32)
-    origin, center = (
-        np.zeros(len(mean), np.float32),
-        (mean[:, None] * transform).sum(axis=0).astype(np.float32),
-    )
-    out = block if len(center) == len(mean) else empty_block(len(block), len(center))
-
-    def apply(rows: slice) -> None:
-        if directions:
-            shift_to_unit(block[rows], origin)
-        shift_to_unit(np.matmul(block[rows], transform, out=out[rows]), center)
-
-    run_blas(apply, row_blocks(block))
-    return out
 
 
 def working_width(width: int) -> int:

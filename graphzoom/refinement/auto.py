@@ -6,35 +6,39 @@ from sklearn.base import BaseEstimator
 from graphzoom import progress
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.errors import check_integer, check_number
-from graphzoom.features import reduce_features
 from graphzoom.graph import Graph
-from graphzoom.linalg import add_scaled, normalized, product, smooth, unit_rows, whiten, working_width
+from graphzoom.linalg import add_scaled, empty_block, normalized, smooth, unit_rows
+from graphzoom.linalg.packed import Packed
 from graphzoom.parts import checked_vectors, is_inductive
-from graphzoom.refinement.balance import feature_weight
+from graphzoom.refinement.balance import trusted_source
+from graphzoom.refinement.spreading import feature_part, join, natural_weight
+from graphzoom.refinement.structure import blend, descend
 
-_OWN = 0.15  # the share of a node's own features beside the diffused ones
+# A source that is not trusted is kept this short, for the nodes that have no other.
+_DOUBTED = 0.125
 
 
 class AutoRefiner(BaseEstimator):
-    """Smooth and partly whiten at every level, then bring the finest level's own features back in.
+    """Smooth and partly whiten at every level, then add what coarsening removed: hubs and features.
 
-    Smoothing alone drives all vectors towards the lowest frequency; whitening keeps the others alive.
-    Features are reduced by SVD, averaged over 1 … `hops` steps, and joined with the structure by PCA.
-    Rows have length 1. A node with neither edges nor features gets a zero vector.
+    Smoothing alone drives all vectors towards the lowest frequency; whitening keeps the others alive. A
+    quarter of the columns describe a node by the hubs that it links to. Features are reduced by SVD,
+    averaged over 1 … `hops` steps, and joined with the structure by PCA. Rows have length 1. A node with
+    neither edges nor features gets a zero vector.
 
-    Axes fitted to one graph would not carry over to another. So for an inductive embedder nothing is
-    whitened, and the features come back in through its frozen encoder, run once on the finest level.
+    Axes fitted to one graph would not carry over to another. So an inductive embedder's vectors are only
+    smoothed, and the features come back in through its frozen encoder, run once on the finest level.
 
     Parameters
     ----------
     steps : smoothing steps at the finest level; coarser levels take one fewer
     hops : how far features spread, unless an inductive embedder spreads them
     feature_weight : the length of the feature part, for a structure part of length 1. "auto" takes it
-        from the data, as `graphzoom.refinement.balance` explains.
+        from the data, and sets aside a source that looks like noise. With a number, both are trusted.
 
     Attributes
     ----------
-    choices_ : how the features were scaled, and what they weigh
+    choices_ : with features, how they were scaled, which source is trusted, their hops and their weight
     """
 
     def __init__(self, steps: int = 3, hops: int = 8, feature_weight: float | str = "auto") -> None:
@@ -58,40 +62,33 @@ class AutoRefiner(BaseEstimator):
         self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: np.random.Generator
     ) -> np.ndarray:
         """Take (coarsest nodes, e) vectors to (finest nodes, e)."""
-        finest, width, inductive = hierarchy.finest, vectors.shape[1], is_inductive(embedder)
+        self.choices_: dict[str, object] = {}
+        if is_inductive(embedder):
+            return self._refine_codes(hierarchy, vectors, embedder)
+        graph, width = hierarchy.finest, vectors.shape[1]
+        structure = descend(hierarchy, vectors, self.steps - 1, rng)
+        if graph.features is None or not self.uses_features:
+            return blend(empty_block(*structure.shape), graph, structure)
+        structure = blend(Packed(*structure.shape), graph, structure)
+        with progress.task("spreading features"):
+            trusted = trusted_source(graph, graph.features, rng) if self.feature_weight == "auto" else "both"
+            hops = self.hops if trusted == "both" else 0
+            features, scaling = feature_part(graph, graph.features, width, hops, rng)
+            weights = {"both": natural_weight(features), "features": 1 / _DOUBTED, "structure": _DOUBTED}
+            weight = weights[trusted] if isinstance(self.feature_weight, str) else self.feature_weight
+            self.choices_ = {"features": scaling, "trusted": trusted, "hops": hops}
+            self.choices_["feature_weight"] = round(weight, 3)
+            return join(structure, features, weight)
+
+    def _refine_codes(self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object) -> np.ndarray:
+        finest = hierarchy.finest
         stops: list[tuple[Graph, np.ndarray | None]] = [*hierarchy.descent()] or [(finest, None)]
         with progress.task("refining", len(stops)) as advance:
             for graph, clusters in stops:
                 loops = graph.inner_weights + np.float32(0.1 if graph is finest else 1)
                 operator = normalized(graph.weights, graph.degrees, loops)
-                vectors = smooth(operator, vectors, self.steps - (graph is not finest), clusters)
-                vectors = unit_rows(vectors) if inductive else whiten(vectors)
+                vectors = unit_rows(smooth(operator, vectors, self.steps - (graph is not finest), clusters))
                 advance(1)
-        self.choices_: dict[str, object] = {}
-        weight = None if isinstance(self.feature_weight, str) else self.feature_weight
-        if inductive:
-            own = checked_vectors("embedder", embedder, "encode", (finest,), (finest.n_nodes, width))
-            return unit_rows(add_scaled(vectors, unit_rows(own.copy()), 1 if weight is None else weight))
-        if finest.features is None or not self.uses_features:
-            return vectors
-        with progress.task("spreading features"):
-            features, scaling = reduce_features(finest.features, working_width(width), rng)
-            unit_rows(features)
-            weight = weight or feature_weight(finest, features, vectors)
-            self.choices_ = {"features": scaling, "feature_weight": round(weight, 2)}
-            vectors /= np.float32(weight)
-            return whiten(
-                np.hstack([_spread(finest, features, self.hops), vectors]), width, power=0, directions=False
-            )
-
-
-def _spread(graph: Graph, features: np.ndarray, hops: int) -> np.ndarray:
-    """Return unit rows of αX + (1 − α)/K · Σ_(k=1…K) F^k X, the filter of Zhu and Koniusz's S²GC (2021)."""
-    if not hops:
-        return features
-    operator = normalized(graph.weights, graph.degrees, 0.1)
-    total, spare = features * np.float32(hops * _OWN / (1 - _OWN)), None
-    for _ in range(hops):
-        features, spare = product(operator, features, spare), features
-        add_scaled(total, features, 1)
-    return whiten(total, power=0, directions=False)
+        own = checked_vectors("embedder", embedder, "encode", (finest,), vectors.shape)
+        weight = 1 if isinstance(self.feature_weight, str) else self.feature_weight
+        return unit_rows(add_scaled(vectors, unit_rows(own.copy()), weight))

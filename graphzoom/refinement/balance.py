@@ -1,35 +1,107 @@
-"""Decides, without labels, what the features weigh against the structure."""
+"""Decides, without labels, whether the features and the edges can both be trusted.
+
+If the labels depend on both, then nearby nodes have related features. If they have not, one source is noise
+for the other, and mixing them does harm. Each source is then tested for a pattern of its own.
+"""
+
+from typing import Literal, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
-from graphzoom.graph import Graph
-from graphzoom.linalg import gram, product
+from graphzoom.features import reduce_features
+from graphzoom.graph import Graph, Matrix
+from graphzoom.linalg import gram, product, random_block, unit_rows, whiten
+from graphzoom.linalg.operators import inverse_power
+from graphzoom.linalg.packed import Filter
+from graphzoom.linalg.svd import orthonormalize, principal_axes
 
-_SAMPLE = 4096  # nodes
-_HEAVIEST, _DOUBTED = 3.0, 0.35
+Source = Literal["both", "features", "structure"]
 
-
-def feature_weight(graph: Graph, features: np.ndarray, structure: np.ndarray) -> float:
-    """Return the length of the feature part, for a structure part of length 1. Both have unit rows.
-
-    The weight grows with the number of directions that the features fill, so that one or two columns
-    cannot drown out a hundred. It falls when the two sources conflict: neighbours' features are no more
-    alike than those of random pairs, although the graph has clear communities.
-    """
-    step = -(-graph.n_nodes // _SAMPLE)
-    sample = features[::step]
-    moments = gram(sample - sample.mean(axis=0))
-    directions = np.trace(moments) ** 2 / max((moments**2).sum(), 1e-30)
-    trusted = min(0.2 + 0.08 * directions, _HEAVIEST)
-    rows = np.flatnonzero(graph.neighbor_counts)[::step]
-    if not len(rows):
-        return float(trusted)
-    unrelated = np.clip(1 - agreement(graph, features, rows) / 0.1, 0, 1)
-    clear = np.clip((agreement(graph, structure, rows) - 0.75) / 0.15, 0, 1)
-    return float(trusted * min(_DOUBTED / trusted, 1) ** (unrelated * clear))
+_FEWEST_EDGES = 1000  # with fewer, the tests would miss real patterns
+_WALKS, _HIDDEN_EDGES, _ROWS = 1 << 15, 4096, 4096  # sample sizes
+_SURE = 4  # standard errors
+_CLEAR, _STRONG = 0.04, 0.35  # agreements: above what rewired graphs reach, and that of clear communities
 
 
-def agreement(graph: Graph, units: np.ndarray, rows: np.ndarray) -> float:
-    """The mean cosine between the nodes `rows` and their neighbours, less that of random pairs."""
-    own, around = units[rows], product(graph.weights[rows], units) / graph.degrees[rows, None]
-    return float((own * around).sum(axis=1).mean() - (own.mean(axis=0) * around.mean(axis=0)).sum())
+class Agreement(NamedTuple):
+    """The mean cosine of some pairs of nodes, less that of the same nodes paired at random."""
+
+    mean: float
+    error: float
+
+    def exceeds(self, least: float) -> bool:
+        return abs(self.mean) > max(least, _SURE * self.error)
+
+
+def trusted_source(graph: Graph, features: Matrix, rng: np.random.Generator) -> Source:
+    """Return what the vectors should rest on."""
+    if graph.n_edges < _FEWEST_EDGES:
+        return "both"
+    nearby = feature_agreements(graph, features, rng)
+    if any(each.exceeds(_CLEAR) for each in nearby):
+        return "both"
+    edges = edge_agreement(graph, rng)
+    if not edges.exceeds(_CLEAR):
+        return "features"
+    if any(each.exceeds(0) for each in nearby):
+        return "both"
+    return "structure" if edges.exceeds(_STRONG) or not columns_covary(features, rng) else "features"
+
+
+def feature_agreements(graph: Graph, features: Matrix, rng: np.random.Generator) -> list[Agreement]:
+    """How alike the features are one step apart, and two steps, as in a bipartite graph."""
+    matrix = graph.weights
+    first, second, _ = _random_edges(matrix, _WALKS, rng)
+    third = matrix.indices[matrix.indptr[second] + rng.integers(graph.neighbor_counts[second])]
+    nodes, places = np.unique([first, second, third], return_inverse=True)
+    units = unit_rows(reduce_features(features[nodes], 32, rng)[0])
+    return [_agreement(units, places[0], ends) for ends in places[1:]]
+
+
+def edge_agreement(graph: Graph, rng: np.random.Generator) -> Agreement:
+    """How well the graph predicts edges that were hidden from it. Random edges give 0."""
+    first, second, weights = _random_edges(graph.weights, min(_HIDDEN_EDGES, graph.n_edges // 10), rng)
+    hidden = sp.csr_array((weights, (first, second)), shape=graph.weights.shape)
+    hidden = hidden.maximum(hidden.T)
+    degrees = np.maximum(graph.degrees - hidden.sum(axis=1), 0)
+    scales = inverse_power(degrees + degrees.mean(), 0.5)
+    # The loops favour the vectors on which neighbours agree over those on which they differ.
+    whole = Filter(graph.weights, (degrees + degrees.mean()) / 5, scales, scales)
+    hidden = sp.csr_array(hidden * scales * scales[:, None])
+    block = random_block(graph.n_nodes, 16, rng)
+    for step in range(12):
+        block = whole(block) - product(hidden, block)
+        block = orthonormalize(block) if step % 2 else block
+    return _agreement(whiten(block, power=1), first, second)
+
+
+def columns_covary(features: Matrix, rng: np.random.Generator) -> bool:
+    """Whether the leading components are larger than with each column shuffled (Horn's parallel analysis)."""
+    sample = features[:: -(-features.shape[0] // _ROWS)]
+    columns = sp.csc_array(sample)
+    rows = [rng.choice(sample.shape[0], count, replace=False) for count in np.diff(columns.indptr)]
+    shuffled = sp.csc_array((columns.data, np.concatenate(rows), columns.indptr), sample.shape).tocsr()
+    real, chance = (principal_axes(gram(reduce_features(each, 32, rng)[0]))[0] for each in (sample, shuffled))
+    return bool((real[:8] > 1.15 * chance[:8]).any())
+
+
+def _random_edges(
+    matrix: sp.csr_array, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Both ends and the weight of up to `count` distinct entries."""
+    entries = np.unique(rng.integers(matrix.nnz, size=count)).astype(matrix.indptr.dtype)
+    return np.searchsorted(matrix.indptr, entries, "right") - 1, matrix.indices[entries], matrix.data[entries]
+
+
+def _agreement(units: np.ndarray, first: np.ndarray, second: np.ndarray) -> Agreement:
+    """Repeats, nodes paired with themselves and zero rows are no evidence, and are left out."""
+    present = np.count_nonzero(units, axis=1) > 0
+    keys = np.minimum(first, second).astype(np.int64) * len(units) + np.maximum(first, second)
+    kept = np.unique(keys, return_index=True)[1]
+    kept = kept[(present[first] & present[second] & (first != second))[kept]]
+    if len(kept) < 2:
+        return Agreement(0, 0)
+    ends = units[first[kept]], units[second[kept]]
+    cosines = np.einsum("ij,ij->i", *(end - end.mean(axis=0) for end in ends))
+    return Agreement(float(cosines.mean()), float(cosines.std() / np.sqrt(len(kept))))

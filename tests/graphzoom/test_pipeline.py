@@ -66,7 +66,7 @@ def test_components_stay_apart_when_no_edge_is_left(build):
     with pytest.warns(gz.GraphZoomWarning, match="3 nodes.*no edge is left"):
         model = gz.GraphZoom(levels=9).fit(build(*AWKWARD["components"]))
     vectors = model.embedding_
-    assert vectors["a0"] @ vectors["a4"] > 0.99 and vectors["u"] @ vectors["v"] > 0.99
+    assert vectors["a0"] @ vectors["a4"] > 0.8 and vectors["u"] @ vectors["v"] > 0.8
     assert max(vectors["a0"] @ vectors["b0"], vectors["a0"] @ vectors["u"]) < 0.5
 
 

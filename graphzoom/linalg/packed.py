@@ -1,0 +1,200 @@
+"""Tall blocks in 8 bits, and their product with a graph.
+
+The sparse product is bound by the rows that it fetches, so a quarter of the bytes makes it several times
+faster. An entry is off by at most 1/254 of its row's largest, and averaging over neighbours shrinks that.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self, TypeAlias, TypeVar
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.jit import inline, kernel, vector_kernel
+from graphzoom.linalg.lanes import load_codes, multiply_add, prefetch, splat, store
+from graphzoom.linalg.operators import inverse_power
+from graphzoom.linalg.product import empty_block
+from graphzoom.parallel import edge_blocks, even_blocks, run, run_blas
+
+_PANEL = 32  # rows are padded to a multiple of this
+
+
+class Packed:
+    """An (n, e) block as int8 `codes` and a float32 scale per row. Rows are read and written as float32."""
+
+    def __init__(self, rows: int, width: int) -> None:
+        self.shape = rows, width
+        self.codes = empty_block(rows, -(-width // _PANEL) * _PANEL, np.int8)
+        self.scales = np.empty(rows, np.float32)
+
+    @classmethod
+    def of(cls, block: np.ndarray) -> Self:
+        packed = cls(*block.shape)
+        run(lambda rows: packed.__setitem__(rows, block[rows]), even_blocks(len(block), 4096))
+        return packed
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
+        codes, scales = np.ascontiguousarray(self.codes[rows]), np.ascontiguousarray(self.scales[rows])
+        block = np.empty((len(codes), self.shape[1]), np.float32)
+        _unpack(codes, scales, block)
+        return block
+
+    def __setitem__(self, rows: slice, block: np.ndarray) -> None:
+        codes, block = self.codes[rows], np.ascontiguousarray(block, np.float32)
+        if block.shape != (len(codes), self.shape[1]):
+            raise ValueError(f"cannot write {block.shape} to {len(codes)} rows of {self.shape}")
+        _pack(block, block.view(np.int32), codes, self.scales[rows])
+
+    def take(self, rows: np.ndarray) -> "Packed":
+        """A packed copy of `rows`, which may repeat."""
+        result = Packed(len(rows), self.shape[1])
+        result.scales = self.scales.take(rows)
+        run(
+            lambda part: self.codes.take(rows[part], 0, result.codes[part], "clip"),
+            even_blocks(len(rows), 1 << 14),
+        )
+        return result
+
+
+Block: TypeAlias = np.ndarray | Packed
+Out = TypeVar("Out", np.ndarray, Packed)
+
+
+def fill_rows(out: Out, make: Callable[[slice], np.ndarray]) -> Out:
+    """Set `out[rows] = make(rows)` for pieces that stay in cache. `make` may use BLAS."""
+    run_blas(lambda rows: out.__setitem__(rows, make(rows)), even_blocks(len(out), 1024))
+    return out
+
+
+@dataclass(frozen=True)
+class Filter:
+    """diag(left) · (matrix + diag(loops)) · diag(right), applied without a copy of the square matrix."""
+
+    matrix: sp.csr_array
+    loops: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+
+    @classmethod
+    def symmetric(cls, matrix: sp.csr_array, degrees: np.ndarray, loops: float | np.ndarray) -> Self:
+        """The filter that `normalized` would form."""
+        loops = np.full_like(degrees, loops)
+        scales = inverse_power(degrees + loops, 0.5)
+        return cls(matrix, loops, scales, scales)
+
+    def into(
+        self,
+        out: Out,
+        block: Packed,
+        then: Callable[[np.ndarray, slice], np.ndarray] = lambda piece, rows: piece,
+    ) -> Out:
+        """Write the product with `block` to `out`, another block. `then` sees each piece on its way."""
+        matrix, width = self.matrix, block.shape[1]
+        if matrix.shape != (len(out), len(block)):
+            raise ValueError(f"cannot multiply {matrix.shape} by {block.shape} into {out.shape}")
+        csr = (matrix.indptr, matrix.indices, matrix.data)
+        factors = self.right * block.scales
+
+        def multiply(rows: slice) -> None:
+            piece = np.empty((rows.stop - rows.start, block.codes.shape[1]), np.float32)
+            _product(rows.start, rows.stop, *csr, self.loops, self.left, factors, block.codes, piece)
+            out[rows] = then(piece[:, :width], rows)
+
+        # A row costs as much as some edges. Counting it so also keeps a piece in cache.
+        run(multiply, edge_blocks(matrix.indptr + 32 * np.arange(len(out) + 1), 1 << 16))
+        return out
+
+    def power(self, block: Packed, steps: int) -> Packed:
+        """Apply the filter `steps` times. `block` is overwritten."""
+        spare = Packed(*block.shape)
+        for _ in range(steps):
+            block, spare = self.into(spare, block), block
+        return block
+
+    def __call__(self, block: np.ndarray) -> np.ndarray:
+        """The product with a float32 block, which is rounded to 8 bits on the way."""
+        return self.into(empty_block(*block.shape), Packed.of(block))
+
+
+@vector_kernel
+def _pack(block: np.ndarray, bits: np.ndarray, codes: np.ndarray, scales: np.ndarray) -> None:
+    width = block.shape[1]
+    for u in range(len(block)):
+        top = np.int32(0)
+        for j in range(width):  # sizes of floats sort like their bits, and an integer maximum vectorises
+            top = max(top, np.int32(bits[u, j] & 0x7FFFFFFF))
+        scale = np.int32(top).view(np.float32) / np.float32(127)
+        scales[u] = scale
+        inverse = np.float32(1) / scale if scale > 1e-37 else np.float32(0)
+        for j in range(width):
+            codes[u, j] = np.int32(np.rint(block[u, j] * inverse))
+        for j in range(width, codes.shape[1]):
+            codes[u, j] = 0
+
+
+@kernel
+def _unpack(codes: np.ndarray, scales: np.ndarray, block: np.ndarray) -> None:
+    for u in range(len(block)):
+        scale = scales[u]
+        for j in range(block.shape[1]):
+            block[u, j] = scale * np.float32(codes[u, j])
+
+
+@inline
+def _panel(
+    u: int,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    loop: float,
+    left: float,
+    factors: np.ndarray,
+    codes: np.ndarray,
+    column: int,
+    lanes: int,
+) -> object:
+    """Row `u` of the product, in the columns `column : column + lanes`."""
+    width, final, zero = codes.shape[1], len(indices) - 1, splat(0.0, lanes)
+    sums = multiply_add(splat(loop * factors[u], lanes), load_codes(codes, u * width + column, lanes), zero)
+    for entry in range(indptr[u], indptr[u + 1]):
+        coming, v = indices[np.uint64(min(entry + 24, final))], indices[np.uint64(entry)]
+        prefetch(factors, coming)
+        prefetch(codes, coming * width + column)
+        if lanes > _PANEL:
+            prefetch(codes, coming * width + column + lanes - 1)
+        weight = data[np.uint64(entry)] * factors[np.uint64(v)]
+        sums = multiply_add(splat(weight, lanes), load_codes(codes, v * width + column, lanes), sums)
+    return multiply_add(splat(left, lanes), sums, zero)
+
+
+@kernel
+def _product(
+    start: int,
+    stop: int,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    loops: np.ndarray,
+    left: np.ndarray,
+    factors: np.ndarray,
+    codes: np.ndarray,
+    piece: np.ndarray,
+) -> None:
+    width = codes.shape[1]
+    for u in range(start, stop):
+        column = 0
+        while column < width:
+            at, loop, scale = (u - start) * width + column, loops[u], left[u]
+            if width - column == 96:
+                store(piece, at, _panel(u, indptr, indices, data, loop, scale, factors, codes, column, 96))
+                column += 96
+            elif width - column >= 64:
+                store(piece, at, _panel(u, indptr, indices, data, loop, scale, factors, codes, column, 64))
+                column += 64
+            else:
+                store(piece, at, _panel(u, indptr, indices, data, loop, scale, factors, codes, column, 32))
+                column += 32

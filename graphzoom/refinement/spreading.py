@@ -1,0 +1,73 @@
+"""The default refiner's vectors of the features, and how they join those of the edges."""
+
+from functools import partial
+
+import numpy as np
+
+from graphzoom.features import reduce_features
+from graphzoom.graph import Graph, Matrix
+from graphzoom.linalg import empty_block, gram, working_width
+from graphzoom.linalg.operators import inverse_power
+from graphzoom.linalg.packed import Filter, Packed, fill_rows
+from graphzoom.linalg.whitening import Whitening, evening, sampled
+
+_OWN = 0.2  # the share of a node's own features beside the spread ones
+_KNEE, _FEW = 16, 32  # components
+_HEAVIEST = 2.2
+
+
+def feature_part(
+    graph: Graph, features: Matrix, width: int, hops: int, rng: np.random.Generator
+) -> tuple[Packed, str]:
+    """Return unit rows of the features after `hops` steps, and the name of their weighting.
+
+    With hops, the features are reduced to the axes on which neighbours vary together, and not just to
+    those of most variance. Those are often taken by frequent words that say nothing.
+    """
+    if hops:
+        scales = inverse_power(np.where(graph.neighbor_counts, graph.degrees, 1), 0.5)
+        lazy = Filter(graph.weights, inverse_power(scales, 2) / 2, scales, scales)
+        reduced, scaling = reduce_features(features, working_width(width), rng, lazy)
+    else:
+        reduced, scaling = reduce_features(features, working_width(width), rng)
+    block = Packed.of(reduced)
+    del reduced
+    block = _spread(graph, block, hops)
+    whitening = Whitening(block[sampled(block)], None, _denoising, directions=False)
+    return fill_rows(block, lambda rows: whitening(block[rows])), scaling
+
+
+def natural_weight(part: Packed) -> float:
+    """A weight that grows with the directions that the features fill, so that a few cannot drown out many."""
+    moments = gram(part[sampled(part)])
+    return float(min(0.2 + 0.15 * np.trace(moments) ** 2 / max((moments**2).sum(), 1e-30), _HEAVIEST))
+
+
+def join(structure: Packed, features: Packed, weight: float) -> np.ndarray:
+    """Return unit rows of the PCA of [structure, weight · features], as wide as `structure`."""
+
+    def both(rows: slice) -> np.ndarray:
+        return np.hstack([structure[rows], np.float32(weight) * features[rows]])
+
+    whitening = Whitening(both(sampled(structure)), structure.shape[1], evening(0), directions=False)
+    return fill_rows(empty_block(*structure.shape), lambda rows: whitening(both(rows)))
+
+
+def _spread(graph: Graph, own: Packed, hops: int) -> Packed:
+    """Return a multiple of αX + (1 − α)/K · Σ_(k=1…K) F^k X, the filter of Zhu and Koniusz's S²GC (2021)."""
+    operator, total = Filter.symmetric(graph.weights, graph.degrees, 0.1), own
+
+    def add_own(share: np.float32, piece: np.ndarray, rows: slice) -> np.ndarray:
+        return piece + share * own[rows]
+
+    for hop in range(1, hops + 1):  # Horner's rule
+        share = np.float32(hops * _OWN / (1 - _OWN) if hop == hops else 1)
+        total = operator.into(Packed(*own.shape), total, partial(add_own, share))
+    return total
+
+
+def _denoising(sizes: np.ndarray) -> np.ndarray:
+    """Even out the first components, and damp those far below them. A few columns are left as they are."""
+    if len(sizes) <= _FEW:
+        return np.ones_like(sizes)
+    return sizes**2 / np.hypot(sizes, sizes[_KNEE]) ** 3
