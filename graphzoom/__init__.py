@@ -1,4 +1,4 @@
-"""GraphZoom: node vectors for large graphs. Fuse features, coarsen, embed, refine."""
+"""GraphZoom: node vectors for large graphs without labels, and node classes from few labels."""
 
 from typing import TYPE_CHECKING
 
@@ -13,12 +13,17 @@ if TYPE_CHECKING:
     from graphzoom.errors import GraphZoomWarning as GraphZoomWarning
     from graphzoom.errors import InputError as InputError
     from graphzoom.evaluation import evaluate as evaluate
+    from graphzoom.evaluation import evaluate_links as evaluate_links
+    from graphzoom.evaluation.protocols import evaluate_head as evaluate_head
     from graphzoom.fusion import fuse as fuse
     from graphzoom.graph import Graph as Graph
+    from graphzoom.heads import load_head as load_head
     from graphzoom.io import read_embedding as read_embedding
     from graphzoom.io import read_graph as read_graph
     from graphzoom.io import read_labels as read_labels
     from graphzoom.pipeline import GraphZoom as GraphZoom
+    from graphzoom.plotting import plot as plot
+    from graphzoom.propagation import personalized_pagerank as personalized_pagerank
     from graphzoom.refinement import refine as refine
     from graphzoom.testing import check_embedder as check_embedder
 
@@ -35,8 +40,10 @@ _HOMES = {
     "coarsen": "coarsening",
     "compare": "comparison",
     "evaluate": "evaluation",
+    "evaluate_head": "evaluation.protocols",
     "evaluate_links": "evaluation",
     "fuse": "fusion",
+    "load_head": "heads",
     "personalized_pagerank": "propagation",
     "plot": "plotting",
     "read_embedding": "io",

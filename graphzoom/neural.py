@@ -3,6 +3,7 @@
 Importing this module imports torch, so do that only after `require_extra("torch", ...)`.
 """
 
+import copy
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.errors import InputError
+from graphzoom.graph import with_data
 from graphzoom.parallel import thread_count
 
 # OpenMP's threads spin for milliseconds between operations. If another program holds a core, each of our
@@ -22,6 +24,7 @@ if "OMP_WAIT_POLICY" not in os.environ:
 
 import torch
 from torch.nn.functional import embedding_bag
+from torch.optim.adam import adam
 
 
 def pick_device(name: str) -> torch.device:
@@ -57,12 +60,61 @@ def constant(size: int, value: float = 0.0) -> torch.nn.Parameter:
     return torch.nn.Parameter(torch.full((size,), value, dtype=torch.float32))
 
 
+class Adam:
+    """Torch's fused Adam. Its own class would first import torch's compiler, which takes seconds.
+
+    The L2 `decay` acts on `decayed`, or on all weights.
+    """
+
+    def __init__(
+        self, network: torch.nn.Module, rate: float, decay: float = 0.0, decayed: torch.Tensor | None = None
+    ) -> None:
+        self.network, self.rate = network, rate
+        self.groups: dict[float, list[tuple[torch.Tensor, ...]]] = {}
+        for weights in network.parameters():
+            state = (torch.zeros_like(weights), torch.zeros_like(weights), weights.new_zeros(()))
+            own = decay if decayed is None or weights is decayed else 0.0
+            self.groups.setdefault(own, []).append((weights, *state))
+
+    def step(self, loss: torch.Tensor) -> None:
+        """Move the weights down the gradient of `loss`."""
+        loss.backward()
+        for decay, group in self.groups.items():
+            if moved := [
+                (state[0], state[0].grad, *state[1:]) for state in group if state[0].grad is not None
+            ]:
+                weights, slopes, means, squares, steps = map(list, zip(*moved, strict=True))
+                usual: dict[str, Any] = {
+                    "beta1": 0.9,
+                    "beta2": 0.999,
+                    "eps": 1e-8,
+                    "amsgrad": False,
+                    "maximize": False,
+                }
+                with torch.no_grad():
+                    adam(
+                        weights,
+                        slopes,
+                        means,
+                        squares,
+                        [],
+                        steps,
+                        fused=True,
+                        lr=self.rate,
+                        weight_decay=decay,
+                        **usual,
+                    )
+        self.network.zero_grad()
+
+
 class Sparse:
     """A fixed CSR matrix on a device. `matrix @ block` passes gradients to the block.
 
     The product is `embedding_bag`, which torch has tuned on every device. On the CPU it shares torch's
     threads, which would otherwise spin beside ours.
     """
+
+    _original: "Sparse | None" = None
 
     def __init__(self, matrix: sp.csr_array, device: torch.device) -> None:
         self.matrix, self.device, self.shape = matrix, device, matrix.shape
@@ -71,7 +123,23 @@ class Sparse:
 
     @cached_property
     def transposed(self) -> "Sparse":
-        return Sparse(self.matrix.T.tocsr(), self.device)
+        if self._original is None:
+            return Sparse(self.matrix.T.tocsr(), self.device)
+        pattern, order = self._original._transposed_places
+        return pattern.with_data(self.data.index_select(0, order))
+
+    @cached_property
+    def _transposed_places(self) -> tuple["Sparse", torch.Tensor]:
+        """The pattern of the transpose, and where each of its entries comes from."""
+        places = with_data(self.matrix, np.arange(self.matrix.nnz, dtype=self.matrix.indptr.dtype)).T.tocsr()
+        return Sparse(places, self.device), torch.from_numpy(places.data).to(self.device)
+
+    def with_data(self, data: torch.Tensor) -> "Sparse":
+        """This pattern with other values. All such copies share the work of transposing it."""
+        other = copy.copy(self)
+        vars(other).pop("transposed", None)
+        other.data, other._original = data, self._original or self
+        return other
 
     def __matmul__(self, block: torch.Tensor) -> torch.Tensor:
         return _Product.apply(block, self)

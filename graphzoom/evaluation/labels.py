@@ -9,6 +9,8 @@ import scipy.sparse as sp
 from graphzoom.errors import InputError
 from graphzoom.names import Named, as_names
 
+SEVERAL = (set, frozenset, list, tuple)  # a value of these types holds several classes
+
 
 class Split(NamedTuple):
     """Row numbers of the three parts of a split."""
@@ -137,8 +139,14 @@ def as_labels(labels: Any, nodes: np.ndarray) -> Labels:
         return Labels(nodes, labels)
     names, classes = [], []
     for name, value in items:
-        for one in (value if isinstance(value, set | frozenset | list | tuple) else [value]) or [None]:
+        for one in (value if isinstance(value, SEVERAL) else [value]) or [None]:
             names.append(name)
-            # NaN differs from itself, and -1 means "none" as it does in arrays.
-            classes.append("" if one is None or one != one or one == -1 else one)
+            classes.append("" if one is None or one != one else one)  # NaN differs from itself
+    if not are_signs(classes):  # otherwise -1 means "none", as it does in arrays
+        classes = ["" if one == -1 else one for one in classes]
     return from_pairs(names, classes)
+
+
+def are_signs(classes: Iterable[object]) -> bool:
+    """Whether the only classes are -1 and 1. Then -1 is a class, since one class alone would be no use."""
+    return {str(name).removesuffix(".0").removeprefix("+") for name in set(classes)} - {""} == {"-1", "1"}

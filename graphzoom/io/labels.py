@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from graphzoom.errors import InputError, warn
-from graphzoom.evaluation.labels import Labels, from_pairs
+from graphzoom.evaluation.labels import Labels, are_signs, from_pairs
 from graphzoom.io import headings
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.columns import named_as_answers
@@ -64,9 +64,10 @@ def _from_table(table: Table, column: str | int | None) -> Labels:
     notes = [*table.notes, f"classes from column {table.title(class_column)}"]
     if ignored := [at for at in table.value_columns if at not in (class_column, split_column)]:
         notes.append(f"columns ignored: {table.titles(ignored)}")
-    if marks := sorted(_NO_CLASS.intersection(classes) - {""}):
+    none = _NO_CLASS - {"-1"} if are_signs(set(classes) - (_NO_CLASS - {"-1"})) else _NO_CLASS
+    if marks := sorted(none.intersection(classes) - {""}):
         notes.append(f"read as unlabelled: {', '.join(marks)}")
-    classes = ["" if name in _NO_CLASS else name for name in classes]
+    classes = ["" if name in none else name for name in classes]
     parts = None if split_column is None else _parts(table, split_column)
     try:
         return from_pairs(names, classes, parts, ["; ".join(notes)])

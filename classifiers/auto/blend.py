@@ -1,0 +1,41 @@
+"""Weighs several models' logits by their loss on held-out nodes."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from classifiers.problem import Held, Problem
+from classifiers.scoring import cross_entropy
+from graphzoom.parallel import run_blas
+
+_PULL = 2.0  # towards equal weights, in nodes' worth of loss
+
+
+def blend_weights(logits: np.ndarray, problem: Problem, places: np.ndarray) -> np.ndarray:
+    """Return the non-negative weights (models,) whose sum of `logits` (models, places, c) loses least."""
+    even, flat = np.full(len(logits), 1 / len(logits)), logits.reshape(len(logits), -1).astype(float)
+    y, weights = problem.y[places], problem.weights[places]
+
+    def objective(shares: np.ndarray) -> tuple[float, np.ndarray]:
+        losses, slopes = cross_entropy((shares @ flat).reshape(y.shape), y, problem.multilabel)
+        loss = losses @ weights + _PULL * np.sum((shares - even) ** 2)
+        gradient = flat @ (slopes * weights[:, None]).ravel() + 2 * _PULL * (shares - even)
+        return loss / len(y), gradient / len(y)
+
+    def solve(start: np.ndarray) -> np.ndarray:
+        return minimize(objective, start, jac=True, bounds=[(0, None)] * len(start), tol=1e-6).x
+
+    return run_blas(solve, [even])[0].astype(np.float32)
+
+
+def blended(shares: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    return np.einsum("m,mij->ij", shares, logits)
+
+
+def fair_blend(logits: np.ndarray, problem: Problem, places: np.ndarray) -> Held:
+    """The blended logits, each third of them under weights that were fitted to the rest."""
+    result, thirds = np.empty_like(logits[0]), np.arange(len(places)) % 3
+    for third in np.unique(thirds):
+        own = thirds == third
+        rest = ~own if len(places) > 1 else own
+        result[own] = blended(blend_weights(logits[:, rest], problem, places[rest]), logits[:, own])
+    return Held(places, result)

@@ -1,0 +1,34 @@
+"""The part of a graph that some rows can see within a number of hops."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+
+class Field(NamedTuple):
+    """Nodes in the order of their distance from the rows, so that every step works on a prefix of them."""
+
+    nodes: np.ndarray
+    steps: list[sp.csr_array]  # first to last. Equal steps are the same object.
+
+
+def field_of(operator: sp.csr_array, rows: np.ndarray, depth: int) -> Field:
+    """Cut N down so that the `steps`, applied to a block's `nodes`, give `rows` of N^depth · block."""
+    place = np.full(operator.shape[0], -1, operator.indices.dtype)
+    rings, sizes = [rows], [len(rows)]
+    place[rows] = np.arange(len(rows))
+    for _ in range(depth):
+        near = operator[rings[-1]].indices
+        rings.append(np.unique(near[place[near] < 0]))
+        place[rings[-1]] = np.arange(sizes[-1], sizes[-1] + len(rings[-1]))
+        sizes.append(sizes[-1] + len(rings[-1]))
+    nodes = np.concatenate(rings)
+    inner = operator[nodes[: sizes[max(depth - 1, 0)]]]
+    columns, shapes = place[inner.indices], [(sizes[at], sizes[at + 1]) for at in reversed(range(depth))]
+    blocks = {}
+    for height, width in set(shapes):
+        stop = inner.indptr[height]
+        arrays = (inner.data[:stop], columns[:stop], inner.indptr[: height + 1])
+        blocks[height, width] = sp.csr_array(arrays, shape=(height, width))
+    return Field(nodes, [blocks[shape] for shape in shapes])

@@ -1,0 +1,48 @@
+"""The graph convolutional network."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from classifiers.base import estimator
+from classifiers.field import field_of
+from classifiers.full_batch import FullBatchHead
+from classifiers.inputs import features_of
+from classifiers.neural import noise_on
+from graphzoom.graph import Graph
+
+if TYPE_CHECKING:
+    from classifiers.networks.layers import Noise
+
+
+@estimator
+class GCN(FullBatchHead):
+    """Graph convolutional network (Kipf and Welling, ICLR 2017): softmax(Â·ReLU(ÂXW₀)·W₁). Needs torch.
+
+    Each of its `layers` is one hop. The other settings are those of `NeuralHead`.
+    """
+
+    hidden: int = 16
+    epochs: int = 200
+    patience: int | None = 10
+
+    _decay = 5e-4
+
+    def _forward(
+        self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, noise: "Noise"
+    ) -> Callable[[], Any]:
+        from classifiers.networks.propagation import convolve, put_steps
+
+        nodes, steps = field_of(operator, rows, self.layers)
+        return partial(
+            convolve, network, put_steps(steps, noise), noise.put(self.scaling_(features_of(graph)[nodes]))
+        )
+
+    def _logits(self, graph: Graph) -> np.ndarray:
+        with noise_on(self.device) as noise:
+            network = self._restored(self._network(self.n_features_in_, noise))
+            forward = self._forward(graph, self._operator(graph), np.arange(graph.n_nodes), network, noise)
+            return forward().cpu().numpy()

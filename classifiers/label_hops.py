@@ -1,0 +1,66 @@
+"""Propagated labels in which no node sees its own."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.linalg import times
+from graphzoom.parallel import even_blocks
+from graphzoom.propagation import hop_stack, hops
+
+_EXACT_WORK = 1 << 29  # labelled nodes times entries of the operator
+_FOLDS = 16
+
+
+def label_shares(
+    operator: sp.csr_array,
+    sources: np.ndarray,
+    y: np.ndarray,
+    steps: int,
+    density: float,
+    rows: np.ndarray | None = None,
+) -> np.ndarray:
+    """`label_hops` as shares of the labels that arrived, and a last column for all: (steps, rows, c + 1).
+
+    They fade where far fewer arrived than the `density` of labelled nodes leads one to expect.
+    """
+    stack = label_hops(operator, sources, np.c_[y, np.ones(len(y), np.float32)], steps, rows)
+    for hop in stack:
+        hop /= hop[:, -1:] + np.float32(density / 4)
+    return stack
+
+
+def label_hops(
+    operator: sp.csr_array, sources: np.ndarray, y: np.ndarray, steps: int, rows: np.ndarray | None = None
+) -> np.ndarray:
+    """Return N^k·Y − diag(N^k)·Y for k = 1 … steps, and for `rows` or all: (steps, rows, c).
+
+    Y is `y` (m, c) on the rows `sources`, and zero elsewhere. Where the diagonal is too dear, a source sees
+    the labels of 15 of 16 folds instead, scaled up. Either way its own label is never added in, so not even
+    rounding can tell it.
+    """
+    n = operator.shape[0]
+    block = np.zeros((n, y.shape[1]), np.float32)
+    block[sources] = y
+    stack = hop_stack([operator], block, steps, rows)[0, 1:]
+    place = np.arange(n) if rows is None else np.full(n, -1)
+    if rows is not None:
+        place[rows] = np.arange(len(rows))
+    asked = np.flatnonzero(place[sources] >= 0)
+    # The choice must not depend on `rows`, or training and prediction would differ.
+    if len(sources) * operator.nnz <= _EXACT_WORK or len(sources) <= _FOLDS * y.shape[1]:
+        flipped = operator.T.tocsr()
+        for part in (asked[at] for at in even_blocks(len(asked), 64)):
+            units, own = np.zeros((n, -(-len(part) // 8) * 8), np.float32), np.arange(len(part))
+            units[sources[part], own] = 1
+            for step, reach in enumerate(hops(flipped, units, steps)):
+                if step:
+                    shares = reach[sources, : len(part)]
+                    shares[part, own] = 0
+                    stack[step - 1, place[sources[part]]] = times(shares.T, y)
+        return stack
+    folds = np.random.default_rng(0).permutation(len(sources)) % _FOLDS
+    for fold in range(_FOLDS):
+        block[sources] = y * np.where(folds == fold, 0, _FOLDS / (_FOLDS - 1)).astype(np.float32)[:, None]
+        members = sources[asked[folds[asked] == fold]]
+        stack[:, place[members]] = hop_stack([operator], block, steps, members)[0, 1:]
+    return stack

@@ -1,0 +1,156 @@
+"""Logistic regression on features that a fixed polynomial of Â has smoothed. No torch is needed."""
+
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.linalg import LinearOperator
+
+from classifiers.base import Head, estimator
+from classifiers.inputs import learn_scaling, multiply
+from classifiers.problem import Held, Problem
+from classifiers.regression import Design, regress
+from graphzoom import progress
+from graphzoom.errors import check_integer, check_number
+from graphzoom.graph import Graph, Matrix
+from graphzoom.parallel import even_blocks
+from graphzoom.propagation import polynomial, transition
+
+MOST_HOPS = 1000
+# Inputs are formed if one side is this short and they fit in 256 MB.
+_SHORT_SIDE, _MOST_CELLS = 1024, 1 << 26
+
+
+class Smoothed(LinearOperator):
+    """Some rows of p(Â)·X. Multiplying by it smooths a column per class, and not one per feature."""
+
+    def __init__(
+        self, operator: sp.csr_array | None, coefficients: list[float], x: Matrix, rows: np.ndarray
+    ) -> None:
+        super().__init__(np.float32, (len(rows), x.shape[1]))
+        self.operator, self.coefficients = operator, coefficients
+        self.x: Matrix = x[rows] if operator is None else x
+        self.rows = np.arange(len(rows)) if operator is None else rows
+
+    @cached_property
+    def _flipped(self) -> Matrix:
+        return self.x.T if isinstance(self.x, np.ndarray) else self.x.T.tocsr()
+
+    def _smooth(self, block: np.ndarray) -> np.ndarray:
+        return block if self.operator is None else polynomial(self.operator, block, self.coefficients)
+
+    def _matmat(self, block: np.ndarray) -> np.ndarray:
+        return self._smooth(multiply(self.x, block))[self.rows]
+
+    def _rmatmat(self, block: np.ndarray) -> np.ndarray:
+        spread = np.zeros((self.x.shape[0], block.shape[1]), np.float32)
+        spread[self.rows] = block
+        return multiply(self._flipped, self._smooth(spread))  # Â is symmetric
+
+    def formed(self) -> Design:
+        """The matrix itself if that is small, computed from its shorter side."""
+        m, f = self.shape
+        if min(m, f) > _SHORT_SIDE or m * f > _MOST_CELLS:
+            return self
+        if self.operator is None:
+            return self.x if isinstance(self.x, np.ndarray) else self.x.toarray()
+        side, size = (self.T, m) if m < f else (self, f)
+        pieces = even_blocks(size, 64)
+        block = np.hstack([side.matmat(np.eye(size, p.stop - p.start, -p.start, np.float32)) for p in pieces])
+        return np.ascontiguousarray(block.T if m < f else block)
+
+
+@estimator
+class Logistic(Head):
+    """Logistic regression on each node's own features or vectors.
+
+    Parameters
+    ----------
+    C : the inverse L2 penalty, for inputs of mean length 1. "auto" chooses it on held-out nodes.
+    """
+
+    C: float | str = "auto"
+
+    _counts = "unit"
+
+    def check(self) -> None:
+        if self.C != "auto":
+            check_number('C, if not "auto",', self.C, 0, strict=True)
+        super().check()
+
+    def _coefficients(self) -> list[float]:
+        return [1.0]
+
+    def _inputs(self, graph: Graph) -> tuple[sp.csr_array | None, list[float], Matrix]:
+        coefficients = self._coefficients()
+        operator = transition(graph, loops=1) if len(coefficients) > 1 else None
+        return operator, coefficients, self.scaling_(graph.features)
+
+    def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
+        self.scaling_ = learn_scaling(graph.features, self._counts)
+        inputs = self._inputs(graph)
+        with progress.task(f"fitting {type(self).__name__}"):
+            whole = Smoothed(*inputs, problem.rows[problem.train]).formed()
+
+            def design(places: np.ndarray) -> Design:
+                if isinstance(whole, np.ndarray) and np.isin(places, problem.train).all():
+                    return whole[np.searchsorted(problem.train, places)]
+                return Smoothed(*inputs, problem.rows[places])
+
+            models, held = regress(design, problem, None if isinstance(self.C, str) else self.C)
+        self.linear_ = models[-1]
+        self.choices_["C"] = self.linear_.C
+        return held
+
+    def _logits(self, graph: Graph) -> np.ndarray:
+        return self.linear_(Smoothed(*self._inputs(graph), np.arange(graph.n_nodes)))
+
+    def _votes(self, graph: Graph, row: int) -> tuple[np.ndarray, np.ndarray]:
+        operator, coefficients, x = self._inputs(graph)
+        weights = np.eye(graph.n_nodes, 1, -row, np.float32)
+        weights = weights if operator is None else polynomial(operator, weights, coefficients)
+        return weights[:, 0], multiply(x, self.linear_.coefficients) + self.linear_.intercept / weights.sum()
+
+
+@estimator
+class SGC(Logistic):
+    """Simple graph convolution (Wu et al., ICML 2019): logistic regression on Â^K·X.
+
+    Parameters
+    ----------
+    hops : K
+    """
+
+    hops: int = 2
+
+    _counts = "sum"
+
+    def check(self) -> None:
+        check_integer("hops", self.hops, 1, MOST_HOPS)
+        super().check()
+
+    def _coefficients(self) -> list[float]:
+        return [0.0] * self.hops + [1.0]
+
+
+@estimator
+class S2GC(SGC):
+    """Simple spectral graph convolution (Zhu and Koniusz, ICLR 2021): SGC on a mean of hops.
+
+    The inputs are αX + (1 − α)/K · Σ Â^k·X, for k = 1 … K.
+
+    Parameters
+    ----------
+    hops : K
+    alpha : α, the share of a node's own features
+    """
+
+    hops: int = 16
+    alpha: float = 0.05
+
+    def check(self) -> None:
+        check_number("alpha", self.alpha, 0, 1)
+        super().check()
+
+    def _coefficients(self) -> list[float]:
+        return [self.alpha] + [(1 - self.alpha) / self.hops] * self.hops

@@ -1,0 +1,99 @@
+"""Dropout for dense and sparse inputs, and the networks that classify one node's features."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+
+from graphzoom.errors import InputError
+from graphzoom.graph import Matrix
+from graphzoom.neural import Sparse, glorot
+from graphzoom.parts import blamed
+
+Rows: TypeAlias = torch.Tensor | Sparse
+
+
+class Noise:
+    """A device, and random numbers that leave torch's global generator alone."""
+
+    def __init__(self, rng: np.random.Generator, device: torch.device) -> None:
+        self.rng, self.device = rng, device
+        self._generator = torch.Generator(device).manual_seed(int(rng.integers(2**62)))
+
+    def put(self, matrix: Matrix) -> Any:
+        """The matrix on the device."""
+        if isinstance(matrix, np.ndarray):
+            return torch.from_numpy(matrix).to(self.device)
+        return Sparse(matrix, self.device)
+
+    def mask(self, shape: torch.Size, rate: float) -> torch.Tensor:
+        """Zeros with probability `rate`, and else 1 / (1 − rate)."""
+        count, scale = shape.numel(), np.float32(1 / (1 - rate))
+        if self.device.type != "cpu":
+            return (torch.rand(shape, generator=self._generator, device=self.device) >= rate) * float(scale)
+        # Sixteen bits an entry are ten times faster than torch's serial generator.
+        bits = self.rng.bit_generator.random_raw(-(-count // 4)).view(np.uint16)[:count]
+        return torch.from_numpy(np.multiply(bits >= round(rate * 65536), scale)).view(shape)
+
+    def drop(self, rows: Any, rate: float) -> Any:
+        """Dropout on a tensor, or on the stored entries of a sparse matrix. `rows` is not changed."""
+        if not rate:
+            return rows
+        if isinstance(rows, Sparse):
+            return rows.with_data(self.mask(rows.data.shape, rate).mul_(rows.data))
+        return rows * self.mask(rows.shape, rate)
+
+
+class Perceptron(torch.nn.Module):
+    """Weight matrices without biases, with ReLU between them and dropout before each."""
+
+    def __init__(self, widths: list[int], dropout: float, noise: Noise) -> None:
+        super().__init__()
+        self.weights = torch.nn.ParameterList(glorot(*shape, noise.rng) for shape in pairwise(widths))
+        self.dropout, self.noise = dropout, noise
+        self.to(noise.device)
+
+    def layer(self, depth: int, rows: Any, weight: torch.Tensor) -> torch.Tensor:
+        rows = torch.relu(rows) if depth else rows
+        return self.noise.drop(rows, self.dropout * self.training) @ weight
+
+    def forward(self, rows: Rows) -> Rows:
+        for depth, weight in enumerate(self.weights):
+            rows = self.layer(depth, rows, weight)
+        return rows
+
+
+class Foreign(torch.nn.Module):
+    """A copy of a user's module, or the result of `build(features, classes)`. It is given dense rows."""
+
+    def __init__(self, given: Any, features: int, classes: int, noise: Noise) -> None:
+        super().__init__()
+        self.classes, self.noise = classes, noise
+        with self._seeded(), blamed("network", given):
+            built = copy.deepcopy(given) if isinstance(given, torch.nn.Module) else given(features, classes)
+            self.module = built.to(noise.device)
+            self.eval()(torch.zeros(2, features, device=noise.device))  # this also shapes lazy modules
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        with self._seeded(), blamed("network", self.module):
+            logits = self.module(rows)
+            if logits.shape != (len(rows), self.classes):
+                raise InputError(
+                    f"the network returned the shape {tuple(logits.shape)} for {len(rows):,} nodes; "
+                    f"it must return {self.classes:,} logits for each, one per class"
+                )
+        return logits
+
+    @contextmanager
+    def _seeded(self) -> Iterator[None]:
+        """Torch's own layers draw from its global generator, so seed it and then put it back."""
+        device, seed = self.noise.device, int(self.noise.rng.integers(2**62))
+        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+            torch.default_generator.manual_seed(seed)
+            if device.type == "cuda":
+                torch.cuda.default_generators[device.index or 0].manual_seed(seed)
+            yield

@@ -1,0 +1,107 @@
+"""The one training loop of the heads on torch."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from classifiers import scoring
+from classifiers.problem import Held, Problem
+from graphzoom import progress
+from graphzoom.errors import InputError
+from graphzoom.neural import Adam
+
+_MANY_STOPPERS = 100
+
+
+class Schedule(NamedTuple):
+    title: str
+    learning_rate: float
+    weight_decay: float
+    epochs: int
+    patience: int | None
+
+
+class Batch(NamedTuple):
+    """Logits with their targets, which may be soft, and a weight per row."""
+
+    logits: torch.Tensor
+    y: np.ndarray
+    weights: np.ndarray
+
+
+class Stopping:
+    """The rule of Gasteiger et al. (ICLR 2019): wait for a score or a loss that matches or beats its best.
+
+    The epoch to keep has the best score, and of those the lowest loss. On few nodes, or with all of them
+    right, a score matches its best for ever, so there it must beat it.
+    """
+
+    def __init__(self, patience: int | None, count: int) -> None:
+        self.patience, self.ties = patience or math.inf, count >= _MANY_STOPPERS
+        self.best, self.lowest, self.waited = (-math.inf, -math.inf), math.inf, 0
+
+    def keeps(self, score: float, loss: float) -> bool:
+        """Take an epoch's figures, and say whether it is the best so far."""
+        matched = self.ties and score == self.best[0] < 1
+        self.waited = 0 if score > self.best[0] or matched or loss < self.lowest else self.waited + 1
+        self.lowest, before = min(self.lowest, loss), self.best
+        self.best = max(before, (score, -loss))
+        return self.best != before
+
+    @property
+    def over(self) -> bool:
+        return self.waited >= self.patience
+
+
+def train(
+    network: torch.nn.Module,
+    batches: Callable[[], Iterable[Batch]],
+    judged: Callable[[], torch.Tensor],
+    problem: Problem,
+    places: np.ndarray,
+    schedule: Schedule,
+    decayed: torch.Tensor | None = None,
+) -> tuple[Held, int, int]:
+    """Train, and leave the network at its best epoch. Return that epoch's logits, its number, and the last.
+
+    `batches()` yields one epoch. `judged()` gives the logits of the `places` to stop on. Weight decay acts
+    on `decayed`, or on all weights.
+    """
+    optimizer = Adam(network, schedule.learning_rate, schedule.weight_decay, decayed)
+    stopping, y, weights = (
+        Stopping(schedule.patience, len(places)),
+        problem.y[places],
+        problem.weights[places],
+    )
+    state = network.state_dict()  # it shares the network's memory
+    with progress.task(f"training {schedule.title}", schedule.epochs) as advance:
+        for epoch in range(schedule.epochs + 1):
+            network.train()
+            for batch in batches() if epoch else ():
+                optimizer.step(_loss(batch, problem.multilabel))
+            network.eval()
+            with torch.no_grad():
+                logits = judged().cpu().numpy()
+            if not np.isfinite(logits).all():
+                raise InputError(f"{schedule.title} diverged in epoch {epoch}; lower its learning_rate")
+            loss = np.average(scoring.cross_entropy(logits, y, problem.multilabel)[0], weights=weights)
+            if stopping.keeps(problem.score(Held(places, logits)), float(loss)):
+                best = logits, epoch, {name: value.clone() for name, value in state.items()}
+            advance(1)
+            if stopping.over:
+                break
+    network.load_state_dict(best[2])
+    return Held(places, best[0]), best[1], epoch
+
+
+def _loss(batch: Batch, multilabel: bool) -> torch.Tensor:
+    y, weights = (torch.from_numpy(part).to(batch.logits.device) for part in batch[1:])
+    if multilabel:
+        losses = binary_cross_entropy_with_logits(batch.logits, y, reduction="none").sum(dim=1)
+    else:
+        losses = cross_entropy(batch.logits, y, reduction="none")
+    return (losses * weights).mean()

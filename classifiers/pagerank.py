@@ -1,0 +1,169 @@
+"""Predict, then propagate (Gasteiger, Bojchevski and Günnemann, ICLR 2019)."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from classifiers.base import estimator
+from classifiers.field import field_of
+from classifiers.full_batch import FullBatchHead
+from classifiers.inputs import features_of
+from classifiers.linear import MOST_HOPS
+from classifiers.neural import check_rate, noise_on
+from classifiers.problem import Fold, Problem
+from graphzoom.adjacency import as_csr
+from graphzoom.errors import InputError, check_choice, check_integer, check_number
+from graphzoom.graph import Graph, Matrix
+from graphzoom.parallel import even_blocks
+from graphzoom.parts import blamed
+from graphzoom.propagation import (
+    NORMALIZATIONS,
+    exact_pagerank,
+    pagerank_coefficients,
+    polynomial,
+    transition,
+)
+
+if TYPE_CHECKING:
+    from classifiers.networks.layers import Noise
+
+_MOST_ENTRIES = 1 << 25  # of Π. With their dropout, that takes 400 MB.
+_ROWS_AT_ONCE = 1 << 14
+
+
+@estimator
+class _PageRankHead(FullBatchHead):
+    """A network gives each node its own logits H, and personalised PageRank spreads them.
+
+    Parameters
+    ----------
+    alpha : the restart probability
+    edge_dropout : the share of the propagation's entries dropped in training
+    propagation : "sym" (Â), "row" or "col", each with self-loops; an (n, n) matrix; or a function that
+        takes the graph and returns one, which also serves for other graphs
+    network : in place of the two-layer perceptron, a torch module from dense rows of scaled features to a
+        logit per class, or a function (features, classes) that builds one. It is copied, and all its weights
+        decay.
+    """
+
+    alpha: float = 0.1
+    edge_dropout: float = 0.5
+    propagation: Any = "sym"
+    network: Any = None
+
+    def check(self) -> None:
+        check_number("alpha", self.alpha, 1e-3, 1)
+        check_rate("edge_dropout", self.edge_dropout)
+        if isinstance(self.propagation, str):
+            check_choice("propagation, if not a matrix or a function,", self.propagation, NORMALIZATIONS)
+        if self.network is not None and not callable(self.network):
+            raise InputError(
+                f"network must be a torch module, or a function that builds one, not {self.network!r}"
+            )
+        super().check()
+
+    def _propagate(self, operator: sp.csr_array, block: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _operator(self, graph: Graph) -> sp.csr_array:
+        if isinstance(self.propagation, str):
+            return transition(graph, self.propagation, loops=1)
+        with blamed("propagation", self.propagation):
+            given = self.propagation(graph) if callable(self.propagation) else self.propagation
+        matrix, n = as_csr(given, "propagation").astype(np.float32), graph.n_nodes
+        if matrix.shape != (n, n) or not np.isfinite(matrix.data).all():
+            raise InputError(
+                f"propagation must be a finite matrix with a row and a column for each of the {n:,} nodes, "
+                f"but its shape is {matrix.shape}; for several graphs, give a function of the graph"
+            )
+        return matrix
+
+    def _network(self, features: int, noise: "Noise") -> Any:
+        from classifiers.networks.layers import Foreign
+
+        if self.network is None:
+            return super()._network(features, noise)
+        return Foreign(self.network, features, self.n_classes_, noise)
+
+    def _inputs(self, features: Matrix, noise: "Noise") -> Any:
+        x = self.scaling_(features)
+        return noise.put(x if self.network is None or isinstance(x, np.ndarray) else x.toarray())
+
+    def _own_logits(self, graph: Graph) -> np.ndarray:
+        with noise_on(self.device) as noise:
+            network = self._restored(self._network(self.n_features_in_, noise))
+            blocks = even_blocks(graph.n_nodes, _ROWS_AT_ONCE)
+            return np.vstack(
+                [network(self._inputs(features_of(graph)[at], noise)).cpu().numpy() for at in blocks]
+            )
+
+    def _logits(self, graph: Graph) -> np.ndarray:
+        return self._propagate(self._operator(graph), self._own_logits(graph))
+
+    def _votes(self, graph: Graph, row: int) -> tuple[np.ndarray, np.ndarray]:
+        unit = np.eye(graph.n_nodes, 1, -row, np.float32)
+        return self._propagate(self._operator(graph).T.tocsr(), unit)[:, 0], self._own_logits(graph)
+
+
+@estimator
+class APPNP(_PageRankHead):
+    """A perceptron's logits H, spread by Z ← (1 − α)ÂZ + αH (Gasteiger et al., 2019). Needs torch.
+
+    Parameters
+    ----------
+    hops : the number of those steps. The other settings are those of `_PageRankHead` and `NeuralHead`.
+    """
+
+    hops: int = 10
+
+    def check(self) -> None:
+        check_integer("hops", self.hops, 0, MOST_HOPS)
+        super().check()
+
+    def _propagate(self, operator: sp.csr_array, block: np.ndarray) -> np.ndarray:
+        return polynomial(operator, block, pagerank_coefficients(self.alpha, self.hops))
+
+    def _forward(
+        self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, noise: "Noise"
+    ) -> Callable[[], Any]:
+        from classifiers.networks.propagation import power_iteration, put_steps
+
+        field = field_of(operator, rows, self.hops)
+        steps, x = put_steps(field.steps, noise), self._inputs(features_of(graph)[field.nodes], noise)
+        return lambda: power_iteration(
+            steps, network(x), self.alpha, self.edge_dropout * network.training, noise
+        )
+
+
+@estimator
+class PPNP(_PageRankHead):
+    """A perceptron's logits, spread by α(I − (1 − α)Â)⁻¹ (Gasteiger et al., 2019). Needs torch.
+
+    Training holds a dense row of that matrix per labelled node, so this is for small graphs or few labels.
+    The settings are those of `_PageRankHead` and `NeuralHead`.
+    """
+
+    def _propagate(self, operator: sp.csr_array, block: np.ndarray) -> np.ndarray:
+        return exact_pagerank(operator, block, self.alpha)
+
+    def _fold(self, problem: Problem, rng: np.random.Generator, most: int = 500) -> tuple[Fold, bool]:
+        return super()._fold(problem, rng, most)
+
+    def _forward(
+        self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, noise: "Noise"
+    ) -> Callable[[], Any]:
+        n, flipped = graph.n_nodes, operator.T.tocsr()
+        if len(rows) * n > _MOST_ENTRIES:
+            raise InputError(
+                f"PPNP would hold {len(rows):,} × {n:,} PageRank entries, about {12e-9 * len(rows) * n:.1f} GB "
+                "in training; use APPNP, which approximates it in memory linear in the graph"
+            )
+        ranks = np.empty((len(rows), n), np.float32)
+        for part in even_blocks(len(rows), 64):
+            units = np.zeros((n, part.stop - part.start), np.float32)
+            units[rows[part], np.arange(units.shape[1])] = 1
+            ranks[part] = self._propagate(flipped, units).T
+        matrix, x = noise.put(ranks), self._inputs(graph.features, noise)
+        return lambda: noise.drop(matrix, self.edge_dropout * network.training) @ network(x)

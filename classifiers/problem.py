@@ -1,0 +1,101 @@
+"""What a head is asked to learn: labelled rows, their weights, and which of them judge."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from classifiers import scoring
+from graphzoom.targets import Targets
+
+_FOLDS = 5
+_FEW = 1500  # with more labels than this, one fold judges well enough
+_JUDGES = 4000  # more held-out nodes would cost time and change no choice
+
+
+class Fold(NamedTuple):
+    """Places among the labelled nodes."""
+
+    train: np.ndarray
+    held: np.ndarray
+
+
+class Held(NamedTuple):
+    """Logits for labelled nodes, from models that did not train on them."""
+
+    places: np.ndarray
+    logits: np.ndarray
+
+
+@dataclass(frozen=True)
+class Problem:
+    """m labelled nodes of c classes."""
+
+    rows: np.ndarray  # (m,) rows of the graph
+    y: np.ndarray  # (m, c)
+    weights: np.ndarray  # (m,) with mean 1
+    multilabel: bool
+    train: np.ndarray  # the places that a final model may train on
+    folds: list[Fold]  # empty if no label can be spared
+
+    @classmethod
+    def of(cls, targets: Targets, balanced: bool, rng: np.random.Generator) -> Self:
+        """Judge on the validation nodes if there are any, and else on stratified folds."""
+        y, places, multilabel = targets.y, np.arange(len(targets.y)), targets.form != "single"
+        train, weights = places[~targets.validates], np.ones(len(y), np.float32)
+        if targets.validates.any():
+            folds = [Fold(train, places[targets.validates])]
+        else:
+            numbers = _deal(y, multilabel, rng)
+            used = range(min(numbers.max() + 1, _FOLDS if len(y) <= _FEW else 1))
+            folds = [Fold(places[numbers != fold], places[numbers == fold]) for fold in used]
+        for part in (train, places[targets.validates]):
+            if balanced and len(part):
+                rarity = (y[part] / np.maximum(y[part].sum(axis=0), 1)).max(axis=1)
+                weights[part] = rarity / rarity.mean()
+        folds = [Fold(fold.train, some(fold.held, _JUDGES, rng)) for fold in folds]
+        return cls(targets.rows, y, weights, multilabel, train, folds)
+
+    @property
+    def spares(self) -> bool:
+        """Whether the folds hold out labels that a final model may then train on."""
+        return bool(self.folds) and self.folds[0].train is not self.train
+
+    @property
+    def runs(self) -> list[np.ndarray]:
+        """The training places of each fold and, last, of the final model. With validation, those are one."""
+        return [fold.train for fold in self.folds if self.spares] + [self.train]
+
+    @property
+    def held(self) -> np.ndarray:
+        """The held-out places of all folds."""
+        return np.concatenate([fold.held for fold in self.folds])
+
+    def only(self, fold: Fold) -> Self:
+        """This problem with the fold's held-out nodes as its validation set."""
+        return replace(self, train=fold.train, folds=[fold])
+
+    def calibrate(self, held: Held) -> tuple[float, float]:
+        """The best factor on the logits, and the loss with it."""
+        return scoring.calibrate(held.logits, self.y[held.places], self.weights[held.places], self.multilabel)
+
+    def score(self, held: Held) -> float:
+        """Accuracy or micro-F1."""
+        chances = scoring.probabilities(held.logits, self.multilabel)
+        return scoring.score(chances, self.y[held.places], self.weights[held.places], self.multilabel)
+
+
+def some(places: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    """All of `places`, or a sorted sample of `most`."""
+    return places if len(places) <= most else np.sort(rng.choice(places, most, replace=False))
+
+
+def _deal(y: np.ndarray, multilabel: bool, rng: np.random.Generator) -> np.ndarray:
+    """Deal each class out to the folds in turn. The only node of a class gets −1, and always trains."""
+    counts = y.sum(axis=0)
+    rarest = np.where(y > 0, counts, np.inf).argmin(axis=1) if multilabel else y.argmax(axis=1)
+    order = np.lexsort((rng.permutation(len(y)), rarest))
+    order = order[counts[rarest[order]] > 1]
+    numbers = np.full(len(y), -1)
+    numbers[order] = np.arange(len(order)) % _FOLDS
+    return numbers

@@ -1,0 +1,128 @@
+"""Penalised logistic regression, with the penalty chosen on held-out nodes. It needs no torch."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse.linalg import LinearOperator
+
+from classifiers.problem import Held, Problem
+from classifiers.scoring import cross_entropy
+from graphzoom.linalg import gram, times
+from graphzoom.linalg.svd import principal_axes
+from graphzoom.parallel import even_blocks, run_blas
+
+Design: TypeAlias = np.ndarray | LinearOperator  # (nodes, f) inputs, which need not be formed
+
+# Inverse penalties, for centred rows of mean length 1.
+_PATH = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1e3, 1e4)
+_WITHOUT_JUDGES = 10.0
+_ITERATIONS = 100
+
+
+class Linear(NamedTuple):
+    """logits = x · coefficients + intercept."""
+
+    coefficients: np.ndarray
+    intercept: np.ndarray
+    C: float
+
+    def __call__(self, x: Design) -> np.ndarray:
+        return (
+            times(x, self.coefficients) if isinstance(x, np.ndarray) else x @ self.coefficients
+        ) + self.intercept
+
+
+def regress(
+    design: Callable[[np.ndarray], Design], problem: Problem, C: float | None = None
+) -> tuple[list[Linear], Held | None]:
+    """Return a model for each of the problem's `runs`. `design` gives the inputs of any places.
+
+    Without `C`, the penalty is relaxed until the calibrated held-out loss stops falling.
+    """
+
+    def work(strengths: Sequence[float]) -> tuple[list[Linear], Held | None]:
+        if not problem.folds:
+            return [Solver(design(problem.train), problem, problem.train).solve(C or _WITHOUT_JUDGES)], None
+        solvers = [Solver(design(fold.train), problem, fold.train) for fold in problem.folds]
+        inputs, trials = [design(fold.held) for fold in problem.folds], []
+        for strength in strengths:
+            models = [solver.solve(strength) for solver in solvers]
+            held = Held(problem.held, np.vstack([model(x) for model, x in zip(models, inputs, strict=True)]))
+            trials.append((problem.calibrate(held)[1], models, held))
+            if len(trials) > 2 and trials[-1][0] > 0.999 * min(trial[0] for trial in trials[:-1]):
+                break
+        models, held = min(trials, key=lambda trial: trial[0])[1:]
+        if problem.spares:
+            models.append(Solver(design(problem.train), problem, problem.train).solve(models[0].C))
+        return models, held
+
+    return run_blas(work, [_PATH if C is None else [C]])[0]  # L-BFGS calls BLAS too
+
+
+class Solver:
+    """Minimises Σ weight · cross-entropy + ‖W‖² / 2C by L-BFGS. Each solution starts from the last.
+
+    A dense design is turned to its principal axes. That leaves the problem as it is, makes it no wider than
+    it is tall, and lets a diagonal scaling even out the curvature.
+    """
+
+    def __init__(self, x: Design, problem: Problem, places: np.ndarray) -> None:
+        self.y, self.weights, self.multilabel = problem.y[places], problem.weights[places], problem.multilabel
+        n, self.axes = len(places), None
+        if isinstance(x, np.ndarray):
+            self.mean = x.mean(axis=0, dtype=float).astype(np.float32)
+            x = x - self.mean
+            values, axes = principal_axes(gram(x if n >= x.shape[1] else x.T))
+            self.axes = axes.astype(np.float32) if n >= x.shape[1] else times(x.T, axes / values)
+            x = times(x, self.axes)
+            energies, self.offset = np.einsum("ij,ij->j", x, x, dtype=float), np.zeros(x.shape[1], np.float32)
+        else:
+            self.mean = self.offset = (x.T @ np.full((n, 1), 1 / n, np.float32))[:, 0]
+            signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), (n, 32))
+            energies = np.mean((x.T @ (signs - signs.mean(axis=0))).astype(float) ** 2, axis=1)
+        self.x, self.energies = x, energies
+        self.unit = max(energies.sum() / n, 1e-12 * float(np.sum(self.mean**2))) or 1.0
+        self.solution = np.zeros((x.shape[1] + 1, self.y.shape[1]))
+        shares = (np.average(self.y, axis=0, weights=self.weights) * n + 0.5) / (n + 1)
+        self.solution[-1] = np.log(shares / (1 - shares) if self.multilabel else shares)
+        self.curvature = float(np.mean(shares * (1 - shares))) / 2
+
+    def solve(self, C: float) -> Linear:
+        """The model for the inverse penalty `C`."""
+        n, penalty = len(self.y), self.unit / C
+        penalties = np.r_[np.full(len(self.energies), penalty), 1e-3][:, None]
+        steps = np.sqrt(n / (self.curvature * np.r_[self.energies, n][:, None] + penalties))
+
+        def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            solution = flat.reshape(self.solution.shape) * steps
+            loss, gradient = self._loss(solution.astype(np.float32))
+            pull = penalties * solution
+            return (loss + np.vdot(pull, solution) / 2) / n, ((gradient + pull) * (steps / n)).ravel()
+
+        options = {"maxiter": _ITERATIONS, "ftol": 1e-5, "gtol": 1e-4, "maxcor": 5}
+        found = minimize(
+            objective, (self.solution / steps).ravel(), jac=True, method="L-BFGS-B", options=options
+        )
+        self.solution = found.x.reshape(self.solution.shape) * steps
+        solution = self.solution.astype(np.float32)
+        coefficients = solution[:-1] if self.axes is None else self.axes @ solution[:-1]
+        return Linear(coefficients, solution[-1] - self.mean @ coefficients, C)
+
+    def _loss(self, solution: np.ndarray) -> tuple[float, np.ndarray]:
+        """The summed loss of coefficients with the intercept as their last row, and its gradient."""
+        coefficients, intercept = solution[:-1], solution[-1] - self.offset @ solution[:-1]
+
+        def part(rows: slice) -> tuple[float, np.ndarray]:
+            x = self.x[rows] if isinstance(self.x, np.ndarray) else self.x
+            losses, slopes = cross_entropy(x @ coefficients + intercept, self.y[rows], self.multilabel)
+            slopes *= self.weights[rows, None]
+            total = slopes.sum(axis=0)
+            gradient = np.vstack([x.T @ slopes - np.outer(self.offset, total), total])
+            return float(np.sum(losses * self.weights[rows], dtype=float)), gradient
+
+        if not isinstance(self.x, np.ndarray) or len(self.y) <= 4096:
+            return part(slice(None))
+        losses, gradients = zip(*run_blas(part, even_blocks(len(self.y), 2048)), strict=True)
+        return sum(losses), np.sum(gradients, axis=0)

@@ -1,0 +1,39 @@
+"""Rows that belong to the nodes of the training graph, and how to find those nodes in another graph."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from graphzoom.graph import Graph
+
+_WITNESSES = 1024
+
+
+class Seen(NamedTuple):
+    """A row for some nodes of a graph, such as their labels or their vectors.
+
+    Names alone cannot tell a grown graph from an unrelated one, since most graphs have a node 0. So some
+    edges are kept as witnesses.
+    """
+
+    nodes: np.ndarray  # (m,) names
+    values: np.ndarray  # (m, width)
+    edges: np.ndarray  # (2 · witnesses,) the names of their first ends, then of their second
+
+    @classmethod
+    def of(cls, graph: Graph, rows: np.ndarray | slice, values: np.ndarray) -> Self:
+        matrix = graph.adjacency
+        entries = np.arange(0, matrix.nnz, matrix.nnz // _WITNESSES + 1, dtype=matrix.indptr.dtype)
+        ends = np.searchsorted(matrix.indptr, entries, side="right") - 1, matrix.indices[entries]
+        return cls(graph.nodes[rows], values, graph.nodes[np.concatenate(ends)])
+
+    def find(self, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+        """The known rows of `graph` and their values: none, if most witnesses are no edges there."""
+        ends = graph.find(self.edges).reshape(2, -1)
+        ends = ends[:, (ends >= 0).all(axis=0)]
+        if ends.size and np.mean(graph.adjacency[ends[0], ends[1]] > 0) < 0.5:
+            return np.empty(0, np.int64), self.values[:0]
+        if np.array_equal(self.nodes, graph.nodes):
+            return np.arange(graph.n_nodes), self.values
+        rows = graph.find(self.nodes)
+        return rows[rows >= 0], self.values[rows >= 0]

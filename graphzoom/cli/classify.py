@@ -1,0 +1,153 @@
+"""`graphzoom classify`, `predict` and `explain`."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from graphzoom import progress
+from graphzoom.cli.options import (
+    FILE,
+    PART_HELP,
+    GraphFile,
+    graph_argument,
+    json_option,
+    run_options,
+    settings_option,
+    together,
+)
+from graphzoom.cli.output import Command, tell
+from graphzoom.errors import InputError
+
+if TYPE_CHECKING:
+    from graphzoom.graph import Graph
+    from graphzoom.predictions import Predictions
+
+_output_options = together(
+    click.option("-o", "--output", required=True, metavar="FILE", help=".csv, .tsv or .parquet"),
+    click.option("--probabilities", is_flag=True, help="Add a column with the probability of each class."),
+)
+_head_argument = click.argument("head_file", metavar="HEAD", type=FILE)
+
+
+@click.command(cls=Command)
+@click.option(
+    "--labels", required=True, type=FILE, help="A node and a class per row, and optionally a split."
+)
+@click.option("--vectors", type=FILE, help="Node vectors, to use beside any features.")
+@click.option("--head", "name", default="auto", show_default=True, metavar="NAME", help=PART_HELP)
+@_output_options
+@click.option("--save-model", metavar="FILE", help="Also write the head as .npz, for predict and explain.")
+@settings_option
+@run_options
+@graph_argument
+def classify(
+    source: GraphFile,
+    labels: str,
+    vectors: str | None,
+    name: str,
+    output: str,
+    probabilities: bool,
+    save_model: str | None,
+    settings: tuple[str, ...],
+    random_state: int,
+    n_jobs: int | None,
+) -> None:
+    """Give every node of GRAPH a class and a confidence, from the labels of a few.
+
+    \b
+      graphzoom classify edges.csv --labels known.csv -o predictions.csv
+      graphzoom classify edges.csv --features nodes.csv --labels known.csv --head appnp -o predictions.csv
+    """
+    import graphzoom as gz
+    from graphzoom.cli.saved import check_saved_output
+    from graphzoom.cli.settings import configured_part
+    from graphzoom.heads import fit_head, resolve_head
+    from graphzoom.io.output import check_table_output
+    from graphzoom.parallel import threads
+
+    for path in filter(None, (output, save_model)):
+        source.protect(path, labels, vectors)
+    check_table_output(output)
+    check_saved_output(source, save_model, output)
+    head = resolve_head(configured_part("classifier", name, settings))
+    if hasattr(head, "random_state") and not any("random_state" in setting for setting in settings):
+        head.random_state = random_state
+    if save_model and not hasattr(head, "save"):
+        raise InputError(f"--save-model: the head {name!r} has no save()")
+    known = gz.read_labels(labels, encoding=source.options["encoding"])
+    for note in known.notes:
+        tell(f"Labels: {note}")
+    graph = source.read(n_jobs, labels=known)
+    with threads(n_jobs):
+        graph, multilabel = fit_head(head, graph, known, gz.read_embedding(vectors) if vectors else None)
+        predictions = _predict(head, graph, multilabel)
+        if save_model:
+            head.save(save_model)
+            tell(f"Wrote the head to {save_model}")
+        _write(predictions, output, probabilities)
+    if choices := getattr(head, "choices_", None):
+        tell(f"{type(head).__name__} chose {', '.join(f'{key}: {value}' for key, value in choices.items())}")
+    measure = "micro-F1" if multilabel else "accuracy"
+    if (score := getattr(head, "score_", None)) is not None:
+        count = head.n_held_out_
+        shrunk = (score * count + 2) / (count + 4)  # Agresti and Coull's interval, which holds on few nodes
+        margin = 196 * (shrunk * (1 - shrunk) / (count + 4)) ** 0.5
+        click.echo(f"Expected {measure}: {100 * score:.1f}% ± {margin:.1f}, from {count:,} held-out nodes")
+    if tested := predictions.test_score(known):
+        click.echo(f"Test {measure}: {100 * tested[0]:.1f}%, on {tested[1]:,} nodes")
+
+
+@click.command(cls=Command)
+@_head_argument
+@_output_options
+@graph_argument
+def predict(source: GraphFile, head_file: str, output: str, probabilities: bool) -> None:
+    """Classify the nodes of GRAPH with a HEAD that classify saved.
+
+    GRAPH may have grown since. It may be another graph, if the head was fitted on features alone.
+    """
+    from graphzoom.heads import load_head
+    from graphzoom.io.output import check_table_output
+
+    source.protect(output, head_file)
+    check_table_output(output)
+    head = load_head(head_file)
+    graph = source.read(None, head.feature_encoding_)
+    _write(_predict(head, graph, head.multilabel_), output, probabilities)
+
+
+@click.command(cls=Command)
+@_head_argument
+@click.option("--node", "nodes", required=True, multiple=True, metavar="NAME", help="Repeatable.")
+@click.option(
+    "--top", default=10, show_default=True, type=click.IntRange(1), metavar="N", help="Nodes to list."
+)
+@json_option
+@graph_argument
+def explain(source: GraphFile, head_file: str, nodes: tuple[str, ...], top: int, as_json: bool) -> None:
+    """Say what a saved HEAD's class for a node of GRAPH rests on: nodes, hops or inputs."""
+    from graphzoom.heads import load_head
+
+    head = load_head(head_file)
+    graph = source.read(None, head.feature_encoding_)
+    found = [head.explain(graph, node, top) for node in nodes]
+    click.echo(
+        json.dumps([each.to_dict() for each in found], indent=2) if as_json else "\n\n".join(map(str, found))
+    )
+
+
+def _predict(head: Any, graph: "Graph", multilabel: bool) -> "Predictions":
+    import numpy as np
+
+    from graphzoom.heads import checked_chances
+    from graphzoom.predictions import Predictions
+
+    with progress.task("predicting"):
+        chances = checked_chances(head, graph, graph.n_nodes)
+    return Predictions(graph.nodes, np.asarray(head.classes_), chances, multilabel)
+
+
+def _write(predictions: "Predictions", output: str, probabilities: bool) -> None:
+    predictions.save(output, probabilities)
+    tell(f"Wrote the classes of {len(predictions):,} nodes to {output}")

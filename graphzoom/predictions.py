@@ -1,0 +1,64 @@
+"""From a head's probabilities to a table of classes, and to a score on test labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from graphzoom.evaluation.labels import Labels
+from graphzoom.io.atomic import FilePath
+from graphzoom.names import Named
+
+
+def decide(chances: np.ndarray, multilabel: bool) -> np.ndarray:
+    """Indicators of each row's most probable class, and if `multilabel` of all others above one half."""
+    chosen = chances > 0.5 if multilabel else np.zeros(chances.shape, bool)
+    chosen[np.arange(len(chances)), chances.argmax(axis=1)] = True
+    return chosen
+
+
+@dataclass(eq=False)
+class Predictions(Named):
+    """Probabilities (n, c) for named nodes and classes."""
+
+    nodes: np.ndarray
+    classes: np.ndarray
+    chances: np.ndarray
+    multilabel: bool
+
+    def save(self, path: FilePath, probabilities: bool = False) -> None:
+        """Write node, class and confidence: a row per node, or with several labels one for each of them.
+
+        `probabilities` adds a column "p(CLASS)" for each class.
+        """
+        from graphzoom.io.output import write_table
+
+        rows, columns = np.nonzero(decide(self.chances, self.multilabel))
+        classes = (
+            self.classes if self.classes.dtype.kind == "i" else np.array(list(map(str, self.classes)), object)
+        )
+        table = {
+            "node": self.nodes[rows],
+            "class": classes[columns],
+            "confidence": self.chances[rows, columns],
+        }
+        if probabilities:
+            table |= {f"p({name})": self.chances[rows, at] for at, name in enumerate(classes)}
+        write_table(path, table)
+
+    def test_score(self, labels: Labels) -> tuple[float, int] | None:
+        """Accuracy, or micro-F1, on the test part of the first split, and its size; None without one."""
+        test: Any = labels.splits[0].test if labels.splits else np.empty(0, np.int64)
+        test = test[labels.labelled[test]]
+        rows = self.find(labels.nodes[test].tolist())
+        test, rows = test[rows >= 0], rows[rows >= 0]
+        if not len(test):
+            return None
+        truth = (
+            labels.y[test] if labels.multilabel else labels.y[test, None] == np.arange(len(labels.classes))
+        )
+        chosen = decide(self.chances[rows], self.multilabel)
+        column_of = {str(name): column for column, name in enumerate(labels.classes.tolist())}
+        pairs = [(at, column_of[str(name)]) for at, name in enumerate(self.classes) if str(name) in column_of]
+        hits = sum(np.count_nonzero(chosen[:, ours] & truth[:, theirs]) for ours, theirs in pairs)
+        return float(2 * hits / (chosen.sum() + truth.sum())), len(test)

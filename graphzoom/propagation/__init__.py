@@ -1,0 +1,23 @@
+"""Spreading rows over a graph: normalised operators, hop stacks, and personalised PageRank."""
+
+from graphzoom.propagation.filters import (
+    NORMALIZATIONS,
+    exact_pagerank,
+    hop_stack,
+    hops,
+    pagerank_coefficients,
+    polynomial,
+    transition,
+)
+from graphzoom.propagation.push import personalized_pagerank
+
+__all__ = [
+    "NORMALIZATIONS",
+    "exact_pagerank",
+    "hop_stack",
+    "hops",
+    "pagerank_coefficients",
+    "personalized_pagerank",
+    "polynomial",
+    "transition",
+]

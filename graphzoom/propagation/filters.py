@@ -1,0 +1,79 @@
+"""Polynomials of a normalised adjacency N, applied to a dense block. No power of N is ever formed."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.errors import InputError, check_choice
+from graphzoom.graph import Graph
+from graphzoom.linalg import add_scaled, empty_block, normalized, product
+
+# The r of N = D^(r − 1) · A · D^(−r).
+NORMALIZATIONS = {"sym": 0.5, "row": 0.0, "col": 1.0}
+_STACK_BYTES = 1 << 30
+
+
+def transition(graph: Graph, normalization: str = "sym", loops: float = 0.0) -> sp.csr_array:
+    """Return D^(−½)AD^(−½) ("sym"), D⁻¹A ("row") or AD⁻¹ ("col"), after adding self-loops to A."""
+    check_choice("normalization", normalization, NORMALIZATIONS)
+    right = NORMALIZATIONS[normalization]
+    return normalized(graph.weights, graph.degrees, loops, 1 - right, right)
+
+
+def hops(operator: sp.csr_array, block: np.ndarray, steps: int) -> Iterator[np.ndarray]:
+    """Yield X, NX, …, N^steps · X. All but X share two buffers, so copy what is to be kept."""
+    yield block
+    spare = None
+    for step in range(steps):
+        block, spare = product(operator, block, spare), block if step else None
+        yield block
+
+
+def hop_stack(
+    operators: Sequence[sp.csr_array], block: np.ndarray, steps: int, rows: np.ndarray | None = None
+) -> np.ndarray:
+    """Return the `hops` of each operator, for `rows` or all: (operators, steps + 1, rows, width).
+
+    Above 1 GiB the stack is mapped from a nameless temporary file, which goes when the stack does.
+    """
+    shape = (len(operators), steps + 1, len(block if rows is None else rows), block.shape[1])
+    if 4 * np.prod(shape, dtype=float) <= _STACK_BYTES:
+        stack = np.empty(shape, np.float32)
+    else:
+        with tempfile.TemporaryFile() as file:
+            stack = np.memmap(file, np.float32, shape=shape)
+    for part, operator in zip(stack, operators, strict=True):
+        for step, hop in enumerate(hops(operator, block, steps)):
+            part[step] = hop if rows is None else hop[rows]
+    return stack
+
+
+def polynomial(operator: sp.csr_array, block: np.ndarray, coefficients: Sequence[float]) -> np.ndarray:
+    """Return Σ coefficients[k] · N^k · X as a new block, by Horner's rule."""
+    width = block.shape[1]
+    if width % 8 > 1 and len(coefficients) > 1:  # the product does odd columns one by one
+        padded = np.pad(block, ((0, 0), (0, -width % 8)))
+        return np.ascontiguousarray(polynomial(operator, padded, coefficients)[:, :width])
+    result, spare = np.multiply(block, np.float32(coefficients[-1]), out=empty_block(*block.shape)), None
+    for coefficient in coefficients[-2::-1]:
+        result, spare = product(operator, result, spare), result
+        if coefficient:
+            add_scaled(result, block, coefficient)
+    return result
+
+
+def pagerank_coefficients(alpha: float, steps: int) -> list[float]:
+    """The polynomial of `steps` power iterations Z ← (1 − α)NZ + αX from Z = X. α is the restart."""
+    return [alpha * (1 - alpha) ** step for step in range(steps)] + [(1 - alpha) ** steps]
+
+
+def exact_pagerank(operator: sp.csr_array, block: np.ndarray, alpha: float) -> np.ndarray:
+    """Return α(I − (1 − α)N)⁻¹ · X to the precision of float32, for N of spectral radius at most 1."""
+    steps = 0 if alpha == 1 else int(np.log(1e-8) / np.log1p(-alpha)) + 1
+    with np.errstate(over="ignore", invalid="ignore"):
+        result = polynomial(operator, block, pagerank_coefficients(alpha, steps))
+    if not np.isfinite(result).all():
+        raise InputError("PageRank diverges on this propagation matrix; normalise it first")
+    return result

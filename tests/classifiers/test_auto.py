@@ -1,0 +1,89 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from scipy.special import log_softmax
+
+import graphzoom as gz
+from classifiers import AutoClassifier
+from classifiers.auto.teaching import class_shift
+
+
+def first(y, count):
+    return np.where(np.arange(len(y)) < count, y, -1)
+
+
+def test_it_leans_on_what_carries_the_classes(planted):
+    graph, y = planted()
+    noise = np.random.default_rng(0).normal(size=(300, 6))
+    unrelated = gz.Graph(planted(seed=1)[0].adjacency, np.eye(3, 6)[y] + 0.3 * noise)
+    for case, best in ((unrelated, "own features"), (graph.with_features(noise), "labels nearby")):
+        head = AutoClassifier(network=False).fit(case, first(y, 150))
+        assert next(iter(head.choices_)).startswith(best)
+        assert head.explain(case, 200).reasons[0]["input"] == best
+        assert np.mean(head.predict(case)[150:] == y[150:]) > 0.9
+
+
+def test_the_expected_score_of_random_labels_is_chance(planted):
+    """Self-training and the labels nearby could each carry a held-out label back to its node."""
+    graph, _ = planted(n=600)
+    scores = [
+        AutoClassifier().fit(graph, first(np.random.default_rng(seed).integers(2, size=600), 200)).score_
+        for seed in range(1, 4)
+    ]
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.06)
+
+
+def test_torch_adds_what_no_linear_model_can_learn():
+    x = np.random.default_rng(0).normal(size=(900, 2))
+    graph, y = gz.Graph(sp.csr_array((900, 900)), x), (x[:, 0] * x[:, 1] > 0).astype(int)
+    without, with_ = (
+        AutoClassifier(network=on).fit(graph, first(y, 500)).predict(graph) for on in (False, True)
+    )
+    assert np.mean(without[500:] == y[500:]) < 0.7 and np.mean(with_[500:] == y[500:]) > 0.85
+
+
+def test_without_the_network_threads_change_no_bit(planted):
+    graph, y = planted(n=1500, words=True)
+    heads = [
+        AutoClassifier(network=False, max_features=32, n_jobs=jobs).fit(graph, first(y, 90))
+        for jobs in (1, 2)
+    ]
+    assert np.array_equal(*(head.predict_proba(graph) for head in heads))
+
+
+def test_the_class_shift_recovers_the_true_shares():
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random(20_000) < 0.8, -1, 1) + rng.normal(size=20_000)
+    shift = class_shift(log_softmax(np.c_[-x, x], axis=1), np.array([0.5, 0.5]))
+    assert np.exp(shift) / 2 == pytest.approx([0.8, 0.2], abs=0.02)
+
+
+def test_without_torch_the_cheap_heads_work_and_the_others_say_what_to_install(planted, tmp_path):
+    graph, y = planted()
+    AutoClassifier(network=True).fit(graph, first(y, 100)).save(tmp_path / "head.npz")
+    np.savez(tmp_path / "data.npz", adjacency=graph.adjacency.toarray(), features=graph.features, y=y)
+    script = """
+import sys
+sys.path_importer_cache.clear()
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = staticmethod(lambda name, *rest: None if name == "torch" else find(name, *rest))
+import numpy as np, graphzoom as gz, classifiers as c
+data = np.load("data.npz")
+graph = gz.Graph(data["adjacency"], data["features"])
+heads = [kind().fit(graph, data["y"]) for kind in (c.AutoClassifier, c.SGC, c.S2GC, c.CorrectAndSmooth)]
+print(min(np.mean(head.predict(graph) == data["y"]) for head in [*heads, gz.load_head("head.npz")]))
+c.APPNP().fit(graph, data["y"])
+"""
+    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert "pip install '.[torch]'" in result.stderr
+    assert float(result.stdout) > 0.85
+
+
+def test_cora(public):
+    graph, labels = gz.read_graph(public / "data/cora.npz"), gz.read_labels(public / "data/cora.npz")
+    test = labels.splits[0].test
+    assert np.mean(AutoClassifier().fit(graph, labels).predict(graph)[test] == labels.y[test]) > 0.83

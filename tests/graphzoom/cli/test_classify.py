@@ -1,0 +1,134 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import graphzoom as gz
+from classifiers import AutoClassifier
+from graphzoom.cli import main
+
+PARTS = dict.fromkeys(["l1", "l2", "r1", "r2"], "train") | dict.fromkeys(["l3", "r3"], "validation")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, barbell):
+    monkeypatch.chdir(tmp_path)
+    pairs = zip(*barbell.adjacency.nonzero(), strict=True)
+    write("edges.csv", "source,target", [f"{barbell.nodes[u]},{barbell.nodes[v]}" for u, v in pairs])
+    write("known.csv", "node,class", ['l1,"oak, red"', 'l2,"oak, red"', "r1,007", "r2,007"])
+    write(
+        "nodes.csv", "node,size,town", [f"{n},{n[1]},{'Bern' if 'l' in n else 'Chur'}" for n in barbell.nodes]
+    )
+
+
+def write(name, header, rows):
+    Path(name).write_text("\n".join([header, *rows]))
+
+
+def read(name):
+    return list(csv.DictReader(Path(name).read_text().splitlines()))
+
+
+def run(command, code=0):
+    result = CliRunner().invoke(main, command.split(), catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def test_every_node_gets_a_class_and_a_confidence():
+    result = run("classify edges.csv --labels known.csv -o out.csv --probabilities")
+    rows, graph = read("out.csv"), gz.read_graph("edges.csv")
+    assert [row["class"] for row in rows] == ["oak, red" if "l" in name else "007" for name in graph.nodes]
+    chances = AutoClassifier().fit(graph, gz.read_labels("known.csv")).predict_proba(graph)
+    assert np.array_equal(np.float32([[row["p(007)"], row["p(oak, red)"]] for row in rows]), chances)
+    assert np.array_equal(np.float32([row["confidence"] for row in rows]), chances.max(axis=1))
+    assert "Expected accuracy" in result.stdout and "AutoClassifier chose" in result.stderr
+
+
+@pytest.mark.parametrize("head", ["auto", "s2gc", "appnp --set epochs=30", "gamlp --set epochs=30"])
+@pytest.mark.parametrize("vectors", ["", "--vectors v.npz"])
+def test_a_saved_head_predicts_the_same_and_explains(head, vectors):
+    run("embed edges.csv -o v.npz --dim 8")
+    run(
+        f"classify edges.csv --features nodes.csv {vectors} --labels known.csv --head {head} "
+        "-o a.csv --save-model h.npz"
+    )
+    write(
+        "turned.csv",
+        "node,town,size",
+        [f"{row['node']},{row['town']},{row['size']}" for row in read("nodes.csv")],
+    )
+    run("predict h.npz edges.csv --features turned.csv -o b.csv")
+    assert read("a.csv") == read("b.csv")
+    (found,) = json.loads(run("explain h.npz edges.csv --features nodes.csv --node l4 --json").stdout)
+    assert found["prediction"] == next(row["class"] for row in read("a.csv") if row["node"] == "l4")
+    assert "weight" in run("explain h.npz edges.csv --features nodes.csv --node l4").stdout
+    assert "this graph has 0" in run("predict h.npz edges.csv -o c.csv", 1).stderr
+
+
+def test_test_labels_are_scored_and_never_learned(barbell):
+    scores = []
+    for name, flip in (("a", {}), ("b", {"l": "r", "r": "l"})):
+        rows = [
+            f"{n},{n[0] if n in PARTS else flip.get(n[0], n[0])},{PARTS.get(n, 'test')}"
+            for n in barbell.nodes
+        ]
+        write("split.csv", "node,class,split", rows)
+        printed = run(f"classify edges.csv --labels split.csv -o {name}.csv").stdout
+        scores.append(float(printed.partition("Test accuracy: ")[2].partition("%")[0]))
+    assert read("a.csv") == read("b.csv") and scores == [100, 0]
+
+
+def test_several_labels_give_a_table_that_reads_back_as_labels():
+    write(
+        "many.csv",
+        "node,class",
+        [f"{n},{c}" for n in ("l1", "l2", "l3") for c in "ab"] + ["r1,c", "r2,c", "r3,c"],
+    )
+    run("classify edges.csv --labels many.csv -o out.csv")
+    labels = gz.read_labels("out.csv")
+    assert labels.y[labels.find(["l5", "r5"])].tolist() == [[True, True, False], [False, False, True]]
+
+
+def test_signs_are_two_classes():
+    write("signs.csv", "node,class", ["l1,-1", "l2,-1", "r1,1", "r2,1"])
+    run("classify edges.csv --labels signs.csv -o out.csv")
+    assert {(row["node"][0], row["class"]) for row in read("out.csv")} == {("l", "-1"), ("r", "1")}
+
+
+def test_a_strangers_head_needs_only_three_names():
+    Path("my_head.py").write_text(
+        "import numpy as np\n"
+        "class Last:\n"
+        "    def __init__(self, sure=1.0): self.sure = sure\n"
+        "    def fit(self, graph, y): self.classes_ = sorted(set(y.values()))\n"
+        "    def predict_proba(self, graph): return np.tile([1 - self.sure, self.sure], (graph.n_nodes, 1))\n"
+    )
+    run("classify edges.csv --labels known.csv --head my_head:Last --set sure=0.75 -o out.csv")
+    assert {(row["class"], row["confidence"]) for row in read("out.csv")} == {("oak, red", "0.75")}
+    assert (
+        "Last must return"
+        in run("classify edges.csv --labels known.csv --head my_head:Last --set sure=7 -o x.csv", 1).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-o known.csv", "also an input"),
+        ("-o out.csv --save-model known.csv", "also an input"),
+        ("-o out.csv --save-model out.csv", "two outputs"),
+        ("-o out.npy", "suffix"),
+        ("-o out.csv --head gat", "no classifier named 'gat'"),
+        ("-o out.csv --head sgc --set hops=0", "hops"),
+        ("-o out.csv --set depth=3", "no setting 'depth'"),
+        ("-o out.csv --head gcn --set device=tpu", "device='tpu'"),
+    ],
+)
+def test_mistakes_leave_nothing_behind(options, message):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert message in run(f"classify edges.csv --labels known.csv {options}", 1).stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
