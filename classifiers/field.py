@@ -16,11 +16,13 @@ class Field(NamedTuple):
 def field_of(operator: sp.csr_array, rows: np.ndarray, depth: int) -> Field:
     """Cut N down so that the `steps`, applied to a block's `nodes`, give `rows` of N^depth · block."""
     place = np.full(operator.shape[0], -1, operator.indices.dtype)
-    rings, sizes = [rows], [len(rows)]
+    rings, sizes, lengths = [rows], [len(rows)], np.diff(operator.indptr)
     place[rows] = np.arange(len(rows))
     for _ in range(depth):
         near = operator[rings[-1]].indices
-        rings.append(np.unique(near[place[near] < 0]))
+        ring = np.unique(near[place[near] < 0])
+        # Rows of equal length side by side spare the processor most of its wrong guesses.
+        rings.append(ring[np.argsort(lengths[ring], kind="stable")])
         place[rings[-1]] = np.arange(sizes[-1], sizes[-1] + len(rings[-1]))
         sizes.append(sizes[-1] + len(rings[-1]))
     nodes = np.concatenate(rings)

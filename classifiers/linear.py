@@ -66,16 +66,16 @@ class Logistic(Head):
 
     Parameters
     ----------
-    C : the inverse L2 penalty, for inputs of mean length 1. "auto" chooses it on held-out nodes.
+    weight_decay : λ, where the loss is the mean cross-entropy + λ‖W‖²/2. "auto" chooses on held-out nodes.
     """
 
-    C: float | str = "auto"
+    weight_decay: float | str = "auto"
 
     _counts = "unit"
 
     def check(self) -> None:
-        if self.C != "auto":
-            check_number('C, if not "auto",', self.C, 0, strict=True)
+        if self.weight_decay != "auto":
+            check_number('weight_decay, if not "auto",', self.weight_decay, 0, strict=True)
         super().check()
 
     def _coefficients(self) -> list[float]:
@@ -97,9 +97,10 @@ class Logistic(Head):
                     return whole[np.searchsorted(problem.train, places)]
                 return Smoothed(*inputs, problem.rows[places])
 
-            models, held = regress(design, problem, None if isinstance(self.C, str) else self.C)
+            decay = None if isinstance(self.weight_decay, str) else self.weight_decay
+            models, held = regress(design, problem, decay)
         self.linear_ = models[-1]
-        self.choices_["C"] = self.linear_.C
+        self.choices_["weight_decay"] = float(f"{self.linear_.decay:.2g}")
         return held
 
     def _logits(self, graph: Graph) -> np.ndarray:

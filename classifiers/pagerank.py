@@ -157,8 +157,8 @@ class PPNP(_PageRankHead):
         n, flipped = graph.n_nodes, operator.T.tocsr()
         if len(rows) * n > _MOST_ENTRIES:
             raise InputError(
-                f"PPNP would hold {len(rows):,} × {n:,} PageRank entries, about {12e-9 * len(rows) * n:.1f} GB "
-                "in training; use APPNP, which approximates it in memory linear in the graph"
+                f"PPNP would hold {len(rows):,} × {n:,} PageRank entries, about "
+                f"{12e-9 * len(rows) * n:.1f} GB in training; use APPNP, whose memory is linear in the graph"
             )
         ranks = np.empty((len(rows), n), np.float32)
         for part in even_blocks(len(rows), 64):

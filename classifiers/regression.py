@@ -15,7 +15,7 @@ from graphzoom.parallel import even_blocks, run_blas
 
 Design: TypeAlias = np.ndarray | LinearOperator  # (nodes, f) inputs, which need not be formed
 
-# Inverse penalties, for centred rows of mean length 1.
+# Inverse penalties C, as in scikit-learn, for centred rows of mean length 1.
 _PATH = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1e3, 1e4)
 _WITHOUT_JUDGES = 10.0
 _ITERATIONS = 100
@@ -26,7 +26,7 @@ class Linear(NamedTuple):
 
     coefficients: np.ndarray
     intercept: np.ndarray
-    C: float
+    decay: float
 
     def __call__(self, x: Design) -> np.ndarray:
         return (
@@ -35,34 +35,37 @@ class Linear(NamedTuple):
 
 
 def regress(
-    design: Callable[[np.ndarray], Design], problem: Problem, C: float | None = None
+    design: Callable[[np.ndarray], Design], problem: Problem, decay: float | None = None
 ) -> tuple[list[Linear], Held | None]:
     """Return a model for each of the problem's `runs`. `design` gives the inputs of any places.
 
-    Without `C`, the penalty is relaxed until the calibrated held-out loss stops falling.
+    Without a weight `decay`, the penalty is relaxed until the calibrated held-out loss stops falling.
     """
 
-    def work(strengths: Sequence[float]) -> tuple[list[Linear], Held | None]:
+    def solve(solver: Solver, C: float) -> Linear:
+        return solver.solve(decay or solver.unit / C / len(solver.y))
+
+    def work(path: Sequence[float]) -> tuple[list[Linear], Held | None]:
         if not problem.folds:
-            return [Solver(design(problem.train), problem, problem.train).solve(C or _WITHOUT_JUDGES)], None
+            return [solve(Solver(design(problem.train), problem, problem.train), _WITHOUT_JUDGES)], None
         solvers = [Solver(design(fold.train), problem, fold.train) for fold in problem.folds]
         inputs, trials = [design(fold.held) for fold in problem.folds], []
-        for strength in strengths:
-            models = [solver.solve(strength) for solver in solvers]
+        for C in path:
+            models = [solve(solver, C) for solver in solvers]
             held = Held(problem.held, np.vstack([model(x) for model, x in zip(models, inputs, strict=True)]))
-            trials.append((problem.calibrate(held)[1], models, held))
+            trials.append((problem.calibrate(held)[1], C, models, held))
             if len(trials) > 2 and trials[-1][0] > 0.999 * min(trial[0] for trial in trials[:-1]):
                 break
-        models, held = min(trials, key=lambda trial: trial[0])[1:]
+        C, models, held = min(trials, key=lambda trial: trial[0])[1:]
         if problem.spares:
-            models.append(Solver(design(problem.train), problem, problem.train).solve(models[0].C))
+            models.append(solve(Solver(design(problem.train), problem, problem.train), C))
         return models, held
 
-    return run_blas(work, [_PATH if C is None else [C]])[0]  # L-BFGS calls BLAS too
+    return run_blas(work, [_PATH[:1] if decay else _PATH])[0]  # L-BFGS calls BLAS too
 
 
 class Solver:
-    """Minimises Σ weight · cross-entropy + ‖W‖² / 2C by L-BFGS. Each solution starts from the last.
+    """Minimises the mean weighted cross-entropy + λ‖W‖²/2 by L-BFGS. Each solution starts from the last.
 
     A dense design is turned to its principal axes. That leaves the problem as it is, makes it no wider than
     it is tall, and lets a diagonal scaling even out the curvature.
@@ -89,9 +92,9 @@ class Solver:
         self.solution[-1] = np.log(shares / (1 - shares) if self.multilabel else shares)
         self.curvature = float(np.mean(shares * (1 - shares))) / 2
 
-    def solve(self, C: float) -> Linear:
-        """The model for the inverse penalty `C`."""
-        n, penalty = len(self.y), self.unit / C
+    def solve(self, decay: float) -> Linear:
+        """The model for the weight decay λ."""
+        n, penalty = len(self.y), decay * len(self.y)
         penalties = np.r_[np.full(len(self.energies), penalty), 1e-3][:, None]
         steps = np.sqrt(n / (self.curvature * np.r_[self.energies, n][:, None] + penalties))
 
@@ -108,7 +111,7 @@ class Solver:
         self.solution = found.x.reshape(self.solution.shape) * steps
         solution = self.solution.astype(np.float32)
         coefficients = solution[:-1] if self.axes is None else self.axes @ solution[:-1]
-        return Linear(coefficients, solution[-1] - self.mean @ coefficients, C)
+        return Linear(coefficients, solution[-1] - self.mean @ coefficients, float(decay))
 
     def _loss(self, solution: np.ndarray) -> tuple[float, np.ndarray]:
         """The summed loss of coefficients with the intercept as their last row, and its gradient."""

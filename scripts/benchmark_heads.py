@@ -63,7 +63,7 @@ def speed(graphs=("cora", "pubmed"), seeds=1):
     pairs = {
         "APPNP": (partial(APPNP, epochs=200, patience=None, edge_dropout=0), head_peers.appnp),
         "GCN": (partial(GCN, patience=None), head_peers.gcn),
-        "SGC": (partial(SGC, C=10), head_peers.sgc),
+        "SGC": (partial(SGC, weight_decay=2e-5), head_peers.sgc),
         "default head, beside APPNP": (AutoClassifier, head_peers.appnp),
     }
     warm = load("cora", 1)
@@ -121,6 +121,11 @@ def published(graphs=PLANETOID, seeds=1):
     table("Public splits: test accuracy", "Head", *graphs)
     for head in (SGC(), S2GC()):
         row(type(head).__name__, *(score(head, *load(name, seeds)) for name in graphs))
+    decays = dict(zip(PLANETOID, (1e-5, 1e-4, 2e-5), strict=True))
+    row(
+        "S2GC, the paper's decays",
+        *(score(S2GC(weight_decay=decays[name]), *load(name, seeds)) for name in graphs),
+    )
 
 
 def ppnp(graphs=("cora_ml",), seeds=20):
@@ -142,7 +147,7 @@ def gamlp(graphs=("facebook_pages", "debian_packages", "acm_hetero"), seeds=2):
             )
         else:
             data, rival = load(name, seeds, share=0.5), SGC()
-        row(name, score(GAMLP(), *data), rival, score(rival, *data))
+        row(name, score(GAMLP(), *data), str(rival), score(rival, *data))
 
 
 def depth(graphs=("cora",), seeds=3, hops=(2, 5, 10, 20, 50)):

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import torch
+from torch.nn.functional import pad
 
 from graphzoom.errors import InputError
 from graphzoom.graph import Matrix
@@ -32,12 +33,12 @@ class Noise:
 
     def mask(self, shape: torch.Size, rate: float) -> torch.Tensor:
         """Zeros with probability `rate`, and else 1 / (1 − rate)."""
-        count, scale = shape.numel(), np.float32(1 / (1 - rate))
+        count, scale = shape.numel(), 1 / (1 - rate)
         if self.device.type != "cpu":
-            return (torch.rand(shape, generator=self._generator, device=self.device) >= rate) * float(scale)
+            return (torch.rand(shape, generator=self._generator, device=self.device) >= rate) * scale
         # Sixteen bits an entry are ten times faster than torch's serial generator.
         bits = self.rng.bit_generator.random_raw(-(-count // 4)).view(np.uint16)[:count]
-        return torch.from_numpy(np.multiply(bits >= round(rate * 65536), scale)).view(shape)
+        return torch.from_numpy((bits >= round(rate * 65536)).view(np.uint8)).view(shape).float().mul_(scale)
 
     def drop(self, rows: Any, rate: float) -> Any:
         """Dropout on a tensor, or on the stored entries of a sparse matrix. `rows` is not changed."""
@@ -58,8 +59,10 @@ class Perceptron(torch.nn.Module):
         self.to(noise.device)
 
     def layer(self, depth: int, rows: Any, weight: torch.Tensor) -> torch.Tensor:
-        rows = torch.relu(rows) if depth else rows
-        return self.noise.drop(rows, self.dropout * self.training) @ weight
+        rows = self.noise.drop(torch.relu(rows) if depth else rows, self.dropout * self.training)
+        width = weight.shape[1]
+        # Torch's BLAS takes three times as long for fewer than 16 columns as for 16.
+        return rows @ weight if width >= 16 else (rows @ pad(weight, (0, 16 - width)))[:, :width]
 
     def forward(self, rows: Rows) -> Rows:
         for depth, weight in enumerate(self.weights):

@@ -38,9 +38,8 @@ def test_s2gc_is_scikit_learns_regression_on_the_formula(planted, monkeypatch, f
     x, operator = graph.features.toarray(), transition(graph, loops=1).toarray()
     x /= np.maximum(x.sum(axis=1, keepdims=True), 1)
     x = 0.1 * x + 0.3 * sum(np.linalg.matrix_power(operator, k) @ x for k in (1, 2, 3))
-    x /= np.sqrt(x[:count].var(axis=0).sum())
-    peer = LogisticRegression(C=3, tol=1e-8, max_iter=1000).fit(x[:count], y[:count])
-    head = S2GC(hops=3, alpha=0.1, C=3).fit(graph, first(y, count))
+    peer = LogisticRegression(C=1e4 / count, tol=1e-8, max_iter=1000).fit(x[:count], y[:count])
+    head = S2GC(hops=3, alpha=0.1, weight_decay=1e-4).fit(graph, first(y, count))
     head.sharpness_ = 1
     assert np.abs(head.predict_proba(graph) - peer.predict_proba(x)).max() < (0.01 if formed else 0.04)
 
@@ -239,7 +238,7 @@ class Uniform:
 
 
 @pytest.mark.parametrize(
-    "base", ["sgc", Logistic(C=1), RandomForestClassifier(20, random_state=0), Uniform], ids=str
+    "base", ["sgc", Logistic(weight_decay=0.01), RandomForestClassifier(20, random_state=0), Uniform], ids=str
 )
 def test_correct_and_smooth_lifts_any_base(planted, base):
     graph, y = planted()
