@@ -22,5 +22,5 @@ def hub_subspace(graph: Graph, width: int, rounds: int, rng: np.random.Generator
         matrix = with_data(matrix, np.sqrt(np.sqrt(matrix.data)))
         degrees = matrix.sum(axis=1)
     scales = inverse_power(degrees + loops, _NORMALIZATION)
-    operator = Filter(matrix, loops, scales, scales)
+    operator = Filter(matrix, loops, scales, scales).in_place
     return leading_subspace(operator, operator, graph.n_nodes, working_width(width), rounds, rng)

@@ -14,6 +14,7 @@ from measure import dataset, isolated, row, run_suites, structure_score, table, 
 import graphzoom as gz
 from embedders import DGI, GraphSAGE, Node2Vec
 from graphzoom import linalg
+from graphzoom.features import reduce_features
 
 # No design or setting was chosen on these.
 HELD_OUT = {"github", "debian_packages", "cora_ml", "amazon_computers", "squirrel_filtered"}
@@ -21,6 +22,7 @@ STRUCTURE = ["blogcatalog", "ppi", "facebook_pages", "arxiv_ai", "github", "debi
 FEATURES = ["cora", "citeseer", "pubmed", "cora_ml", "ms_academic", "amazon_photo", "amazon_computers"]
 FEATURES += ["coauthor_physics", "flickr_attributed", "facebook_pages", "debian_packages", "actor"]
 FEATURES += ["chameleon_filtered", "squirrel_filtered"]
+LINKS = ["ppi", "blogcatalog", "facebook_pages", "github", "arxiv_ai", "cora"]
 DUEL = ("seconds", "peer", "ratio", "score", "peer", "peak GB", "peer")
 
 
@@ -39,6 +41,10 @@ def alone(adjacency, *rest, embedder, width=128):
     return lambda: model.fit_transform(gz.Graph(adjacency, *features))
 
 
+METHODS = {"GraphZoom": graphzoom, "FastRP": peers.fastrp, "Cleora": peers.cleora, "ProNE": peers.prone}
+METHODS["our ProNE"] = partial(alone, embedder="prone")
+
+
 def duel(methods, data, score, seeds):
     """The cells of `DUEL` for our method and its peer, averaged over seeds."""
     means = []
@@ -49,15 +55,13 @@ def duel(methods, data, score, seeds):
     return *seconds, seconds[1] / seconds[0], *(f"{value:.2f}" for value in (*scores, *peaks))
 
 
-def structure(graphs=(*STRUCTURE, "planted"), seeds=None):
+def structure(graphs=(*STRUCTURE, "cnr_2000", "planted"), seeds=None):
     """The default against FastRP, Cleora and ProNE, without features."""
     table("The default, without features", "graph", "method", "seconds", "× ours", "score", "peak GB")
-    methods = {"GraphZoom": graphzoom, "FastRP": peers.fastrp, "Cleora": peers.cleora, "ProNE": peers.prone}
-    methods["our ProNE"] = partial(alone, embedder="prone")
-    scores = {method: [] for method in methods}
+    scores = {method: [] for method in METHODS}
     for name in graphs:
         ours = None
-        for title, method in methods.items():
+        for title, method in METHODS.items():
             run = isolated(method, dataset(name)[0])
             ours, score = ours or run.seconds, structure_score(name, run.vectors)
             row(label(name), title, f"{run.seconds:.3f}", run.seconds / ours, score, f"{run.peak_gb:.2f}")
@@ -67,23 +71,59 @@ def structure(graphs=(*STRUCTURE, "planted"), seeds=None):
             row(f"mean of {len(values)} real graphs", title, "", "", f"{np.mean(values):.2f}", "")
 
 
-def features(graphs=FEATURES, seeds=3):
-    """The default with and without the graphs' features, on few labels."""
-    table(f"With features, mean of {seeds} seeds", "graph", "seconds", "score", "without features")
+def links(graphs=LINKS, seeds=3):
+    """The default against ProNE on held-out edges, without features."""
+    table(f"Link AUC; ours is the mean of {seeds} seeds", "graph", "GraphZoom", "ProNE")
     totals = []
     for name in graphs:
-        adjacency, attributes, labels, splits = dataset(name)
-        scores, seconds = [], []
-        for seed in range(seeds):
-            model = gz.GraphZoom(random_state=seed)
-            vectors, taken = timed(partial(model.fit_transform, gz.Graph(adjacency, attributes)))
-            seconds.append(taken)
-            scores.append(
-                [protocol.probe(each, labels, splits) for each in (vectors, model.fit_transform(adjacency))]
-            )
-        totals.append(np.mean(scores, axis=0))
-        row(label(name), f"{np.median(seconds):.2f}", *totals[-1])
+        train, *pairs = protocol.hold_out(dataset(name)[0])
+        ours = np.mean([protocol.link_auc(graphzoom(train, seed)(), *pairs) for seed in range(seeds)])
+        totals.append((ours, protocol.link_auc(peers.prone(train, 0)(), *pairs)))
+        row(label(name), *totals[-1])
+    row("mean", *(f"{mean:.2f}" for mean in np.mean(totals, axis=0)))
+
+
+def probed(name, adjacency, attributes=None, seed=0):
+    """The default's score on few labels, and the source that it trusted."""
+    model = gz.GraphZoom(random_state=seed).fit(gz.Graph(adjacency, attributes))
+    return protocol.probe(model.embedding_.vectors, *dataset(name)[2:]), model.choices_.get("trusted")
+
+
+def features_alone(name):
+    """The score of the features after weighting and SVD, with no graph."""
+    adjacency, attributes, labels, splits = dataset(name)
+    reduced, _ = reduce_features(gz.Graph(adjacency, attributes).features, 128, np.random.default_rng(0))
+    return protocol.probe(reduced, labels, splits)
+
+
+def features(graphs=FEATURES, seeds=3):
+    """The default with the graphs' features against each source alone, on few labels."""
+    headings = ("graph", "seconds", "score", "features alone", "structure alone")
+    table(f"With features, mean of {seeds} seeds", *headings)
+    totals = []
+    for name in graphs:
+        adjacency, attributes = dataset(name)[:2]
+        both, structure = (
+            np.mean([probed(name, adjacency, given, seed)[0] for seed in range(seeds)])
+            for given in (attributes, None)
+        )
+        seconds = timed(partial(gz.GraphZoom().fit, gz.Graph(adjacency, attributes)))[1]
+        totals.append((both, features_alone(name), structure))
+        row(label(name), f"{seconds:.2f}", *totals[-1])
     row("mean", "", *(f"{mean:.2f}" for mean in np.mean(totals, axis=0)))
+
+
+def awkward(graphs=FEATURES, seeds=None):
+    """The default with one source spoiled, against the sound one alone."""
+    headings = ("structure alone", "normal noise", "shuffled rows", "features alone", "rewired")
+    table("One source spoiled: score (what was trusted)", "graph", *headings)
+    for name in graphs:
+        adjacency, attributes = dataset(name)[:2]
+        rng, n = np.random.default_rng(0), adjacency.shape[0]
+        spoiled = [(adjacency, rng.normal(size=(n, 64))), (adjacency, attributes[rng.permutation(n)])]
+        spoiled += [(protocol.rewired(adjacency), attributes)]
+        noise, shuffled, rewired = ("{} ({})".format(*probed(name, *data)) for data in spoiled)
+        row(label(name), probed(name, adjacency)[0], noise, shuffled, features_alone(name), rewired)
 
 
 def walks(graphs=("ppi", "blogcatalog"), seeds=3):
@@ -131,4 +171,4 @@ def product(graphs=("planted",), seeds=7):
 
 
 if __name__ == "__main__":
-    run_suites(__doc__, [structure, features, walks, neural, product])
+    run_suites(__doc__, [structure, links, features, awkward, walks, neural, product])

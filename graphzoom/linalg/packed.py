@@ -119,6 +119,10 @@ class Filter:
         """The product with a float32 block, which is rounded to 8 bits on the way."""
         return self.into(empty_block(*block.shape), Packed.of(block))
 
+    def in_place(self, block: np.ndarray) -> np.ndarray:
+        """The same, written over `block`."""
+        return self.into(block, Packed.of(block))
+
 
 @vector_kernel
 def _pack(block: np.ndarray, bits: np.ndarray, codes: np.ndarray, scales: np.ndarray) -> None:
@@ -165,7 +169,7 @@ def _panel(
         prefetch(factors, coming)
         prefetch(codes, coming * width + column)
         if lanes > _PANEL:
-            prefetch(codes, coming * width + column + lanes - 1)
+            prefetch(codes, coming * width + column + 64)  # for the next panel
         weight = data[np.uint64(entry)] * factors[np.uint64(v)]
         sums = multiply_add(splat(weight, lanes), load_codes(codes, v * width + column, lanes), sums)
     return multiply_add(splat(left, lanes), sums, zero)
@@ -189,10 +193,7 @@ def _product(
         column = 0
         while column < width:
             at, loop, scale = (u - start) * width + column, loops[u], left[u]
-            if width - column == 96:
-                store(piece, at, _panel(u, indptr, indices, data, loop, scale, factors, codes, column, 96))
-                column += 96
-            elif width - column >= 64:
+            if width - column >= 64:
                 store(piece, at, _panel(u, indptr, indices, data, loop, scale, factors, codes, column, 64))
                 column += 64
             else:

@@ -6,25 +6,24 @@ from sklearn.base import BaseEstimator
 from graphzoom import progress
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.errors import check_integer, check_number
-from graphzoom.graph import Graph
 from graphzoom.linalg import add_scaled, empty_block, normalized, smooth, unit_rows
 from graphzoom.linalg.packed import Packed
 from graphzoom.parts import checked_vectors, is_inductive
 from graphzoom.refinement.balance import trusted_source
 from graphzoom.refinement.spreading import feature_part, join, natural_weight
-from graphzoom.refinement.structure import blend, descend
+from graphzoom.refinement.structure import blend, descend, stops
 
 # A source that is not trusted is kept this short, for the nodes that have no other.
-_DOUBTED = 0.125
+_WEIGHTS = {"features": 8.0, "structure": 1 / 8}
 
 
 class AutoRefiner(BaseEstimator):
     """Smooth and partly whiten at every level, then add what coarsening removed: hubs and features.
 
-    Smoothing alone drives all vectors towards the lowest frequency; whitening keeps the others alive. A
-    quarter of the columns describe a node by the hubs that it links to. Features are reduced by SVD,
-    averaged over 1 … `hops` steps, and joined with the structure by PCA. Rows have length 1. A node with
-    neither edges nor features gets a zero vector.
+    Smoothing alone drives all vectors towards the lowest frequency; whitening keeps the others alive.
+    Three eighths of the columns describe a node by the hubs that it links to, and by its degree. Features
+    are reduced by SVD, averaged over 1 … `hops` steps, and joined with the structure by PCA. Rows have
+    length 1. A node with neither edges nor features gets a zero vector.
 
     Axes fitted to one graph would not carry over to another. So an inductive embedder's vectors are only
     smoothed, and the features come back in through its frozen encoder, run once on the finest level.
@@ -41,7 +40,7 @@ class AutoRefiner(BaseEstimator):
     choices_ : with features, how they were scaled, which source is trusted, their hops and their weight
     """
 
-    def __init__(self, steps: int = 3, hops: int = 8, feature_weight: float | str = "auto") -> None:
+    def __init__(self, steps: int = 3, hops: int = 10, feature_weight: float | str = "auto") -> None:
         self.steps = steps
         self.hops = hops
         self.feature_weight = feature_weight
@@ -74,18 +73,17 @@ class AutoRefiner(BaseEstimator):
             trusted = trusted_source(graph, graph.features, rng) if self.feature_weight == "auto" else "both"
             hops = self.hops if trusted == "both" else 0
             features, scaling = feature_part(graph, graph.features, width, hops, rng)
-            weights = {"both": natural_weight(features), "features": 1 / _DOUBTED, "structure": _DOUBTED}
-            weight = weights[trusted] if isinstance(self.feature_weight, str) else self.feature_weight
+            weight = self.feature_weight
+            if isinstance(weight, str):
+                weight = _WEIGHTS.get(trusted) or natural_weight(features)
             self.choices_ = {"features": scaling, "trusted": trusted, "hops": hops}
             self.choices_["feature_weight"] = round(weight, 3)
             return join(structure, features, weight)
 
     def _refine_codes(self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object) -> np.ndarray:
-        finest = hierarchy.finest
-        stops: list[tuple[Graph, np.ndarray | None]] = [*hierarchy.descent()] or [(finest, None)]
-        with progress.task("refining", len(stops)) as advance:
-            for graph, clusters in stops:
-                loops = graph.inner_weights + np.float32(0.1 if graph is finest else 1)
+        finest, levels = hierarchy.finest, stops(hierarchy)
+        with progress.task("refining", len(levels)) as advance:
+            for graph, clusters, loops in levels:
                 operator = normalized(graph.weights, graph.degrees, loops)
                 vectors = unit_rows(smooth(operator, vectors, self.steps - (graph is not finest), clusters))
                 advance(1)

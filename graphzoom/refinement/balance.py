@@ -16,12 +16,12 @@ from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.packed import Filter
 from graphzoom.linalg.svd import orthonormalize, principal_axes
 
-Source = Literal["both", "features", "structure"]
+Source = Literal["both", "features", "structure", "undecided"]
 
 _FEWEST_EDGES = 1000  # with fewer, the tests would miss real patterns
-_WALKS, _HIDDEN_EDGES, _ROWS = 1 << 15, 4096, 4096  # sample sizes
+_WALKS, _HIDDEN_EDGES, _ROWS = 1 << 16, 4096, 4096  # sample sizes
 _SURE = 4  # standard errors
-_CLEAR, _STRONG = 0.04, 0.35  # agreements: above what rewired graphs reach, and that of clear communities
+_CLEAR, _STRONG = 0.04, 0.4  # agreements: more than rewired graphs reach; that of many clear communities
 
 
 class Agreement(NamedTuple):
@@ -35,18 +35,18 @@ class Agreement(NamedTuple):
 
 
 def trusted_source(graph: Graph, features: Matrix, rng: np.random.Generator) -> Source:
-    """Return what the vectors should rest on."""
+    """Return what the vectors should rest on: "undecided" for unrelated sources, neither plainly noise."""
     if graph.n_edges < _FEWEST_EDGES:
         return "both"
     nearby = feature_agreements(graph, features, rng)
     if any(each.exceeds(_CLEAR) for each in nearby):
         return "both"
-    edges = edge_agreement(graph, rng)
-    if not edges.exceeds(_CLEAR):
+    leading, broad = edge_agreements(graph, rng)
+    if not leading.exceeds(_CLEAR):
         return "features"
     if any(each.exceeds(0) for each in nearby):
         return "both"
-    return "structure" if edges.exceeds(_STRONG) or not columns_covary(features, rng) else "features"
+    return "structure" if broad.exceeds(_STRONG) or not columns_covary(features, rng) else "undecided"
 
 
 def feature_agreements(graph: Graph, features: Matrix, rng: np.random.Generator) -> list[Agreement]:
@@ -59,8 +59,8 @@ def feature_agreements(graph: Graph, features: Matrix, rng: np.random.Generator)
     return [_agreement(units, places[0], ends) for ends in places[1:]]
 
 
-def edge_agreement(graph: Graph, rng: np.random.Generator) -> Agreement:
-    """How well the graph predicts edges that were hidden from it. Random edges give 0."""
+def edge_agreements(graph: Graph, rng: np.random.Generator) -> list[Agreement]:
+    """How well the 4 and the 16 smoothest vectors predict edges hidden from them. Random edges give 0."""
     first, second, weights = _random_edges(graph.weights, min(_HIDDEN_EDGES, graph.n_edges // 10), rng)
     hidden = sp.csr_array((weights, (first, second)), shape=graph.weights.shape)
     hidden = hidden.maximum(hidden.T)
@@ -70,10 +70,10 @@ def edge_agreement(graph: Graph, rng: np.random.Generator) -> Agreement:
     whole = Filter(graph.weights, (degrees + degrees.mean()) / 5, scales, scales)
     hidden = sp.csr_array(hidden * scales * scales[:, None])
     block = random_block(graph.n_nodes, 16, rng)
-    for step in range(12):
+    for step in range(16):
+        block = block if step % 4 else orthonormalize(block)
         block = whole(block) - product(hidden, block)
-        block = orthonormalize(block) if step % 2 else block
-    return _agreement(whiten(block, power=1), first, second)
+    return [_agreement(whiten(block.copy(), width, power=1), first, second) for width in (4, 16)]
 
 
 def columns_covary(features: Matrix, rng: np.random.Generator) -> bool:
@@ -103,5 +103,8 @@ def _agreement(units: np.ndarray, first: np.ndarray, second: np.ndarray) -> Agre
     if len(kept) < 2:
         return Agreement(0, 0)
     ends = units[first[kept]], units[second[kept]]
-    cosines = np.einsum("ij,ij->i", *(end - end.mean(axis=0) for end in ends))
+    # Chance is the mean of the ends if the edges are random, and that of the nodes if the rows are.
+    centers = (ends[0] + ends[1]).mean(axis=0) / 2, units[present].mean(axis=0)
+    options = [np.einsum("ij,ij->i", ends[0] - center, ends[1] - center) for center in centers]
+    cosines = min(options, key=lambda each: abs(each.mean()))
     return Agreement(float(cosines.mean()), float(cosines.std() / np.sqrt(len(kept))))

@@ -6,14 +6,14 @@ import numpy as np
 
 from graphzoom.features import reduce_features
 from graphzoom.graph import Graph, Matrix
-from graphzoom.linalg import empty_block, gram, working_width
+from graphzoom.linalg import empty_block, gram, whiten, working_width
 from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.packed import Filter, Packed, fill_rows
 from graphzoom.linalg.whitening import Whitening, evening, sampled
 
-_OWN = 0.2  # the share of a node's own features beside the spread ones
-_KNEE, _FEW = 16, 32  # components
-_HEAVIEST = 2.2
+_OWN = 0.18  # the share of a node's own features beside the spread ones
+_KNEE, _FEW = 24, 32  # components
+_HEAVIEST = 1.8
 
 
 def feature_part(
@@ -30,10 +30,11 @@ def feature_part(
         reduced, scaling = reduce_features(features, working_width(width), rng, lazy)
     else:
         reduced, scaling = reduce_features(features, working_width(width), rng)
-    block = Packed.of(reduced)
+    many = features.shape[1] > _FEW  # a few columns have no tail of noise, and their sizes mean something
+    block = Packed.of(whiten(reduced, power=0.3, directions=False) if many else reduced)
     del reduced
     block = _spread(graph, block, hops)
-    whitening = Whitening(block[sampled(block)], None, _denoising, directions=False)
+    whitening = Whitening(block[sampled(block)], None, _denoising if many else evening(0))
     return fill_rows(block, lambda rows: whitening(block[rows])), scaling
 
 
@@ -55,7 +56,7 @@ def join(structure: Packed, features: Packed, weight: float) -> np.ndarray:
 
 def _spread(graph: Graph, own: Packed, hops: int) -> Packed:
     """Return a multiple of αX + (1 − α)/K · Σ_(k=1…K) F^k X, the filter of Zhu and Koniusz's S²GC (2021)."""
-    operator, total = Filter.symmetric(graph.weights, graph.degrees, 0.1), own
+    operator, total = Filter.symmetric(graph.weights, graph.degrees, 1), own
 
     def add_own(share: np.float32, piece: np.ndarray, rows: slice) -> np.ndarray:
         return piece + share * own[rows]
@@ -67,7 +68,7 @@ def _spread(graph: Graph, own: Packed, hops: int) -> Packed:
 
 
 def _denoising(sizes: np.ndarray) -> np.ndarray:
-    """Even out the first components, and damp those far below them. A few columns are left as they are."""
-    if len(sizes) <= _FEW:
-        return np.ones_like(sizes)
-    return sizes**2 / np.hypot(sizes, sizes[_KNEE]) ** 3
+    """Even out the first components, and damp those far below them."""
+    # The two floors keep rounding noise from being evened out, and weak components from being lost.
+    ratios = sizes / max(sizes[:_KNEE][-1], 0.05)
+    return np.maximum(ratios, 0.45) ** 4 / np.hypot(ratios, 1) ** 5

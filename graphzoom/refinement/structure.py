@@ -1,4 +1,4 @@
-"""The default refiner's vectors of the edges alone."""
+"""The default refiner's vectors of the edges alone: [smooth part, hub part, degree]."""
 
 import numpy as np
 
@@ -6,54 +6,69 @@ from graphzoom import progress
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.graph import Graph
 from graphzoom.hubs import hub_subspace
-from graphzoom.linalg import whiten
 from graphzoom.linalg.dense import shift_to_unit
 from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.packed import Filter, Out, Packed, fill_rows
 from graphzoom.linalg.whitening import Whitening, evening, sampled
 
-_HUB_WEIGHT = 0.6  # the length of the hub part, for a smooth part of length 1
-_HUB_ROUNDS = 2
-_SHORTEST = 0.1  # of the mean length
-_KEPT = 0.7  # a node's own vector in the last step, beside the mean of its neighbours'
-_NARROWEST = 32  # below this width, no columns can be spared for the hub part
 _COARSE_POWER, _FINE_POWER = 0.25, 0.75  # of whitening
+_NARROWEST = 32  # below this width, the smooth part needs all the columns
+_HUB_SHARE = 3 / 8  # of the columns, the degree's included
+_HUB_WEIGHT, _DEGREE_WEIGHT = 0.7, 0.06  # for a smooth part of length 1
+_HUB_ROUNDS = 2
+_SHORTEST = 0.1  # of the mean length of the hub part's rows
+
+
+def stops(hierarchy: Hierarchy) -> list[tuple[Graph, np.ndarray | None, np.ndarray]]:
+    """Each graph to smooth on, coarsest first, with its nodes' parents, if any, and the filter's loops."""
+    levels: list[tuple[Graph, np.ndarray | None]] = [*hierarchy.descent()] or [(hierarchy.finest, None)]
+    return [
+        (graph, parents, graph.inner_weights + np.float32(0.1 if graph is hierarchy.finest else 1))
+        for graph, parents in levels
+    ]
 
 
 def descend(hierarchy: Hierarchy, vectors: np.ndarray, steps: int, rng: np.random.Generator) -> Packed:
-    """Take (coarsest nodes, e) vectors to the finest level, as [smooth part, hub part]."""
+    """Take (coarsest nodes, e) vectors to the finest level, and add the hub part. `blend` completes them."""
     finest, width = hierarchy.finest, vectors.shape[1]
-    hub_width = width // 4 if width >= _NARROWEST else 0
-    block = Packed.of(vectors)
-    stops: list[tuple[Graph, np.ndarray | None]] = [*hierarchy.descent()] or [(finest, None)]
-    with progress.task("refining", len(stops)) as advance:
-        for graph, clusters in stops:
-            loops = graph.inner_weights + np.float32(0.1 if graph is finest else 1)
-            block = block if clusters is None else block.take(clusters)
+    smooth_width = width - int(width * _HUB_SHARE) if width >= _NARROWEST else width
+    block, levels = Packed.of(vectors), stops(hierarchy)
+    with progress.task("refining", len(levels)) as advance:
+        for graph, parents, loops in levels:
+            block = block if parents is None else block.take(parents)
             block = Filter.symmetric(graph.weights, graph.degrees, loops).power(block, steps)
-            block = _whitened(block, width - hub_width, _FINE_POWER if graph is finest else _COARSE_POWER)
+            block = _whitened(block, smooth_width, _FINE_POWER if graph is finest else _COARSE_POWER)
             advance(1)
-    if not hub_width:
+    if smooth_width == width:
         return block
     with progress.task("describing nodes by their hubs"):
-        hubs, weight = _hub_part(finest, hub_width, rng), np.float32(_HUB_WEIGHT)
-        return fill_rows(
-            Packed(len(block), width), lambda rows: np.hstack([block[rows], weight * hubs[rows]])
-        )
+        hubs = _hub_part(finest, width - smooth_width - 1, rng)
+
+        def both(rows: slice) -> np.ndarray:
+            piece = np.zeros((rows.stop - rows.start, width), np.float32)
+            piece[:, :smooth_width], piece[:, smooth_width:-1] = block[rows], _HUB_WEIGHT * hubs[rows]
+            return piece
+
+        return fill_rows(Packed(len(block), width), both)
 
 
 def blend(out: Out, graph: Graph, block: Packed) -> Out:
-    """Add the mean of each node's neighbours to its own vector, and write unit rows to `out`."""
-    origin = np.zeros(block.shape[1], np.float32)
+    """Mix each row with its neighbours' mean, put the degree in the last column, and write unit rows."""
+    width, counts = block.shape[1], graph.neighbor_counts
+    origin, logs = np.zeros(width, np.float32), np.log(np.maximum(counts, 1), dtype=np.float32)
+    degrees = _DEGREE_WEIGHT * (logs - logs.sum() / max(graph.n_linked, 1))
 
-    def to_unit(piece: np.ndarray, rows: slice) -> np.ndarray:
+    def complete(piece: np.ndarray, rows: slice) -> np.ndarray:
         piece = np.ascontiguousarray(piece)
+        if width >= _NARROWEST:
+            piece[:, -1] += degrees[rows] * np.sqrt(np.einsum("ij,ij->i", piece, piece))
         shift_to_unit(piece, origin)
         return piece
 
-    loops = graph.inner_weights + 1 + _KEPT * (graph.volumes + 1)
+    # Just over half stays, so the step cancels no frequency, and damps most those on which neighbours differ.
+    loops = graph.volumes + 2
     mean = Filter(graph.weights, loops, inverse_power(graph.degrees + loops, 1), np.ones_like(loops))
-    return mean.into(out, block, to_unit)
+    return mean.into(out, block, complete)
 
 
 def _hub_part(graph: Graph, width: int, rng: np.random.Generator) -> np.ndarray:
@@ -61,7 +76,8 @@ def _hub_part(graph: Graph, width: int, rng: np.random.Generator) -> np.ndarray:
     # Rows far from all hubs are so short that centring would make them equal.
     lengths = np.sqrt(np.einsum("ij,ij->i", block, block))
     block *= np.maximum(_SHORTEST * lengths.mean() * inverse_power(lengths, 1), 1)[:, None]
-    return whiten(block, width, _FINE_POWER, directions=False)
+    whitening = Whitening(block[sampled(block)], width, evening(_FINE_POWER), directions=False)
+    return fill_rows(block[:, :width], lambda rows: whitening(block[rows]))
 
 
 def _whitened(block: Packed, width: int, power: float) -> Packed:
