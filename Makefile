@@ -9,6 +9,7 @@ demo: $(VENV)/.core
 	$(BIN)/python examples/make_demo_graph.py $(DEMO)
 	$(BIN)/graphzoom embed $(DEMO)/edges.csv --features $(DEMO)/features.csv -o $(DEMO)/vectors.parquet
 	$(BIN)/graphzoom evaluate $(DEMO)/vectors.parquet --labels $(DEMO)/labels.csv
+	$(BIN)/graphzoom classify $(DEMO)/edges.csv --features $(DEMO)/features.csv --labels $(DEMO)/known.csv -o $(DEMO)/classes.csv
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest
