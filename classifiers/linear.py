@@ -64,14 +64,14 @@ class Smoothed(LinearOperator):
 class Logistic(Head):
     """Logistic regression on each node's own features or vectors.
 
+    Rows of counts are scaled to length 1, which on validation nodes did better than the papers' sum of 1.
+
     Parameters
     ----------
     weight_decay : λ, where the loss is the mean cross-entropy + λ‖W‖²/2. "auto" chooses on held-out nodes.
     """
 
     weight_decay: float | str = "auto"
-
-    _counts = "unit"
 
     def check(self) -> None:
         if self.weight_decay != "auto":
@@ -87,7 +87,7 @@ class Logistic(Head):
         return operator, coefficients, self.scaling_(graph.features)
 
     def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
-        self.scaling_ = learn_scaling(graph.features, self._counts)
+        self.scaling_ = learn_scaling(graph.features, "unit")
         inputs = self._inputs(graph)
         with progress.task(f"fitting {type(self).__name__}"):
             whole = Smoothed(*inputs, problem.rows[problem.train]).formed()
@@ -123,8 +123,6 @@ class SGC(Logistic):
     """
 
     hops: int = 2
-
-    _counts = "sum"
 
     def check(self) -> None:
         check_integer("hops", self.hops, 1, MOST_HOPS)

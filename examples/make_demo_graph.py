@@ -1,7 +1,7 @@
-"""Write a made-up citation graph as edges.csv, features.csv and labels.csv in the folder given.
+"""Write a made-up citation graph as edges.csv, features.csv, labels.csv and known.csv in a folder.
 
 Papers mostly cite their own topic, and their features are noisy hints of it. Either source alone leaves
-mistakes that the two together avoid.
+mistakes that the two together avoid. known.csv has the first hundred labels.
 """
 
 import sys
@@ -27,5 +27,6 @@ for name, header, rows in [
     ("edges", ["source", "target"], names[pairs]),
     ("features", ["node", *(f"x{column}" for column in range(COLUMNS))], np.c_[names, features.round(3)]),
     ("labels", ["node", "class"], np.c_[names, TOPICS[topic]]),
+    ("known", ["node", "class"], np.c_[names, TOPICS[topic]][:100]),
 ]:
     np.savetxt(folder / f"{name}.csv", rows, "%s", ",", header=",".join(header), comments="")

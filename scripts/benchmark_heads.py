@@ -63,7 +63,7 @@ def speed(graphs=("cora", "pubmed"), seeds=1):
     pairs = {
         "APPNP": (partial(APPNP, epochs=200, patience=None, edge_dropout=0), head_peers.appnp),
         "GCN": (partial(GCN, patience=None), head_peers.gcn),
-        "SGC": (partial(SGC, weight_decay=2e-5), head_peers.sgc),
+        "SGC": (partial(SGC, weight_decay=1e-3), head_peers.sgc),
         "default head, beside APPNP": (AutoClassifier, head_peers.appnp),
     }
     warm = load("cora", 1)
@@ -121,11 +121,6 @@ def published(graphs=PLANETOID, seeds=1):
     table("Public splits: test accuracy", "Head", *graphs)
     for head in (SGC(), S2GC()):
         row(type(head).__name__, *(score(head, *load(name, seeds)) for name in graphs))
-    decays = dict(zip(PLANETOID, (1e-5, 1e-4, 2e-5), strict=True))
-    row(
-        "S2GC, the paper's decays",
-        *(score(S2GC(weight_decay=decays[name]), *load(name, seeds)) for name in graphs),
-    )
 
 
 def ppnp(graphs=("cora_ml",), seeds=20):

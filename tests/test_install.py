@@ -1,6 +1,7 @@
 """The built package, away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -29,7 +30,9 @@ def wheel(tmp_path_factory):
 
 def test_the_wheel_holds_every_module_and_needs_no_torch(wheel):
     sources = {
-        path.relative_to(ROOT) for name in ("graphzoom", "embedders") for path in (ROOT / name).rglob("*.py")
+        path.relative_to(ROOT)
+        for name in ("graphzoom", "embedders", "classifiers")
+        for path in (ROOT / name).rglob("*.py")
     }
     assert {path.relative_to(wheel) for path in wheel.rglob("*.py")} == sources
     lines = next(wheel.glob("*.dist-info/METADATA")).read_text(encoding="utf-8").splitlines()
@@ -48,7 +51,8 @@ def test_the_wheel_embeds_cora(wheel, public, tmp_path):
     assert gz.read_embedding(tmp_path / "cora.npz").vectors.shape == (2708, 128)
 
 
-def test_the_core_imports_no_embedder():
-    for path in (ROOT / "graphzoom").rglob("*.py"):
-        text = path.read_text(encoding="utf-8")
-        assert "from embedders" not in text and "import embedders" not in text, path
+@pytest.mark.parametrize("package", ["graphzoom", "embedders", "classifiers"])
+def test_only_the_core_is_imported_by_other_packages(package):
+    for path in (ROOT / package).rglob("*.py"):
+        imported = re.findall(r"^\s*(?:from|import) (embedders|classifiers)\b", path.read_text("utf-8"), re.M)
+        assert set(imported) <= {package}, path

@@ -36,10 +36,10 @@ def test_s2gc_is_scikit_learns_regression_on_the_formula(planted, monkeypatch, f
     monkeypatch.setattr(linear, "_SHORT_SIDE", 1024 * formed)
     graph, y = planted(words=True)
     x, operator = graph.features.toarray(), transition(graph, loops=1).toarray()
-    x /= np.maximum(x.sum(axis=1, keepdims=True), 1)
+    x /= np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1)
     x = 0.1 * x + 0.3 * sum(np.linalg.matrix_power(operator, k) @ x for k in (1, 2, 3))
-    peer = LogisticRegression(C=1e4 / count, tol=1e-8, max_iter=1000).fit(x[:count], y[:count])
-    head = S2GC(hops=3, alpha=0.1, weight_decay=1e-4).fit(graph, first(y, count))
+    peer = LogisticRegression(C=1e3 / count, tol=1e-8, max_iter=1000).fit(x[:count], y[:count])
+    head = S2GC(hops=3, alpha=0.1, weight_decay=1e-3).fit(graph, first(y, count))
     head.sharpness_ = 1
     assert np.abs(head.predict_proba(graph) - peer.predict_proba(x)).max() < (0.01 if formed else 0.04)
 
