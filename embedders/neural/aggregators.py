@@ -1,4 +1,4 @@
-"""The layers of GraphSAGE. Each multiplies its input by one matrix first, so sparse features stay sparse.
+"""The layers of GraphSAGE. Each multiplies features by one matrix first, so sparse ones stay sparse.
 
 A layer takes a (targets, sources) block of neighbour shares, and a row per source, the targets first.
 """
@@ -8,6 +8,13 @@ import torch
 
 from embedders.neural.inputs import Batch
 from graphzoom.neural import Sparse, constant, glorot
+
+Rows = Batch | torch.Tensor
+
+
+def _mean(block: Sparse, rows: Rows, weights: torch.Tensor) -> torch.Tensor:
+    """block · rows · weights. Dense rows are averaged first, since there are fewer targets than sources."""
+    return (block @ rows) @ weights if isinstance(rows, torch.Tensor) else block @ (rows @ weights)
 
 
 class Gcn(torch.nn.Module):
@@ -20,8 +27,8 @@ class Gcn(torch.nn.Module):
         super().__init__()
         self.weight = glorot(columns, width, rng)
 
-    def forward(self, block: Sparse, rows: Batch | torch.Tensor) -> torch.Tensor:
-        return block @ (rows @ self.weight)
+    def forward(self, block: Sparse, rows: Rows) -> torch.Tensor:
+        return _mean(block, rows, self.weight)
 
 
 class Mean(torch.nn.Module):
@@ -34,12 +41,12 @@ class Mean(torch.nn.Module):
         self.own = glorot(columns, width // 2, rng)
         self.message = glorot(columns, inner or width - width // 2, rng)
 
-    def forward(self, block: Sparse, rows: Batch | torch.Tensor) -> torch.Tensor:
-        own = (rows[: block.shape[0]] if isinstance(rows, torch.Tensor) else rows) @ self.own
-        return torch.cat([own[: block.shape[0]], self.aggregate(block, rows @ self.message)], dim=1)
+    def forward(self, block: Sparse, rows: Rows) -> torch.Tensor:
+        own = rows[: block.shape[0]] @ self.own
+        return torch.cat([own, self.aggregate(block, rows)], dim=1)
 
-    def aggregate(self, block: Sparse, messages: torch.Tensor) -> torch.Tensor:
-        return block @ messages
+    def aggregate(self, block: Sparse, rows: Rows) -> torch.Tensor:
+        return _mean(block, rows, self.message)
 
 
 class MeanPool(Mean):
@@ -49,9 +56,9 @@ class MeanPool(Mean):
         super().__init__(columns, width, rng, 2 * width)
         self.bias, self.out = constant(2 * width), glorot(2 * width, width - width // 2, rng)
 
-    def aggregate(self, block: Sparse, messages: torch.Tensor) -> torch.Tensor:
+    def aggregate(self, block: Sparse, rows: Rows) -> torch.Tensor:
         # The mean is linear, so it can act on the narrower side of W₂.
-        return block @ (torch.relu_(messages + self.bias) @ self.out)
+        return block @ (torch.relu_(rows @ self.message + self.bias) @ self.out)
 
 
 class MaxPool(MeanPool):
@@ -59,10 +66,10 @@ class MaxPool(MeanPool):
 
     always_draw = True
 
-    def aggregate(self, block: Sparse, messages: torch.Tensor) -> torch.Tensor:
+    def aggregate(self, block: Sparse, rows: Rows) -> torch.Tensor:
         distinct = block.matrix.copy()
         distinct.sum_duplicates()
-        return Sparse(distinct, block.device).maxima(torch.relu_(messages + self.bias)) @ self.out
+        return Sparse(distinct, block.device).maxima(torch.relu_(rows @ self.message + self.bias)) @ self.out
 
 
 class Lstm(Mean):
@@ -79,14 +86,14 @@ class Lstm(Mean):
             torch.tensor([0.0, 1, 0, 0], dtype=torch.float32).repeat_interleave(size)
         )
 
-    def aggregate(self, block: Sparse, messages: torch.Tensor) -> torch.Tensor:
+    def aggregate(self, block: Sparse, rows: Rows) -> torch.Tensor:
         linked, size = torch.nonzero(block.indptr.diff()).ravel(), len(self.out)
-        result = messages.new_zeros(block.shape[0], size)
+        result = self.out.new_zeros(block.shape[0], size)
         if not len(linked):
             return result
         order = block.indices.view(len(linked), -1).T.reshape(-1)
-        state = cell = messages.new_zeros(len(linked), size)
-        for step in (messages + self.bias).index_select(0, order).split(len(linked)):
+        state = cell = self.out.new_zeros(len(linked), size)
+        for step in (rows @ self.message + self.bias).index_select(0, order).split(len(linked)):
             gates, candidate = torch.addmm(step, state, self.recurrent).split(3 * size, dim=1)
             enter, forget, leave = torch.sigmoid(gates).split(size, dim=1)
             cell = torch.addcmul(forget * cell, enter, torch.tanh(candidate))

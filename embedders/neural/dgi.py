@@ -8,13 +8,13 @@ import scipy.sparse as sp
 import torch
 from torch.nn.functional import prelu, softplus
 
-from embedders.neural.inputs import Batch, Inputs
+from embedders.neural.inputs import QUIET_START, Batch, Inputs
 from embedders.neural.sampling import Sampler
 from graphzoom import progress
 from graphzoom.graph import Graph
 from graphzoom.jit import kernel_seed
 from graphzoom.linalg import normalized
-from graphzoom.neural import Sparse, constant, glorot
+from graphzoom.neural import Adam, Sparse, constant, glorot
 from graphzoom.parallel import even_blocks
 
 _WHOLE, _BATCH, _FANOUT = 32_768, 4096, 16
@@ -35,43 +35,58 @@ class Infomax(torch.nn.Module):
     ) -> None:
         super().__init__()
         self.epochs, self.patience, self.rate, self.batch_size = epochs, patience, rate, batch_size
-        self.weight, self.bias, self.slope = glorot(columns, width, rng), constant(width), constant(1, 0.25)
+        self.weight, self.bias, self.slope = (
+            glorot(columns, width, rng),
+            constant(width),
+            constant(width, 0.25),
+        )
         self.bilinear, self.offset = glorot(width, width, rng), constant(1)
 
     def forward(self, operator: Sparse, projected: torch.Tensor) -> torch.Tensor:
         """PReLU(Â·XW + b)."""
         return prelu((operator @ projected).add_(self.bias), self.slope)
 
-    def loss(self, operator: Sparse, features: Batch, order: torch.Tensor) -> torch.Tensor:
-        """Mean cross-entropy over the real rows and those of the features shuffled by `order`."""
+    def loss(self, operator: Sparse, features: Batch, order: np.ndarray) -> torch.Tensor:
+        """Mean cross-entropy over the real rows and those of the features shuffled by `order`.
+
+        PReLU(z) = (1 − a)·ReLU(z) + a·z. The second term is linear, so it is summed before Â is applied, and
+        H is never formed. Torch's gradient of PReLU alone takes nearly as long as all the rest.
+        """
+        matrix, slope = operator.matrix, self.slope
+        shuffled = sp.csr_array((matrix.data, order[matrix.indices], matrix.indptr), shape=matrix.shape)
+        operators = operator, Sparse(shuffled, operator.device)
         projected = features @ self.weight  # shuffling commutes with W, so one product serves both
-        real, fake = self(operator, projected), self(operator, projected.index_select(0, order))
-        direction = self.bilinear @ torch.sigmoid(real.mean(dim=0))
-        return (
-            softplus(-(real @ direction + self.offset)) + softplus(fake @ direction + self.offset)
-        ).mean() / 2
+        positives = [(each @ projected).add_(self.bias).relu_() for each in operators]
+        shares = torch.from_numpy(matrix.mean(axis=0).astype(np.float32)).to(operator.device)
+        mean = (1 - slope) * positives[0].mean(dim=0) + slope * (shares @ projected + self.bias)
+        direction = self.bilinear @ torch.sigmoid(mean)
+        linear = (projected @ (slope * direction))[:, None]
+        offset = self.offset + self.bias @ (slope * direction)
+        real, fake = (
+            positive @ ((1 - slope) * direction) + (each @ linear)[:, 0] + offset
+            for each, positive in zip(operators, positives, strict=True)
+        )
+        return (softplus(-real) + softplus(fake)).mean() / 2
 
     def learn(
         self, graph: Graph, inputs: Inputs, device: torch.device, rng: np.random.Generator
     ) -> list[float]:
         """Train, and return the loss of each step."""
-        optimizer = torch.optim.Adam(self.parameters(), self.rate, fused=True)
+        if not graph.level:  # averaged features have little noise, and lose by a quiet start
+            self.weight.data *= QUIET_START
+        optimizer = Adam(self, self.rate)
         batches, losses = self._batches(graph, inputs, device, rng), []
         best, best_step, lowest = [weights.detach().clone() for weights in self.parameters()], 0, math.inf
         with progress.task("training DGI", self.epochs) as advance:
             for step, (operator, features) in zip(range(self.epochs), batches, strict=False):
-                loss = self.loss(
-                    operator, features, torch.from_numpy(rng.permutation(operator.shape[1])).to(device)
-                )
+                loss = self.loss(operator, features, rng.permutation(operator.shape[1]).astype(np.int32))
                 losses.append(loss.item())
                 if self.patience and losses[-1] < lowest:
                     best_step, lowest = step, losses[-1]
                     _copy(self.parameters(), best)
                 if self.patience and step - best_step >= self.patience:
                     break
-                loss.backward()
-                optimizer.step()
-                optimizer.zero_grad()
+                optimizer.step(loss)
                 advance(1)
         if self.patience:
             _copy(iter(best), list(self.parameters()))

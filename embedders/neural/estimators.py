@@ -27,6 +27,7 @@ class _Encoder(BaseEstimator):
 
     device: str
     learning_rate: float
+    _centred = True  # whether counts lose their mean
 
     def check(self) -> None:
         """Refuse invalid settings, and a missing torch."""
@@ -35,10 +36,6 @@ class _Encoder(BaseEstimator):
         from graphzoom.neural import pick_device
 
         pick_device(self.device)
-
-    def _scaling(self, graph: Graph) -> tuple[int, bool]:
-        """For counts: the norm of their rows, and whether they are centred."""
-        return 2, True
 
     def _network(self, columns: int, width: int, rng: np.random.Generator) -> "Infomax | Sage":
         raise NotImplementedError
@@ -56,7 +53,7 @@ class _Encoder(BaseEstimator):
         # Averaging fills in zeros, so it is the original features that tell.
         original = graph.finest.features
         counts = self.inductive_ and original is not None and mostly_zero(original) and features.min() >= 0
-        scaler, inputs = Scaler.fit(features, counts, *self._scaling(graph))
+        scaler, inputs = Scaler.fit(features, counts, self._centred)
         device = pick_device(self.device)
         with torch_threads():
             network = self._network(features.shape[1], n_components, rng).to(device)
@@ -96,6 +93,7 @@ class DGI(_Encoder):
     """Deep Graph Infomax (Veličković et al., ICLR 2019). Inductive; needs torch.
 
     H = PReLU(ÂXW + b) learns to tell its rows from those of shuffled features, given g = σ(mean row).
+    Rows of counts get length 1, where the paper has the sum 1, and PReLU has a slope per column.
     Without features, the vectors of the `auto` embedder stand in for them, and the result is not inductive.
 
     Parameters
@@ -106,6 +104,8 @@ class DGI(_Encoder):
     batch_size : nodes per step. "auto" takes all up to 32,768 nodes, and else 4,096, with sampled neighbours.
     device : "auto", "cpu", "cuda" or any other torch device
     """
+
+    _centred = False
 
     def __init__(
         self,
@@ -129,10 +129,6 @@ class DGI(_Encoder):
         if self.batch_size != "auto":
             check_integer("batch_size, if not 'auto',", self.batch_size, 2)
         super().check()
-
-    def _scaling(self, graph: Graph) -> tuple[int, bool]:
-        # The paper's rows sum to 1. Averaged rows that do are so short that the bias drowns them out.
-        return 2 if graph.level else 1, False
 
     def _network(self, columns: int, width: int, rng: np.random.Generator) -> "Infomax":
         from embedders.neural.dgi import Infomax

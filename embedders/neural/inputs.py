@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,19 +10,24 @@ import scipy.sparse as sp
 import torch
 from sklearn.preprocessing import normalize
 
+from embedders.neural.projection import project
 from graphzoom.errors import InputError
 from graphzoom.graph import Matrix, with_data
 from graphzoom.neural import Sparse
 
 _DENSE = 0.25  # from this share of non-zeros, a dense matrix is both smaller and faster
 
+# Weights on features start at this share of Glorot's scale. What training leaves of the random start
+# passes the features' noise on to the vectors.
+QUIET_START = 0.5
+
 
 @dataclass
 class Scaler:
     """A scaling that is learned on the training graph and then frozen.
 
-    Counts get rows of `norm` 1, and are centred if `center`. Other features are standardised. Sparse
-    features stay sparse: their mean is subtracted after the first product.
+    Rows are divided by their `norm`, if there is one, and then become (x − mean)·scale. Sparse features stay
+    sparse: their mean is subtracted after the first product.
     """
 
     norm: int | None
@@ -29,9 +35,12 @@ class Scaler:
     scale: np.ndarray
 
     @classmethod
-    def fit(cls, features: Matrix, counts: bool, norm: int, center: bool) -> tuple[Self, "Inputs"]:
-        """Return the scaling of these features, and the features so scaled."""
-        scaler = cls(norm if counts else None, np.zeros(features.shape[1]), np.ones(features.shape[1]))
+    def fit(cls, features: Matrix, counts: bool, center: bool) -> tuple[Self, "Inputs"]:
+        """Return the scaling of these features, and the features so scaled.
+
+        Counts get rows of length 1, and are centred if `center`. Other features are standardised.
+        """
+        scaler = cls(2 if counts else None, np.zeros(features.shape[1]), np.ones(features.shape[1]))
         rows = scaler._rows(features)
         if center or not counts:
             scaler.mean = rows.mean(axis=0)
@@ -65,24 +74,34 @@ class Scaler:
 
 
 class Inputs:
-    """`matrix − shift`, held on the host. `rows` moves a batch to a device."""
+    """`matrix − shift`, held on the host. `rows` makes a batch for a device."""
 
     def __init__(self, matrix: Matrix, shift: np.ndarray | None = None) -> None:
         self.matrix, self.shift = matrix, shift
 
     def rows(self, rows: np.ndarray | None, device: torch.device) -> "Batch":
         """These rows, or all."""
-        return Batch(self.matrix if rows is None else self.matrix[rows], self.shift, device)
+        return Batch(self, np.arange(self.matrix.shape[0]) if rows is None else rows, device)
 
 
 class Batch:
-    """Feature rows on a device, which can be multiplied by weights."""
+    """Feature rows that can be multiplied by weights on a device."""
 
-    def __init__(self, matrix: Matrix, shift: np.ndarray | None, device: torch.device) -> None:
+    def __init__(self, inputs: Inputs, rows: np.ndarray, device: torch.device) -> None:
+        self.inputs, self.rows, self.device = inputs, rows.astype(np.int32, copy=False), device
+        self.shift = None if inputs.shift is None else torch.from_numpy(inputs.shift).to(device)
+
+    def __getitem__(self, part: slice) -> "Batch":
+        return Batch(self.inputs, self.rows[part], self.device)
+
+    @cached_property
+    def _moved(self) -> torch.Tensor | Sparse:
+        matrix = self.inputs.matrix[self.rows]
         dense = isinstance(matrix, np.ndarray)
-        self.matrix = torch.from_numpy(matrix).to(device) if dense else Sparse(matrix, device)
-        self.shift = None if shift is None else torch.from_numpy(shift).to(device)
+        return torch.from_numpy(matrix).to(self.device) if dense else Sparse(matrix, self.device)
 
     def __matmul__(self, weights: torch.Tensor) -> torch.Tensor:
-        result = self.matrix @ weights
-        return result if self.shift is None else result - self.shift @ weights
+        offset = weights.new_zeros(weights.shape[1]) if self.shift is None else -self.shift @ weights
+        if self.device.type == "cpu" and not isinstance(self.inputs.matrix, np.ndarray):
+            return project(self.inputs.matrix, self.rows, weights, offset)
+        return self._moved @ weights if self.shift is None else self._moved @ weights + offset

@@ -9,14 +9,14 @@ import torch
 from torch.nn.functional import normalize, softplus
 
 from embedders.neural.aggregators import LAYERS
-from embedders.neural.inputs import Inputs
+from embedders.neural.inputs import QUIET_START, Inputs
 from embedders.neural.sampling import Sampler
 from embedders.word2vec.walks import Walker
 from graphzoom import progress
 from graphzoom.graph import Graph
 from graphzoom.jit import kernel_seed
 from graphzoom.linalg import normalized, unit_rows, working_width
-from graphzoom.neural import Sparse
+from graphzoom.neural import Adam, Sparse
 from graphzoom.parallel import even_blocks
 
 _ENCODED_AT_ONCE = 8192
@@ -51,6 +51,8 @@ class Sage(torch.nn.Module):
             LAYERS[aggregator](columns, hidden, rng),
             LAYERS[aggregator](hidden, width, rng),
         )
+        for name, weights in self.first.named_parameters():
+            weights.data *= QUIET_START if name in ("weight", "own", "message") else 1
         self.fanouts, self.schedule = fanouts, schedule
         self.register_buffer("seed", torch.tensor(kernel_seed(rng)))  # of the draws in `encode`
 
@@ -74,16 +76,14 @@ class Sage(torch.nn.Module):
         self, graph: Graph, inputs: Inputs, device: torch.device, rng: np.random.Generator
     ) -> list[float]:
         """Train, and return the loss of each step."""
-        optimizer = torch.optim.Adam(self.parameters(), self.schedule.rate, fused=True)
+        optimizer = Adam(self, self.schedule.rate)
         losses = []
         with progress.task("training GraphSAGE", self.schedule.steps) as advance:
             for sources, outer, inner, places in self.batches(graph, rng):
                 hidden = torch.relu(self.first(Sparse(outer, device), inputs.rows(sources, device)))
                 vectors = normalize(self.second(Sparse(inner, device), hidden))
                 loss = pair_loss(vectors.index_select(0, torch.from_numpy(places).to(device)), self.schedule)
-                loss.backward()
-                optimizer.step()
-                optimizer.zero_grad()
+                optimizer.step(loss)
                 losses.append(loss.item())
                 advance(1)
         return losses

@@ -8,13 +8,14 @@ import pytest
 import scipy.sparse as sp
 import torch
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import normalize, scale
 
 import graphzoom as gz
 from embedders import DGI, GraphSAGE
 from embedders.neural.aggregators import LAYERS
 from embedders.neural.estimators import AGGREGATORS
 from embedders.neural.inputs import Inputs, Scaler
+from embedders.neural.projection import project
 from embedders.neural.sampling import Sampler
 from graphzoom.neural import Sparse
 
@@ -55,13 +56,33 @@ def test_features_are_scaled_and_sparse_ones_stay_sparse(form):
     rng = np.random.default_rng(0)
     counts = (rng.random((20, 40)) < 0.1) * rng.integers(1, 4, (20, 40))
     for features, expected in [
-        (counts, counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)),
+        (counts, normalize(counts)),
         (-1e6 * counts, -scale(counts)),
     ]:
         features = form(features.astype(np.float32))
-        inputs = Scaler.fit(features, features.min() >= 0, 1, center=False)[0](features)
+        inputs = Scaler.fit(features, features.min() >= 0, center=False)[0](features)
         assert sp.issparse(inputs.matrix) or not sp.issparse(features)
         assert np.allclose(inputs.rows(np.array([3, 1]), CPU) @ torch.eye(40), expected[[3, 1]], atol=1e-5)
+
+
+@pytest.mark.parametrize("width", [1, 32, 70])
+def test_the_projection_and_its_gradient_equal_the_dense_ones(width):
+    rng = np.random.default_rng(0)
+    matrix, rows = (
+        sp.random_array((50, 9), density=0.2, rng=0, dtype="f").tocsr(),
+        rng.integers(50, size=1500),
+    )
+    weights, offset, slope = (
+        torch.tensor(rng.normal(size=shape), dtype=torch.float32, requires_grad=True)
+        for shape in ((9, width), width, (1500, width))
+    )
+    results = (
+        project(matrix, rows, weights, offset),
+        torch.from_numpy(matrix[rows].toarray()) @ weights + offset,
+    )
+    ours, dense = ((each, *torch.autograd.grad(each, (weights, offset), slope)) for each in results)
+    for first, second in zip(ours, dense, strict=True):
+        assert torch.allclose(first, second, atol=1e-3)
 
 
 def test_dgi_follows_its_formulas(random_graph):
@@ -71,14 +92,14 @@ def test_dgi_follows_its_formulas(random_graph):
     model = DGI(epochs=5)
     vectors = model.embed(graph, 6, np.random.default_rng(0))
     W, b, slope, B, offset = model.weights_.values()
-    A, X = graph.weights.toarray() + np.eye(20), graph.features / graph.features.sum(axis=1, keepdims=True)
+    A, X = graph.weights.toarray() + np.eye(20), normalize(graph.features)
     A /= np.sqrt(np.outer(A.sum(axis=1), A.sum(axis=1)))
     order = np.random.default_rng(1).permutation(20)
     real, fake = (np.where(h > 0, h, slope * h) for h in (A @ X @ W + b, A @ X[order] @ W + b))
     assert np.allclose(vectors, real, atol=1e-6)
     direction = B @ (1 / (1 + np.exp(-real.mean(axis=0))))
     expected = np.log1p(np.exp(np.r_[-real @ direction - offset, fake @ direction + offset])).mean()
-    arguments = Sparse(sp.csr_array(A), CPU), Inputs(X).rows(None, CPU), torch.from_numpy(order)
+    arguments = Sparse(sp.csr_array(A), CPU), Inputs(X).rows(None, CPU), order
     assert model._trained().loss(*arguments).item() == pytest.approx(expected, abs=1e-6)
 
 
