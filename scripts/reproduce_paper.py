@@ -71,33 +71,39 @@ def methods(graphs=CITATIONS, seeds=2, epochs=1):
         row(name, "HARP (DeepWalk)", cell(name, harp, seeds), "", "", "", "")
 
 
-def claims(graphs=("pubmed",), seeds=1, epochs=5):
-    """The paper's headline, with its five epochs and its probe on unscaled vectors beside ours."""
+def claim(name, model, seeds):
+    """Mean seconds, and accuracy on unscaled vectors and on unit rows."""
     _load_kernels()
-    table(
-        f"The paper's settings, mean of {seeds} seeds",
-        "graph",
-        "method",
-        "level",
-        "seconds",
-        "unscaled",
-        "unit rows",
-    )
+    adjacency, features, labels, [(train, _, test)] = dataset(name)
+    runs = []
+    for seed in range(seeds):
+        fit = clone(model).set_params(random_state=seed).fit_transform
+        vectors, seconds = timed(partial(fit, gz.Graph(adjacency, features)))
+        reports = (gz.evaluate(vectors, labels, split=(train, test), scale=scale) for scale in (False, True))
+        runs.append((seconds, *(100 * report["accuracy"] for report in reports)))
+    return np.mean(runs, axis=0)
+
+
+def claims(graphs=("pubmed",), seeds=1, epochs=5):
+    """The paper's headline, with its five epochs and its probe on unscaled vectors beside ours.
+
+    The paper leaves β and the filter's power k open, and its code has 1 and 2. The second pair was chosen on
+    the nodes of Cora, Citeseer and Pubmed that neither train nor test, and is the same for all three.
+    """
+    headings = ("graph", "method", "β, k", "level", "seconds", "unscaled", "unit rows")
+    table(f"The paper's settings, mean of {seeds} seeds", *headings)
+    models = {
+        "DeepWalk": (gz.GraphZoom(embedder=DeepWalk(epochs=epochs)), 6),
+        "DGI": (gz.GraphZoom(256, embedder=DGI()), 2),
+    }
     for name in graphs:
-        adjacency, features, labels, [(train, _, test)] = dataset(name)
-        for title, width, embedder in (("DeepWalk", 128, DeepWalk(epochs=epochs)), ("DGI", 256, DGI())):
-            for levels in range(5):
-                runs = []
-                for seed in range(seeds):
-                    stages = PAPER | {"levels": levels} if levels else ALONE
-                    model = gz.GraphZoom(width, embedder=embedder, random_state=seed, **stages)
-                    vectors, seconds = timed(partial(model.fit_transform, gz.Graph(adjacency, features)))
-                    reports = (
-                        gz.evaluate(vectors, labels, split=(train, test), scale=scale)
-                        for scale in (False, True)
-                    )
-                    runs.append((seconds, *(100 * report["accuracy"] for report in reports)))
-                row(name, title, levels, *np.mean(runs, axis=0))
+        for title, (model, power) in models.items():
+            row(name, title, "", 0, *claim(name, clone(model).set_params(**ALONE), seeds))
+            for beta, steps, depths in ((1, 2, range(1, 5)), (0.3, power, (2, 3))):
+                stages = PAPER | {"fusion__beta": beta, "refiner__steps": steps}
+                for levels in depths:
+                    zoomed = clone(model).set_params(levels=levels, **stages)
+                    row(name, title, f"{beta}, {steps}", levels, *claim(name, zoomed, seeds))
 
 
 def ablation(graphs=CITATIONS, seeds=2, epochs=1):
