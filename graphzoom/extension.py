@@ -4,13 +4,14 @@ import copy
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.convert import as_graph
+from graphzoom.convert import as_graph, is_frame
 from graphzoom.embedding import Embedding
 from graphzoom.errors import GraphZoomWarning, InputError, warn
 from graphzoom.graph import Graph, Matrix
@@ -23,11 +24,8 @@ _NAMED = 10  # nodes in a message
 def extend(placer: Placer, data: Any, features: Any) -> Embedding:
     """Return the placer's nodes followed by those of `data` that it does not know."""
     old = placer.graph
-    with old_features_optional():
-        graph = as_graph(
-            _edgeless(features) if data is None else data, features, **reading_options(old, data)
-        )
-    names = _spelled_as(old, graph)
+    graph = _read(old, data, features)
+    names = graph.nodes
     rows = _find(old.nodes, names)
     new = np.flatnonzero(rows < 0)
     if not len(new):
@@ -56,11 +54,16 @@ def extend(placer: Placer, data: Any, features: Any) -> Embedding:
     return _joined(old.nodes, placer.vectors, names[new], vectors)
 
 
-def reading_options(old: Graph, data: Any) -> dict[str, Any]:
-    """The arguments of `as_graph` that read `data` as the model's graph was read."""
-    options: dict[str, Any] = {"feature_encoding": old.feature_encoding}
-    table = isinstance(data, list | Mapping) or hasattr(data, "columns")
-    return options | {"bipartite": True} if table and is_prefixed(old) else options
+def _read(old: Graph, data: Any, features: Any) -> Graph:
+    """`as_graph`, with the model's names and feature encoding."""
+    read = partial(as_graph, feature_encoding=old.feature_encoding)
+    with old_features_optional():
+        if data is None:
+            return read(edgeless(_names_of(features)), features)
+        if old.node_types is None:
+            return read(data, features)
+        table = isinstance(data, list | Mapping) or is_frame(data)
+        return read(respelled(old, read(data, bipartite=(table and is_prefixed(old)) or None)), features)
 
 
 def is_prefixed(graph: Graph) -> bool:
@@ -77,17 +80,28 @@ def old_features_optional() -> Iterator[None]:
         yield
 
 
-def _edgeless(features: Any) -> Graph:
-    """The nodes of named features."""
-    if isinstance(features, Embedding | Mapping) and not sp.issparse(features):
-        names = list(features)
-    elif hasattr(features, "iloc") and (features.index.name or features.index.dtype.kind not in "iu"):
-        names = list(features.index)
-    else:
-        raise InputError(
-            "extend needs edges, or else features with names: a mapping, or a DataFrame with a named index"
-        )
+def edgeless(names: Any) -> Graph:
     return Graph(sp.csr_array((len(names), len(names))), nodes=names)
+
+
+def _names_of(features: Any) -> Any:
+    if is_frame(features):
+        # Tables load pyarrow, which matrices do not need.
+        from graphzoom.io.frames import node_frame
+
+        table = node_frame("the feature table", features)
+        return table.distinct_names(table.node_column)
+    if isinstance(features, Embedding | Mapping) and not sp.issparse(features):
+        return list(features)
+    raise InputError("extend needs edges, or else features with names: a table, a mapping or an Embedding")
+
+
+def respelled(old: Graph, graph: Graph) -> Graph:
+    """Return `graph` under the names that the model has for its nodes, which then need no types."""
+    names, graph = _spelled_as(old, graph), copy.copy(graph)
+    graph.nodes, graph.node_types = names, None
+    vars(graph).pop("_row_of", None)
+    return graph
 
 
 def _spelled_as(old: Graph, graph: Graph) -> np.ndarray:

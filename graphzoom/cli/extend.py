@@ -1,10 +1,17 @@
 """`graphzoom extend`."""
 
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 import click
 
 from graphzoom import progress
 from graphzoom.cli.options import FILE, GraphFile, graph_argument
 from graphzoom.cli.output import Command, tell
+from graphzoom.errors import InputError
+
+if TYPE_CHECKING:
+    from graphzoom.graph import Graph
 
 
 @click.command(cls=Command)
@@ -20,28 +27,28 @@ from graphzoom.cli.output import Command, tell
 def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jobs: int | None) -> None:
     """Place new nodes beside those of a saved MODEL, whose vectors stay as they are.
 
-    GRAPH has the new edges, or is the whole grown graph.
+    GRAPH has the new edges, or is the whole grown graph. Without it, the new nodes are those of --features.
 
     \b
       graphzoom embed edges.csv --features nodes.csv -o vectors.npz --save-model model.npz
       graphzoom extend model.npz new-edges.csv --features new-nodes.csv -o grown.npz
     """
     from graphzoom.embedding import Embedding
-    from graphzoom.extension import is_prefixed, old_features_optional
+    from graphzoom.extension import old_features_optional
     from graphzoom.io.vectors import check_output
     from graphzoom.parallel import threads
     from graphzoom.pipeline import GraphZoom
 
+    if not source.path and source.features in (None, "-"):
+        raise click.UsageError("give GRAPH, or a file as --features")
     source.protect(output, model_file)
     check_output(output)
     with threads(n_jobs):
         with progress.task("reading the model"):
             model = GraphZoom.load(model_file).set_params(n_jobs=n_jobs)
         old = model.graph_
-        if is_prefixed(old) and source.options["bipartite"] is None and not source.path.endswith(".npz"):
-            source.options["bipartite"] = True
         with old_features_optional():
-            graph = source.read(n_jobs, old.feature_encoding)
+            graph = _read(source, old)
         grown = model.extend(graph)
         added = len(grown) - len(old)
         if new_only:
@@ -49,3 +56,36 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
         with progress.task("writing the vectors"):
             grown.save(output)
     tell(f"Wrote {len(grown):,} vectors, {added:,} of them new, to {output}")
+
+
+# New nodes may have features alone.
+next(option for option in extend.params if option.name == "graph").required = False
+
+
+def _read(source: GraphFile, old: "Graph") -> "Graph":
+    """Read the new nodes under the model's names and in its feature encoding."""
+    from graphzoom.extension import edgeless, is_prefixed, respelled
+    from graphzoom.io.features import Rules, read_features
+    from graphzoom.io.formats import Options, find_reader
+    from graphzoom.io.source import as_source
+
+    encoding = source.options["encoding"]
+    if source.path and old.node_types is None:
+        return source.read(None, old.feature_encoding)
+    if source.path:
+        if is_prefixed(old) and hasattr(
+            find_reader(as_source(source.path), "graph", source.options["format"]), "table"
+        ):
+            source.options["bipartite"] = True
+        graph = respelled(old, replace(source, features=None).read(None, old.feature_encoding))
+    else:
+        reader = find_reader(str(source.features), "features")
+        if hasattr(reader, "table"):
+            table = reader.table(source.features, "mixed", Options(encoding), None)
+            names = table.distinct_names(table.node_column)
+        elif (names := reader.features(source.features, Options(encoding))[0]) is None:
+            raise InputError(f"{source.features} has no node names; give GRAPH too, or a node table")
+        graph = edgeless(names)
+    if source.features is None:
+        return graph
+    return read_features(graph, as_source(source.features), encoding, True, Rules(None, old.feature_encoding))

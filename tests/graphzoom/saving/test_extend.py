@@ -197,6 +197,22 @@ def test_the_command_line_extends_in_a_fresh_process_without_the_embedder(files)
     assert np.array_equal(gz.read_embedding("grown.csv").vectors, grown.vectors[12:])
 
 
+def test_the_command_line_places_by_features_alone(files):
+    run("embed edges.csv --features nodes.csv -o old.npz --save-model model.npz")
+    assert not run("extend model.npz --features new-nodes.csv -o grown.npz").exit_code
+    assert [side(gz.read_embedding("grown.npz"), name) for name in ("new", "lone")] == ["l", "r"]
+
+
+def test_the_command_line_keeps_users_and_items_apart(files):
+    Path("edges.csv").write_text("user_id,item_id\n1,1\n1,2\n2,2")
+    Path("nodes.csv").write_text("node,x\nuser_id:1,1\nuser_id:2,2\nitem_id:1,3\nitem_id:2,4")
+    Path("new.csv").write_text("user_id,item_id\n3,2")
+    Path("new-nodes.csv").write_text("node,x\nuser_id:3,2")
+    run("embed edges.csv --bipartite --features nodes.csv -o old.npz --save-model model.npz")
+    result = run("extend model.npz new.csv --features new-nodes.csv -o grown.npz --new-only")
+    assert "Warning" not in result.stderr and list(gz.read_embedding("grown.npz")) == ["user_id:3"]
+
+
 def test_embed_takes_a_saved_hierarchy(files):
     assert not run("coarsen edges.csv --features nodes.csv --levels 1 --save-hierarchy levels.npz").exit_code
     run("embed levels.npz -o first.npz")
@@ -216,6 +232,7 @@ def test_embed_takes_a_saved_hierarchy(files):
         ("coarsen edges.csv --save-hierarchy edges.csv", "also an input"),
         ("extend model.npz new.csv -o model.npz", "also an input"),
         ("extend edges.csv new.csv -o out.npz", "edges.csv: it is not a NumPy file"),
+        ("extend model.npz -o out.npz", "give GRAPH"),
         ("extend model.npz stray.csv -o out.npz", "'x', 'y'"),
     ],
 )
