@@ -63,6 +63,10 @@ def test_features_are_scaled_and_sparse_ones_stay_sparse(form):
         inputs = Scaler.fit(features, features.min() >= 0, center=False)[0](features)
         assert sp.issparse(inputs.matrix) or not sp.issparse(features)
         assert np.allclose(inputs.rows(np.array([3, 1]), CPU) @ torch.eye(40), expected[[3, 1]], atol=1e-5)
+        # Other devices take a copy of the rows instead of the CPU's kernel.
+        batch = inputs.rows(np.array([3, 1, 2]), CPU)[:2]
+        shift = 0 if batch.shift is None else batch.shift
+        assert np.allclose(batch._moved @ torch.eye(40) - shift, expected[[3, 1]], atol=1e-5)
 
 
 @pytest.mark.parametrize("width", [1, 32, 70])
