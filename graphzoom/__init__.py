@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from graphzoom.propagation import personalized_pagerank as personalized_pagerank
     from graphzoom.refinement import refine as refine
     from graphzoom.testing import check_embedder as check_embedder
+    from graphzoom.workspace import resources as resources
 
 # Names load on first use, so that `graphzoom --help` does not wait for numba and scikit-learn.
 _HOMES = {
@@ -50,6 +51,8 @@ _HOMES = {
     "read_graph": "io",
     "read_labels": "io",
     "refine": "refinement",
+    "resources": "workspace",
+    "store_graph": "disk",
 }
 __all__ = list(_HOMES)
 __getattr__, __dir__ = exports(__name__, _HOMES)
