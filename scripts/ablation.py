@@ -37,7 +37,7 @@ WITHOUT_FEATURES = {
     "No coarsening": {"levels": 0},
     "Exponent ½ in both SVDs": patch.object(hubs, "_NORMALIZATION", 0.5),
     "No smoothing on the way back": {"refiner": AutoRefiner(steps=1)},
-    "No whitening": patch.multiple(parts, _COARSE_POWER=0, _FINE_POWER=0),
+    "No whitening": patch.object(parts, "_gains", lambda block: np.ones_like),
     "No hub part": patch.object(parts, "_HUB_SHARE", 0),
     "No last step": patch.object(auto, "blend", blend_alone),
     "No degree": patch.object(parts, "_DEGREE_WEIGHT", 0),

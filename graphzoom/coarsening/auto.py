@@ -6,8 +6,9 @@ from sklearn.base import BaseEstimator
 from graphzoom.errors import check_integer
 from graphzoom.graph import Graph
 from graphzoom.jit import kernel
-from graphzoom.linalg import normalized, random_block, smooth, unit_rows
+from graphzoom.linalg import random_block, unit_rows
 from graphzoom.linalg.lanes import load, multiply_add, prefetch, splat, total
+from graphzoom.linalg.packed import Filter
 from graphzoom.parallel import edge_blocks, run_kernel
 
 _WIDTH = 16  # test vectors; a row is one cache line
@@ -35,8 +36,9 @@ class AutoCoarsener(BaseEstimator):
     def assign(self, graph: Graph, rng: np.random.Generator) -> np.ndarray:
         """Return one node of each node's cluster."""
         matrix, n = graph.weights, graph.n_nodes
-        average = normalized(matrix, graph.degrees, graph.inner_weights + 0.5, left=1, right=0)
-        vectors = smooth(average, random_block(n, _WIDTH, rng), 2)
+        loops = graph.inner_weights + np.float32(0.5)
+        average = Filter(matrix, loops, 1 / (graph.degrees + loops), np.ones_like(loops)).in_place
+        vectors = average(average(random_block(n, _WIDTH, rng)))
         vectors -= np.einsum("ij->j", vectors) / np.float32(n)
         roots = np.sqrt(graph.volumes)
         choices, closeness = np.empty(n, np.int32), np.empty(n, np.float32)

@@ -27,6 +27,21 @@ def evening(power: float) -> Gains:
     return lambda sizes: np.hypot(sizes, np.median(sizes)) ** -power
 
 
+def plateau(knee: int, steepness: float, rows: int) -> Gains:
+    """Make the components well above the `knee`-th about equal, and damp those below it, as mostly noise.
+
+    The gain is r^steepness / (r² + 1)^((steepness + 1)/2), for r the size over that at the knee.
+    """
+
+    def gains(sizes: np.ndarray) -> np.ndarray:
+        # Evening out as many components as there are rows, or rounding noise, would leave no pattern.
+        ratios = sizes / max(sizes[min(knee, rows // 16)], 0.05)
+        # Weak components are not lost: with many labels, they are of use.
+        return np.maximum(ratios, 0.45) ** steepness / np.hypot(ratios, 1) ** (steepness + 1)
+
+    return gains
+
+
 class Whitening:
     """Takes (k, e) rows to their first `width` principal components, as unit rows. Zero rows stay zero.
 

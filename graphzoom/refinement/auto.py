@@ -14,11 +14,11 @@ from graphzoom.refinement.spreading import feature_part, join, natural_weight
 from graphzoom.refinement.structure import blend, descend, stops
 
 # A source that is not trusted is kept this short, for the nodes that have no other.
-_WEIGHTS = {"features": 8.0, "structure": 1 / 8}
+_WEIGHTS = {"features": 8.0, "undecided": 2.5, "structure": 1 / 8}
 
 
 class AutoRefiner(BaseEstimator):
-    """Smooth and partly whiten at every level, then add what coarsening removed: hubs and features.
+    """Smooth and whiten at every level, then add what coarsening removed: hubs and features.
 
     Smoothing alone drives all vectors towards the lowest frequency; whitening keeps the others alive.
     Three eighths of the columns describe a node by the hubs that it links to, and by its degree. Features

@@ -9,10 +9,10 @@ from graphzoom.graph import Graph, Matrix
 from graphzoom.linalg import empty_block, gram, whiten, working_width
 from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.packed import Filter, Packed, fill_rows
-from graphzoom.linalg.whitening import Whitening, evening, sampled
+from graphzoom.linalg.whitening import Whitening, evening, plateau, sampled
 
 _OWN = 0.18  # the share of a node's own features beside the spread ones
-_KNEE, _FEW = 24, 32  # components
+_KNEE, _FEW = 23, 32  # components
 _HEAVIEST = 1.8
 
 
@@ -34,7 +34,8 @@ def feature_part(
     block = Packed.of(whiten(reduced, power=0.3, directions=False) if many else reduced)
     del reduced
     block = _spread(graph, block, hops)
-    whitening = Whitening(block[sampled(block)], None, _denoising if many else evening(0))
+    gains = plateau(_KNEE, 4, len(block)) if many else evening(0)
+    whitening = Whitening(block[sampled(block)], None, gains)
     return fill_rows(block, lambda rows: whitening(block[rows])), scaling
 
 
@@ -65,10 +66,3 @@ def _spread(graph: Graph, own: Packed, hops: int) -> Packed:
         share = np.float32(hops * _OWN / (1 - _OWN) if hop == hops else 1)
         total = operator.into(Packed(*own.shape), total, partial(add_own, share))
     return total
-
-
-def _denoising(sizes: np.ndarray) -> np.ndarray:
-    """Even out the first components, and damp those far below them."""
-    # The two floors keep rounding noise from being evened out, and weak components from being lost.
-    ratios = sizes / max(sizes[:_KNEE][-1], 0.05)
-    return np.maximum(ratios, 0.45) ** 4 / np.hypot(ratios, 1) ** 5

@@ -8,10 +8,9 @@ from graphzoom.graph import Graph
 from graphzoom.hubs import hub_subspace
 from graphzoom.linalg.dense import shift_to_unit
 from graphzoom.linalg.operators import inverse_power
-from graphzoom.linalg.packed import Filter, Out, Packed, fill_rows
-from graphzoom.linalg.whitening import Whitening, evening, sampled
+from graphzoom.linalg.packed import Block, Filter, Out, Packed, fill_rows
+from graphzoom.linalg.whitening import Gains, Whitening, plateau, sampled
 
-_COARSE_POWER, _FINE_POWER = 0.25, 0.75  # of whitening
 _NARROWEST = 32  # below this width, the smooth part needs all the columns
 _HUB_SHARE = 3 / 8  # of the columns, the degree's included
 _HUB_WEIGHT, _DEGREE_WEIGHT = 0.7, 0.06  # for a smooth part of length 1
@@ -37,7 +36,7 @@ def descend(hierarchy: Hierarchy, vectors: np.ndarray, steps: int, rng: np.rando
         for graph, parents, loops in levels:
             block = block if parents is None else block.take(parents)
             block = Filter.symmetric(graph.weights, graph.degrees, loops).power(block, steps)
-            block = _whitened(block, smooth_width, _FINE_POWER if graph is finest else _COARSE_POWER)
+            block = _whitened(block, smooth_width)
             advance(1)
     if smooth_width == width:
         return block
@@ -76,10 +75,14 @@ def _hub_part(graph: Graph, width: int, rng: np.random.Generator) -> np.ndarray:
     # Rows far from all hubs are so short that centring would make them equal.
     lengths = np.sqrt(np.einsum("ij,ij->i", block, block))
     block *= np.maximum(_SHORTEST * lengths.mean() * inverse_power(lengths, 1), 1)[:, None]
-    whitening = Whitening(block[sampled(block)], width, evening(_FINE_POWER), directions=False)
+    whitening = Whitening(block[sampled(block)], width, _gains(block), directions=False)
     return fill_rows(block[:, :width], lambda rows: whitening(block[rows]))
 
 
-def _whitened(block: Packed, width: int, power: float) -> Packed:
-    whitening = Whitening(block[sampled(block)], width, evening(power))
+def _gains(block: Block) -> Gains:
+    return plateau(block.shape[1] // 2, 2, len(block))
+
+
+def _whitened(block: Packed, width: int) -> Packed:
+    whitening = Whitening(block[sampled(block)], width, _gains(block))
     return fill_rows(Packed(len(block), width), lambda rows: whitening(block[rows]))
