@@ -20,9 +20,10 @@ from graphzoom.convert import as_graph
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, check_choice, check_integer
 from graphzoom.graph import Graph
-from graphzoom.heads import HEAD_VERSION, completed_vectors, joined_vectors, load_head
+from graphzoom.heads import HEAD_VERSION, completed_vectors, joined_vectors, load_head, with_vectors
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.stored import write_state
+from graphzoom.linalg.packed import fill_rows
 from graphzoom.parallel import threads
 from graphzoom.predictions import decide
 from graphzoom.seeds import Seed, generator
@@ -83,7 +84,7 @@ class Head(BaseEstimator):
             if vectors is not None or graph.features is None:
                 block = embed(graph, rng) if vectors is None else joined_vectors(graph, vectors)
                 graph, self.vectors_ = (
-                    graph.with_features(block, append=True),
+                    with_vectors(graph, block),
                     Seen.of(graph, slice(None), block),
                 )
             self.solve(graph, problem, rng)
@@ -108,7 +109,8 @@ class Head(BaseEstimator):
 
     def chances(self, graph: Graph) -> np.ndarray:
         """`predict_proba` for a checked graph with features."""
-        return scoring.probabilities(self._logits(graph) * np.float32(self.sharpness_), self.multilabel_)
+        logits, factor, multilabel = self._logits(graph), np.float32(self.sharpness_), self.multilabel_
+        return fill_rows(logits, lambda rows: scoring.probabilities(logits[rows] * factor, multilabel))
 
     def predict_proba(self, graph: Any) -> np.ndarray:
         """Return float32 (n, classes) probabilities, calibrated on the held-out nodes.
@@ -204,7 +206,7 @@ class Head(BaseEstimator):
                         "the head was fitted on the node vectors of one graph, which mean nothing on this "
                         "unrelated one; fit again, or fit on features alone"
                     )
-                graph = graph.with_features(completed_vectors(graph, rows, known), append=bool(wanted))
+                graph = with_vectors(graph, completed_vectors(graph, rows, known), append=bool(wanted))
             yield graph
 
 

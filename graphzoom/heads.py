@@ -11,6 +11,7 @@ from graphzoom.errors import InputError, warn
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.stored import read_state
+from graphzoom.linalg.dense import all_finite
 from graphzoom.parts import blamed, instantiate, title_of
 from graphzoom.placement import Placer
 from graphzoom.subgraphs import subgraph
@@ -42,10 +43,19 @@ def fit_head(head: Any, graph: Graph, labels: Any, vectors: Embedding | None = N
         parts[int(held)][name] = classes[0] if targets.form == "single" else set(classes)
     extras = {"validation": parts[1] or None, "vectors": vectors}
     if vectors is not None and "vectors" not in takes:
-        graph = graph.with_features(joined_vectors(graph, vectors), append=True)
+        graph = with_vectors(graph, joined_vectors(graph, vectors))
     with blamed("classifier", head):
         head.fit(graph, parts[0], **{k: v for k, v in extras.items() if v is not None and k in takes})
     return graph, targets.form != "single"
+
+
+def with_vectors(graph: Graph, vectors: np.ndarray, append: bool = True) -> Graph:
+    """`graph.with_features`, which for checked vectors alone can spare the copy."""
+    if append and graph.features is not None:
+        return graph.with_features(vectors, append=True)
+    graph = graph.with_features(None)
+    graph.features = vectors
+    return graph
 
 
 def joined_vectors(graph: Graph, vectors: Embedding) -> np.ndarray:
@@ -56,6 +66,8 @@ def joined_vectors(graph: Graph, vectors: Embedding) -> np.ndarray:
     rows = np.flatnonzero(places >= 0)
     if not len(rows):
         raise InputError(f"no node has a vector: the graph has names such as {str(graph.nodes[0])!r}")
+    if not all_finite(vectors.vectors):
+        raise InputError("the vectors have values that are NaN or infinite")
     if missing := graph.n_nodes - len(rows):
         example = str(graph.nodes[places.argmin()])
         warn(f"nodes without a vector are placed beside their neighbours: {missing:,}, such as {example!r}")
@@ -64,6 +76,8 @@ def joined_vectors(graph: Graph, vectors: Embedding) -> np.ndarray:
 
 def completed_vectors(graph: Graph, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
     """(n, e) vectors that are `known` on `rows`. The others are placed by their edges, or stay zero."""
+    if len(rows) == graph.n_nodes and (np.diff(rows) > 0).all():
+        return known
     vectors = np.zeros((graph.n_nodes, known.shape[1]), np.float32)
     vectors[rows] = known
     if len(rows) < graph.n_nodes:

@@ -5,6 +5,7 @@ file instead, and the system keeps as much of it in memory as there is room for.
 """
 
 import math
+import mmap
 import os
 import re
 import shutil
@@ -185,6 +186,15 @@ class Spool:
         if self.shared:
             weakref.finalize(array, Path(self.file.name).unlink, missing_ok=True)
         return np.asarray(array)
+
+
+def mapping_of(array: Any) -> np.memmap | None:
+    """The mapped file that `array` is a view of, if any."""
+    while isinstance(array, np.ndarray):
+        if isinstance(array, np.memmap) and isinstance(array.base, mmap.mmap):
+            return array
+        array = array.base
+    return None
 
 
 def check_disk(folder: "FilePath", size: float, purpose: str) -> None:

@@ -1,21 +1,17 @@
 """The stages of the default head."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
 from importlib.util import find_spec
-from itertools import pairwise
-from operator import iadd
 
 import numpy as np
 
 from classifiers.auto.blend import blend_weights, fair_blend
 from classifiers.auto.members import Member, Model, linear_member, network_member, weighted_sum
 from classifiers.auto.teaching import with_guesses
-from classifiers.auto.views import FEATURE_VIEWS, LABEL_HOPS, feature_views
+from classifiers.auto.views import FEATURE_VIEWS, columns_of, feature_views, side_by_side
 from classifiers.base import Head, estimator
 from classifiers.explanation import Reason
-from classifiers.inputs import dense_inputs, learn_scaling
+from classifiers.inputs import learn_scaling
 from classifiers.label_hops import label_shares
 from classifiers.neural import check_device, noise_on
 from classifiers.problem import Held, Problem, some
@@ -23,10 +19,11 @@ from classifiers.seen import Seen
 from graphzoom import progress
 from graphzoom.errors import check_choice, check_integer
 from graphzoom.graph import Graph
-from graphzoom.linalg import times
+from graphzoom.linalg import empty_block
+from graphzoom.linalg.packed import Block, Packed, fill_rows
 from graphzoom.propagation import transition
 
-_LABELS = "labels nearby"
+_LABELS, _LABEL_HOPS = "labels nearby", 3
 _POOL = 3000  # unlabelled nodes that self-training draws on. With more labels than this, it is left out.
 _DENSE_LABELS = 0.01  # the share of nodes from which the neighbours' labels are worth a view
 _FEWEST_FOR_NETWORK = 50  # held-out nodes
@@ -72,11 +69,9 @@ class AutoClassifier(Head):
         teaches = problem.folds and len(sources) < _POOL and not problem.multilabel
         pool = some(np.setdiff1d(np.arange(graph.n_nodes), sources, True), _POOL if teaches else 0, rng)
         rows = np.union1d(problem.rows, pool)
-        with progress.task("propagating"):
-            views = dict(self._views(graph, rows))
-        bounds = np.cumsum([0, *(view.shape[1] for view in views.values())]).tolist()
-        columns = {name: slice(*pair) for name, pair in zip(views, pairwise(bounds), strict=True)}
-        table = np.hstack([views.pop(name) for name in columns])
+        views = self._views(graph)
+        table, columns = side_by_side(views, rows), columns_of(views)
+        del views
         # From here on, rows are those of the table.
         problem = replace(problem, rows=np.searchsorted(rows, problem.rows))
         members = self._members(table, columns, problem, np.searchsorted(rows, pool), rng)
@@ -112,32 +107,28 @@ class AutoClassifier(Head):
                 members.append(network_member("network", table, taught, noise))
         return members
 
-    def _views(self, graph: Graph, rows: np.ndarray | None = None) -> Iterator[tuple[str, np.ndarray]]:
-        """Yield each view of `rows`, or of all nodes, with its name."""
-        x = dense_inputs(self.scaling_, graph.features)
-        for name, view in zip((*FEATURE_VIEWS, "degree"), feature_views(graph, x), strict=True):
-            yield name, view if rows is None else view[rows]
-        if self.labels_ is not None:
-            stack = label_shares(
-                transition(graph, "row"), *self.labels_.find(graph), LABEL_HOPS, self.density_, rows
-            )
-            yield _LABELS, np.hstack(list(stack))
-
-    def _projections(self, graph: Graph, rows: np.ndarray | None = None) -> Iterator[tuple[str, np.ndarray]]:
-        """Each view's part of the model's first product. One view is held at a time."""
-        weights, start = np.c_[self.model_.linear, self.model_.first], 0
-        for name, view in self._views(graph, rows):
-            yield name, times(view, weights[start : start + view.shape[1]])
-            start += view.shape[1]
+    def _views(self, graph: Graph) -> dict[str, Block]:
+        with progress.task("propagating"):
+            views = feature_views(graph, self.scaling_)
+            if self.labels_ is not None:
+                sources, y = self.labels_.find(graph)
+                stack = label_shares(transition(graph, "row"), sources, y, _LABEL_HOPS, self.density_)
+                block = Packed(graph.n_nodes, len(stack) * stack.shape[2])
+                views[_LABELS] = fill_rows(block, lambda rows: np.hstack(list(stack[:, rows])))
+        return views
 
     def _logits(self, graph: Graph) -> np.ndarray:
-        return self.model_.finish(reduce(iadd, (part for _, part in self._projections(graph))))
+        views, model = self._views(graph), self.model_
+        logits = empty_block(graph.n_nodes, self.n_classes_)
+        return fill_rows(logits, lambda rows: model.logits(side_by_side(views, rows)))
 
     def _reasons(self, graph: Graph, row: int, column: int, top: int) -> list[Reason]:
-        parts = dict(self._projections(graph, np.array([row])))
-        whole = np.sum(list(parts.values()), axis=0)
-        logits = self.model_.finish(np.vstack([whole, *(whole - part for part in parts.values())]))
-        leans = self._leans(logits)[:, column]
+        views = self._views(graph)
+        parts = columns_of(views)
+        copies = side_by_side(views, np.full(len(parts) + 1, row))
+        for copy, part in zip(copies[1:], parts.values(), strict=True):
+            copy[part] = 0
+        leans = self._leans(self.model_(copies))[:, column]
         supports = (leans[0] - leans[1:]).tolist()
         total = sum(map(abs, supports)) or 1
         ranked = sorted(zip(parts, supports, strict=True), key=lambda pair: -pair[1])

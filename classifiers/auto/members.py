@@ -7,7 +7,8 @@ import numpy as np
 
 from classifiers.problem import Held, Problem
 from classifiers.regression import regress
-from graphzoom.linalg import times
+from graphzoom.linalg import empty_block
+from graphzoom.linalg.packed import fill_rows
 
 if TYPE_CHECKING:
     from classifiers.networks.layers import Noise
@@ -23,12 +24,11 @@ class Model(NamedTuple):
     second: np.ndarray  # (hidden, c)
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
-        return self.finish(times(x, np.c_[self.linear, self.first]))
+        return fill_rows(empty_block(len(x), len(self.intercept)), lambda rows: self.logits(x[rows]))
 
-    def finish(self, projected: np.ndarray) -> np.ndarray:
-        """The logits, from x·(linear ‖ first)."""
-        logits, hidden = np.hsplit(projected, [len(self.intercept)])
-        return logits + self.intercept + times(np.maximum(hidden + self.bias, 0), self.second)
+    def logits(self, x: np.ndarray) -> np.ndarray:
+        """For one piece of `fill_rows`, which holds BLAS to one thread."""
+        return x @ self.linear + self.intercept + np.maximum(x @ self.first + self.bias, 0) @ self.second
 
 
 def weighted_sum(shares: Sequence[float] | np.ndarray, models: Sequence[Model]) -> Model:

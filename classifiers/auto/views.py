@@ -1,34 +1,56 @@
-"""The blocks that the default head learns from, each with a row per node."""
-
-from collections.abc import Iterator
+"""The blocks that the default head learns from, each with a row per node. They are held in 8 bits."""
 
 import numpy as np
 
+from classifiers.inputs import Scaling, dense_inputs, features_of
 from graphzoom.graph import Graph
-from graphzoom.linalg import add_scaled, product, unit_rows
-from graphzoom.propagation import hops, transition
+from graphzoom.linalg.dense import shift_to_unit
+from graphzoom.linalg.operators import inverse_power
+from graphzoom.linalg.packed import Block, Filter, Packed
+from graphzoom.parallel import even_blocks
+from graphzoom.propagation.filters import sum_of_hops
 
 FEATURE_VIEWS = ("own features", "neighbours", "2 hops", "16 hops")
-LABEL_HOPS = 3
 _HOPS, _OWN_SHARE = 16, 0.05
 _WIDE = 32
 
 
-def feature_views(graph: Graph, x: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield X, the neighbours' mean, SGC's Â²X, S²GC's mean of 16 hops, and the degree that means hide.
+def feature_views(graph: Graph, scaling: Scaling) -> dict[str, Block]:
+    """Return X, the neighbours' mean, SGC's Â²X, S²GC's mean of 16 hops, and the degree that means hide.
 
     In many columns, a row's length mostly tells how much was averaged, so rows get length 1. In a few, it
-    is the measurement itself, so those are plain means. `x` is overwritten.
+    is the measurement itself, so those are plain means.
     """
-    wide = x.shape[1] >= _WIDE
-    scaled = unit_rows if wide else lambda block: block
-    yield scaled(x)
-    yield scaled(product(transition(graph, "row"), x))
-    total = x * np.float32(_OWN_SHARE)
-    for step, hop in enumerate(hops(transition(graph, "sym" if wide else "row", loops=1), x, _HOPS)):
-        if step:
-            add_scaled(total, hop, (1 - _OWN_SHARE) / _HOPS)
-        if step == 2:
-            yield scaled(hop.copy())
-    yield scaled(total)
-    yield np.log1p(graph.degrees)[:, None].astype(np.float32) / 4
+    features, degrees = features_of(graph), graph.degrees
+    n, width = graph.n_nodes, scaling(features[:1]).shape[1]
+
+    def scaled(piece: np.ndarray, rows: slice) -> np.ndarray:
+        piece = np.ascontiguousarray(piece)
+        if width >= _WIDE:
+            shift_to_unit(piece, np.zeros(width, np.float32))
+        return piece
+
+    def mean(loops: float) -> Filter:
+        ones = np.ones_like(degrees)
+        return Filter(graph.weights, loops * ones, inverse_power(degrees + loops, 1), ones)
+
+    own = Packed(n, width)
+    for rows in even_blocks(n, 1 << 16):
+        own[rows] = scaled(dense_inputs(scaling, features[rows]), rows)
+    step = Filter.symmetric(graph.weights, degrees, 1) if width >= _WIDE else mean(1)
+    far = sum_of_hops(step, own, _HOPS, _OWN_SHARE, scaled)
+    near = step.into(Packed(n, width), step.into(Packed(n, width), own), scaled)
+    views = dict(
+        zip(FEATURE_VIEWS, (own, mean(0).into(Packed(n, width), own, scaled), near, far), strict=True)
+    )
+    return {**views, "degree": np.log1p(degrees)[:, None].astype(np.float32) / 4}
+
+
+def side_by_side(views: dict[str, Block], rows: slice | np.ndarray) -> np.ndarray:
+    return np.hstack([view[rows] for view in views.values()])
+
+
+def columns_of(views: dict[str, Block]) -> dict[str, slice]:
+    """Where `side_by_side` puts each view."""
+    stops = np.cumsum([view.shape[1] for view in views.values()]).tolist()
+    return {name: slice(stop - views[name].shape[1], stop) for name, stop in zip(views, stops, strict=True)}

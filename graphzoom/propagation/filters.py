@@ -1,7 +1,6 @@
 """Polynomials of a normalised adjacency N, applied to a dense block. No power of N is ever formed."""
 
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,10 +8,11 @@ import scipy.sparse as sp
 from graphzoom.errors import InputError, check_choice
 from graphzoom.graph import Graph
 from graphzoom.linalg import add_scaled, empty_block, normalized, product
+from graphzoom.linalg.packed import Filter, Packed
+from graphzoom.workspace import allocate
 
 # The r of N = D^(r − 1) · A · D^(−r).
 NORMALIZATIONS = {"sym": 0.5, "row": 0.0, "col": 1.0}
-_STACK_BYTES = 1 << 30
 
 
 def transition(graph: Graph, normalization: str = "sym", loops: float = 0.0) -> sp.csr_array:
@@ -36,14 +36,10 @@ def hop_stack(
 ) -> np.ndarray:
     """Return the `hops` of each operator, for `rows` or all: (operators, steps + 1, rows, width).
 
-    Above 1 GiB the stack is mapped from a nameless temporary file, which goes when the stack does.
+    Past the memory budget, the stack is on disk.
     """
     shape = (len(operators), steps + 1, len(block if rows is None else rows), block.shape[1])
-    if 4 * np.prod(shape, dtype=float) <= _STACK_BYTES:
-        stack = np.empty(shape, np.float32)
-    else:
-        with tempfile.TemporaryFile() as file:
-            stack = np.memmap(file, np.float32, shape=shape)
+    stack = allocate(shape)
     for part, operator in zip(stack, operators, strict=True):
         for step, hop in enumerate(hops(operator, block, steps)):
             part[step] = hop if rows is None else hop[rows]
@@ -77,3 +73,27 @@ def exact_pagerank(operator: sp.csr_array, block: np.ndarray, alpha: float) -> n
     if not np.isfinite(result).all():
         raise InputError("PageRank diverges on this propagation matrix; normalise it first")
     return result
+
+
+def sum_of_hops(
+    operator: Filter,
+    own: Packed,
+    steps: int,
+    alpha: float,
+    then: Callable[[np.ndarray, slice], np.ndarray] = lambda piece, rows: piece,
+) -> Packed:
+    """Return αX + (1 − α)/K · Σ_(k=1…K) N^k·X in 8 bits: S²GC's filter (Zhu and Koniusz, ICLR 2021).
+
+    `then` sees each piece of the result on its way.
+    """
+    each, total = np.float32((1 - alpha) / max(steps, 1)), own
+
+    def add_own(piece: np.ndarray, rows: slice) -> np.ndarray:
+        return piece + own[rows]
+
+    def finish(piece: np.ndarray, rows: slice) -> np.ndarray:
+        return then(each * piece + np.float32(alpha) * own[rows], rows)
+
+    for step in range(1, steps + 1):  # Horner's rule
+        total = operator.into(Packed(*own.shape), total, finish if step == steps else add_own)
+    return total

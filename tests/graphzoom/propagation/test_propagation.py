@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 import graphzoom as gz
 from graphzoom.propagation import (
     exact_pagerank,
-    filters,
     hop_stack,
     pagerank_coefficients,
     polynomial,
     transition,
 )
+from graphzoom.workspace import mapping_of
 
 seeds = st.integers(0, 10_000)
 
@@ -132,12 +132,12 @@ def test_pagerank_keeps_the_root_of_the_degrees(random_graph):
     assert np.allclose(exact_pagerank(transition(graph, loops=1), root, 0.1), root, atol=1e-5)
 
 
-@pytest.mark.parametrize("limit", [1 << 30, 0])
-def test_a_hop_stack_holds_the_powers_in_memory_or_on_disk(random_graph, monkeypatch, limit):
-    monkeypatch.setattr(filters, "_STACK_BYTES", limit)
-    graph, block = random_graph(25, 0.2, 2), np.random.default_rng(0).random((25, 5), "f")
+@pytest.mark.parametrize("memory", ["1TB", "1MB"])
+def test_a_hop_stack_holds_the_powers_in_memory_or_on_disk(random_graph, memory):
+    graph, block = random_graph(25, 0.2, 2), np.random.default_rng(0).random((25, 20_000), "f")
     before = block.copy()
-    stack = hop_stack([transition(graph, "row")], block, 4, np.array([9, 2]))
+    with gz.resources(memory):
+        stack = hop_stack([transition(graph, "row")], block, 4, np.array([9, 2]))
     powers = [np.linalg.matrix_power(dense_operator(graph, 0), k) @ before for k in range(5)]
     assert np.allclose(stack[0], np.array(powers)[:, [9, 2]], atol=1e-5)
-    assert isinstance(stack, np.memmap) == (limit == 0) and np.array_equal(block, before)
+    assert (mapping_of(stack) is not None) == (memory == "1MB") and np.array_equal(block, before)
