@@ -27,7 +27,8 @@ def reduce_features(
 
     Mostly-zero, non-negative features are taken for counts and weighted by TF-IDF; others are
     standardised. The values decide, not their storage. A row of zeros has no features, and stays zero.
-    The axes are the leading ones of XᵀSX, where `mix` multiplies a block by a symmetric (n, n) matrix S.
+    The axes are the leading ones of XᵀSX, where `mix` multiplies a block by a symmetric (n, n) matrix S,
+    and may overwrite it.
     """
     if not mostly_zero(features):
         block = _standardized(features if isinstance(features, np.ndarray) else features.toarray())
@@ -88,7 +89,7 @@ def _dense_components(block: np.ndarray, width: int, rng: np.random.Generator, m
     if columns <= width:
         return np.pad(block, ((0, 0), (0, -columns % 8)))
     if columns <= 8 * width:
-        return times(block, principal_axes(gram(block, mix(block)))[1][:, :width])
+        return times(block, principal_axes(gram(block, mix(block.copy())))[1][:, :width])
 
     def backward(reduced: np.ndarray) -> np.ndarray:
         return times(block.T, mix(reduced))

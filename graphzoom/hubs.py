@@ -19,7 +19,8 @@ def hub_subspace(graph: Graph, width: int, rounds: int, rng: np.random.Generator
     """
     matrix, degrees, loops = graph.weights, graph.degrees, np.sqrt(np.sqrt(graph.inner_weights))
     if (matrix.data != 1).any():  # an unweighted graph needs no copy
-        matrix = with_data(matrix, np.sqrt(np.sqrt(matrix.data)))
+        roots = np.sqrt(matrix.data)
+        matrix = with_data(matrix, np.sqrt(roots, out=roots))
         degrees = matrix.sum(axis=1)
     scales = inverse_power(degrees + loops, _NORMALIZATION)
     operator = Filter(matrix, loops, scales, scales).in_place

@@ -80,7 +80,9 @@ def columns_covary(features: Matrix, rng: np.random.Generator) -> bool:
     """Whether the leading components are larger than with each column shuffled (Horn's parallel analysis)."""
     sample = features[:: -(-features.shape[0] // _ROWS)]
     columns = sp.csc_array(sample)
-    rows = [rng.choice(sample.shape[0], count, replace=False) for count in np.diff(columns.indptr)]
+    if not columns.nnz:
+        return False
+    rows = [rng.choice(sample.shape[0], count, replace=False) for count in np.diff(columns.indptr) if count]
     shuffled = sp.csc_array((columns.data, np.concatenate(rows), columns.indptr), sample.shape).tocsr()
     real, chance = (principal_axes(gram(reduce_features(each, 32, rng)[0]))[0] for each in (sample, shuffled))
     return bool((real[:8] > 1.15 * chance[:8]).any())

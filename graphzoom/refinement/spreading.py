@@ -27,12 +27,12 @@ def feature_part(
     if hops:
         scales = inverse_power(np.where(graph.neighbor_counts, graph.degrees, 1), 0.5)
         lazy = Filter(graph.weights, inverse_power(scales, 2) / 2, scales, scales)
-        reduced, scaling = reduce_features(features, working_width(width), rng, lazy)
+        reduced, scaling = reduce_features(features, working_width(width), rng, lazy.in_place)
     else:
         reduced, scaling = reduce_features(features, working_width(width), rng)
     many = features.shape[1] > _FEW  # a few columns have no tail of noise, and their sizes mean something
     block = Packed.of(whiten(reduced, power=0.3, directions=False) if many else reduced)
-    del reduced
+    del reduced  # the largest block here
     block = _spread(graph, block, hops)
     gains = plateau(_KNEE, 4, len(block)) if many else evening(0)
     whitening = Whitening(block[sampled(block)], None, gains)

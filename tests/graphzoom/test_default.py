@@ -94,6 +94,18 @@ def test_random_edges_cost_at_most_two_points(features, degree):
     assert trusted == "features" and score > gz.evaluate(alone, LABELS, per_class=20)["accuracy"] - 0.02
 
 
+@pytest.mark.parametrize("features", [np.zeros((3000, 40)), np.ones((3000, 3)), sp.eye_array(3000)])
+def test_features_that_say_nothing_cost_nothing(features):
+    adjacency = _blocks(8, 0.7)
+    assert _fit(adjacency, features)[0] > _fit(adjacency)[0] - 0.02
+
+
+@pytest.mark.parametrize("adjacency", [_blocks(30, 0.33), _blocks(4, 0)], ids=["undecided", "features"])
+def test_the_tests_of_the_sources_give_the_same_bits_on_any_thread_count(adjacency):
+    graph = gz.Graph(adjacency, _words(np.random.default_rng(0).permutation(LABELS)))
+    assert np.array_equal(*(gz.GraphZoom(n_jobs=n_jobs).fit_transform(graph) for n_jobs in (1, 3)))
+
+
 def test_a_given_weight_trusts_both_sources():
     graph = gz.Graph(_rewired(_blocks(4, 0.7)), _words())
     choices = gz.GraphZoom(16, refiner=AutoRefiner(feature_weight=0.5)).fit(graph).choices_
