@@ -10,12 +10,13 @@ import scipy.sparse as sp
 
 from graphzoom.adjacency import as_csr, simplify
 from graphzoom.errors import InputError, warn
-from graphzoom.graph import Graph
+from graphzoom.graph import Graph, edge_remarks
 from graphzoom.io import headings
-from graphzoom.io.arrow import from_numpy, to_numpy
-from graphzoom.io.numbering import Numbering, number_nodes
+from graphzoom.io.arrow import to_numpy
+from graphzoom.io.numbering import Numbering, number_nodes, number_sides
 from graphzoom.io.table import Table
 from graphzoom.names import lookalikes
+from graphzoom.parallel import even_blocks
 from graphzoom.relations import are_relations, part_edges
 
 Column: TypeAlias = str | int | None
@@ -24,6 +25,22 @@ _NO_WEIGHT = "--no-weight (weight=False)"
 _MOST_COMPARED_NAMES = 200_000
 # Years, dates such as 20240131, and seconds since 1970 in each usual unit.
 _TIME_SPANS = [(1900, 2100), (19000101, 21001231), *((3e8 * 1e3**k, 4.2e9 * 1e3**k) for k in range(4))]
+
+
+class Columns(NamedTuple):
+    source: int
+    target: int
+    weight: int | None
+    relation: int | None
+
+
+class Meaning(NamedTuple):
+    """The nodes of an edge table, and notes on how it was understood."""
+
+    nodes: list[str | int]
+    types: list[str] | None
+    reading: list[str]
+    remarks: list[str]
 
 
 class EdgeList(NamedTuple):
@@ -42,24 +59,9 @@ class EdgeList(NamedTuple):
         loops = self.matrix.row == self.matrix.col
         n_loops, n_zeros = np.count_nonzero(loops), np.count_nonzero((self.matrix.data == 0) & ~loops)
         adjacency, changes = simplify(as_csr(self.matrix, "the edges"), self.nodes)
-        n_edges = adjacency.nnz // 2
-        counts = {
-            "repeated or mirrored lines merged": len(loops) - n_loops - n_zeros - n_edges,
-            "self-loops dropped": n_loops,
-            "zero weights dropped": n_zeros,
-        }
-        remarks = [
-            "read as undirected",
-            *(f"{what}: {n:,}" for what, n in counts.items() if n),
-            *self.remarks,
-        ]
-        # Every pair once, or every pair both ways, is how undirected graphs are written. A mixture is not.
-        if changes.uneven or 0 < changes.one_way < n_edges:
-            warn(
-                f"{self.origin} looks directed ({changes.one_way + changes.uneven:,} of {n_edges:,} pairs "
-                "are one-way or uneven) and is read as undirected; the larger direction of each pair counts"
-            )
-        notes = ["; ".join(self.reading), "; ".join(remarks)]
+        changes = changes._replace(loops=int(n_loops), zeros=int(n_zeros))
+        remarks = edge_remarks(self.origin, len(loops), adjacency.nnz // 2, changes)
+        notes = ["; ".join(self.reading), "; ".join(remarks + self.remarks)]
         if self.types is None and self.relations is None and isinstance(self.nodes[0], str):
             return Graph.unchecked(adjacency, np.array(self.nodes, object), notes)
         return Graph(adjacency, None, self.nodes, self.types, self.relations, notes=notes)
@@ -81,8 +83,29 @@ def list_edges(
     table: Table, source: Column, target: Column, weight: Column, bipartite: bool | None, relation: Column
 ) -> EdgeList:
     """The first half of `edges_to_graph`, after which a large table can be freed."""
-    if [key for key in table.keys if key] == ["0", "1", "2"]:  # a data frame's way of having no header
-        table = replace(table, header=None, columns=table.columns[-3:])
+    table = without_index(table)
+    columns = choose_columns(table, source, target, weight, relation)
+    ends = number_nodes(table.names(columns.source), table.names(columns.target))
+    weights = None if columns.weight is None else read_weights(table, columns)
+    guessed = (source, target, weight) == (None, None, None)
+    nodes, types, reading, remarks = interpret(
+        table, columns, ends, weights, bipartite, weight is None, guessed
+    )
+    data = np.ones(len(table), np.float32) if weights is None else weights
+    matrix = sp.coo_array((data, (ends.sources, ends.targets)), shape=(len(nodes), len(nodes)))
+    relations = None if columns.relation is None else _relations(table, columns.relation, matrix)
+    return EdgeList(matrix, nodes, types, relations, table.origin, reading, remarks)
+
+
+def without_index(table: Table) -> Table:
+    """The headings 0, 1, 2 are a data frame's way of having no header."""
+    if [key for key in table.keys if key] == ["0", "1", "2"]:
+        return replace(table, header=None, columns=table.columns[-3:])
+    return table
+
+
+def choose_columns(table: Table, source: Column, target: Column, weight: Column, relation: Column) -> Columns:
+    """Return what each column holds, or refuse a table that is no list of edges."""
     if not len(table):
         raise InputError(f"{table.origin} lists no edges, so the graph has no nodes")
     if len(table.columns) < 2:
@@ -92,10 +115,24 @@ def list_edges(
             f"{table.origin} looks like an adjacency matrix; list one edge per row, or load it and call "
             "as_graph. If its rows are edges, name their columns with --source and --target"
         )
-    first, second, third, fourth = _choose_columns(table, source, target, weight, relation)
-    ends = number_nodes(table.names(first), table.names(second))
-    weights = np.ones(len(table), np.float32) if third is None else _weights(table, first, second, third)
-    if third is not None and weight is None and not table.header:
+    return Columns(*_choose_columns(table, source, target, weight, relation))
+
+
+def interpret(
+    table: Table,
+    columns: Columns,
+    ends: Numbering,
+    weights: np.ndarray | None,
+    bipartite: bool | None,
+    weight_guessed: bool,
+    all_guessed: bool,
+) -> Meaning:
+    """Check the reading and name the nodes. If the columns share no nodes after all, `ends` is renumbered.
+
+    `table` may be just the first rows, and the arrays may be larger than memory.
+    """
+    first, second, third, fourth = columns
+    if weights is not None and weight_guessed and not table.header:
         _check_unnamed_weights(table, ends, weights)
     reading = [*table.notes, f"edges from column {table.title(first)} to {table.title(second)}"]
     reading.append("no weights" if third is None else f"weights from column {table.title(third)}")
@@ -103,7 +140,7 @@ def list_edges(
         reading.append(f"relations from column {table.title(fourth)}")
     if ignored := [at for at in range(len(table.columns)) if at not in (first, second, third, fourth)]:
         reading.append(f"columns ignored: {table.titles(ignored)}")
-        if not table.header and (source, target, weight) == (None, None, None):
+        if not table.header and all_guessed:
             warn(
                 f"{table.origin} has {len(table.columns)} unnamed columns, and only the first two are read; "
                 f"choose with --weight or {_NO_WEIGHT}"
@@ -114,16 +151,14 @@ def list_edges(
     kinds = [table.header[first], table.header[second]] if table.header else ["", ""]
     if bipartite:
         kinds = kinds if all(kinds) and kinds[0] != kinds[1] else ["source", "target"]
-        ends, nodes, types, remarks = _separate(ends, nodes, kinds)
+        nodes, types, remarks = _separate(ends, nodes, kinds)
     elif bipartite is None:
         _check_spelling(table, first, second)
         _check_one_kind(table, ends, nodes, kinds)
 
     if not ends.integers and len(nodes) <= _MOST_COMPARED_NAMES and (twins := lookalikes(map(str, nodes))):
         remarks.append(f"names that look alike are kept apart, such as {twins[0]!a} and {twins[1]!a}")
-    matrix = sp.coo_array((weights, (ends.sources, ends.targets)), shape=(len(nodes), len(nodes)))
-    relations = None if fourth is None else _relations(table, fourth, matrix)
-    return EdgeList(matrix, nodes, types, relations, table.origin, reading, remarks)
+    return Meaning(nodes, types, reading, remarks)
 
 
 def _is_matrix(table: Table) -> bool:
@@ -196,7 +231,15 @@ def _relations(table: Table, column: int, edges: sp.coo_array) -> dict[str, sp.c
     return part_edges(edges, cells.dictionary.to_pylist(), to_numpy(cells.indices), origin)
 
 
-def _weights(table: Table, first: int, second: int, third: int) -> np.ndarray:
+def relation_rows(table: Table, column: int) -> dict[str, np.ndarray]:
+    """Return the rows of each relation."""
+    rows = sp.coo_array(np.ones((1, len(table)), np.int8))
+    return {name: part.col for name, part in _relations(table, column, rows).items()}
+
+
+def read_weights(table: Table, columns: Columns) -> np.ndarray:
+    first, second, third = columns.source, columns.target, columns.weight or 0
+
     def edge(row: int) -> str:
         pair = f"{str(table.cell(row, first))!r} to {str(table.cell(row, second))!r}"
         return (
@@ -220,7 +263,7 @@ def _check_unnamed_weights(table: Table, ends: Numbering, weights: np.ndarray) -
             f"column 3 looks like time stamps ({table.cell(0, 2)}); ignore it with {_NO_WEIGHT}, "
             "or take it as weights with --weight 3 (weight=3)",
         )
-    if table.sep == "," and ends.integers and len(weights) >= 10 and (weights == weights.round()).all():
+    if table.sep == "," and ends.integers and 10 <= len(weights) <= n and (weights == weights.round()).all():
         first, second = (to_numpy(ends.names.cast("int64"))[end] for end in (ends.sources, ends.targets))
         if np.array_equal(first, np.arange(len(first))) and (second != first + 1).mean() > 0.5 and low < high:
             raise InputError(
@@ -254,7 +297,8 @@ def _check_spelling(table: Table, first: int, second: int) -> None:
 def _sides(ends: Numbering) -> np.ndarray:
     """(2, n) whether each name occurs as a source, and as a target."""
     occurs = np.zeros((2, len(ends.names)), bool)
-    occurs[0, ends.sources] = occurs[1, ends.targets] = True
+    for block in even_blocks(len(ends.sources), 1 << 20):
+        occurs[0, ends.sources[block]] = occurs[1, ends.targets[block]] = True
     return occurs
 
 
@@ -272,19 +316,13 @@ def _check_one_kind(table: Table, ends: Numbering, nodes: list[str | int], kinds
 
 def _separate(
     ends: Numbering, nodes: list[str | int], kinds: list[str]
-) -> tuple[Numbering, list[str | int], list[str], list[str]]:
-    """Give each column its own nodes. Return their numbering, names and types, and a remark."""
+) -> tuple[list[str | int], list[str], list[str]]:
+    """Give each column its own nodes, in place. Return their names and types, and a remark."""
     remark = f"node types {kinds[0]!r} and {kinds[1]!r}"
     occurs = _sides(ends)
     if not occurs.all(axis=0).any():
-        return ends, nodes, [kinds[side] for side in occurs[1].tolist()], [remark]
-    ends = number_nodes(
-        *(
-            pa.chunked_array([from_numpy(2 * numbers.astype(np.int64) + side)])
-            for side, numbers in enumerate((ends.sources, ends.targets))
-        )
-    )
-    keys = ends.names.to_pylist()
+        return nodes, [kinds[side] for side in occurs[1].tolist()], [remark]
+    keys = number_sides(ends.sources, ends.targets, len(nodes)).tolist()
     nodes = [f"{kinds[key % 2]}:{nodes[key // 2]}" for key in keys]
     remark += f" share ids, so nodes are named like {nodes[0]!r}"
-    return ends, nodes, [kinds[key % 2] for key in keys], [remark]
+    return nodes, [kinds[key % 2] for key in keys], [remark]

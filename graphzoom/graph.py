@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.adjacency import as_csr, is_laplacian, position, simplify
+from graphzoom.adjacency import Changes, as_csr, is_laplacian, position, simplify
 from graphzoom.errors import InputError, warn
 from graphzoom.names import Named, as_names
 
@@ -79,9 +79,9 @@ class Graph(Named):
             matrix.data = np.maximum(-matrix.data, 0)
             self.notes += ("read as a Laplacian: the weights are its entries off the diagonal, negated",)
         self.adjacency, changes = simplify(matrix, self.nodes)
-        self.features = _checked_features(features, self.nodes)
+        self.features: Matrix | None = checked_features(features, self.nodes)
         self.relations = _checked_relations(relations, self.adjacency, self.nodes)
-        self.unit = _mean(self.adjacency.data)
+        self.unit = mean_weight(self.adjacency.data)
         if changes.loops:
             self.notes += (f"self-loops dropped: {changes.loops:,}",)
         if directed := changes.one_way + changes.uneven:
@@ -93,7 +93,7 @@ class Graph(Named):
         """Return a graph that owns a result of `simplify` and names in the form that `as_names` gives."""
         graph = cls.__new__(cls)
         graph.adjacency, graph.nodes, graph.notes = adjacency, nodes, tuple(notes)
-        graph.features, graph.node_types, graph.unit = None, None, _mean(adjacency.data)
+        graph.features, graph.node_types, graph.unit = None, None, mean_weight(adjacency.data)
         return graph
 
     @property
@@ -111,6 +111,10 @@ class Graph(Named):
         return self.weights.nnz // 2
 
     @property
+    def n_features(self) -> int | None:
+        return None if self.features is None else self.features.shape[1]
+
+    @property
     def n_linked(self) -> int:
         """The number of nodes that have a neighbour."""
         return int(np.count_nonzero(self.neighbor_counts))
@@ -121,8 +125,7 @@ class Graph(Named):
         matrix = self.adjacency
         if self.unit == 1 and matrix.dtype == np.float32:
             return matrix
-        data = np.divide(matrix.data, self.unit, dtype=np.float64).astype(np.float32)
-        return with_data(matrix, np.maximum(data, _SMALLEST_WEIGHT, out=data))
+        return with_data(matrix, relative_weights(matrix.data, self.unit))
 
     @cached_property
     def neighbor_counts(self) -> np.ndarray:
@@ -151,7 +154,7 @@ class Graph(Named):
 
     def with_features(self, features: Any, append: bool = False) -> Self:
         """Return this graph with other features (n, f), or with none. `append` keeps the old ones too."""
-        new, old = _checked_features(features, self.nodes), self.features
+        new, old = checked_features(features, self.nodes), self.features
         if append and old is not None:
             parts = [old] if new is None else [old, new]
             sparse = any(map(sp.issparse, parts))
@@ -174,7 +177,7 @@ class Graph(Named):
         return graph
 
     def __repr__(self) -> str:
-        features = "" if self.features is None else f", {self.features.shape[1]:,} features"
+        features = "" if self.n_features is None else f", {self.n_features:,} features"
         return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges{features})"
 
     def __str__(self) -> str:
@@ -186,10 +189,40 @@ def with_data(matrix: sp.csr_array, data: np.ndarray) -> sp.csr_array:
     return sp.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def _mean(weights: np.ndarray) -> float:
+def is_uniform(values: np.ndarray) -> bool:
+    """Whether the array is one number with a stride of 0, as the weights of an unweighted stored graph are."""
+    return values.size > 0 and values.strides == (0,)
+
+
+def relative_weights(weights: np.ndarray, unit: float) -> np.ndarray:
+    """Return `weights / unit` in float32, none of them zero."""
+    if is_uniform(weights):
+        return np.broadcast_to(relative_weights(np.array([weights[0]]), unit), weights.shape)
+    data = np.divide(weights, unit, dtype=np.float64).astype(np.float32)
+    return np.maximum(data, _SMALLEST_WEIGHT, out=data)
+
+
+def edge_remarks(origin: str, n_listed: int, n_edges: int, changes: Changes) -> list[str]:
+    """Say how `n_listed` edges became `n_edges`, and warn if they look directed."""
+    # Every pair once, or every pair both ways, is how undirected graphs are written. A mixture is not.
+    if changes.uneven or 0 < changes.one_way < n_edges:
+        warn(
+            f"{origin} looks directed ({changes.one_way + changes.uneven:,} of {n_edges:,} pairs "
+            "are one-way or uneven) and is read as undirected; the larger direction of each pair counts"
+        )
+    counts = {
+        "repeated or mirrored lines merged": n_listed - changes.loops - changes.zeros - n_edges,
+        "self-loops dropped": changes.loops,
+        "zero weights dropped": changes.zeros,
+    }
+    return ["read as undirected", *(f"{what}: {n:,}" for what, n in counts.items() if n)]
+
+
+def mean_weight(weights: np.ndarray) -> float:
     """The mean weight, without overflow, and exact when all weights are equal."""
     if not weights.size:
         return 1.0
+    weights = weights[:1] if is_uniform(weights) else weights
     top = float(weights.max())
     if weights.min() == top:
         return top
@@ -216,8 +249,8 @@ def _checked_relations(
     return checked or None
 
 
-def _checked_features(features: Any, nodes: np.ndarray) -> Matrix | None:
-    """Return a finite float32 copy with a row per node."""
+def checked_features(features: Any, nodes: np.ndarray) -> Any:
+    """Return a finite float32 copy with a row per node, or None for None."""
     if features is None:
         return None
     # A value beyond 32 bits becomes infinite here and is refused below.

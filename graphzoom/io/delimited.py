@@ -4,10 +4,12 @@ A clean file goes straight to pyarrow. Anything else is first tidied as a whole,
 but never remove them, so that a message can always give the line number of the file.
 """
 
+import copy
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -17,9 +19,10 @@ import pyarrow.csv
 
 from graphzoom.errors import InputError, warn
 from graphzoom.io import headings, layout
+from graphzoom.io.arrow import first_true
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.numbers import MISSING
-from graphzoom.io.source import read_utf8
+from graphzoom.io.source import read_utf8, utf8_pieces
 from graphzoom.io.table import Table
 from graphzoom.names import Named
 from graphzoom.parallel import thread_count
@@ -28,6 +31,8 @@ Content: TypeAlias = Literal["edges", "labels", "numbers", "mixed"]
 
 _SAMPLE_LINES = 100
 _SAMPLE_BYTES = 1 << 17
+_REPEATS, _COMMENTS = "repeated headers skipped", "comment lines skipped"
+_MARKED_ROWS = "rows that start with # or %, read as data"
 # A name may start with # or %, but not with one of these.
 _PLAIN_COMMENT = re.compile(r"\s*[#%]([\s#%!=*-]|$)")
 _MARKED = re.compile(r"\s*[#%]")
@@ -51,11 +56,55 @@ def read_delimited(
 
     `known` are the nodes that a table with a row per node should describe.
     """
-    text = _Text(path, encoding)
-    if content == "edges" and re.match(rb"\S+ \S+ \{.*\}\r?\n", text.data):
-        # networkx ends each line with the edge's attributes, as in "a b {'weight': 2}".
-        text.data = re.sub(rb" \{.*'weight': (?:np\.\w+\()?([^,})]+).*\}", rb" \1", text.data)
-        text.data = re.sub(rb" \{.*\}", b" 1", text.data)
+    return _first_table(_Text(path, read_utf8(path, encoding)), content, sep, header, known)
+
+
+def read_edge_pieces(
+    path: FilePath, size: int, *, sep: str | None, header: bool | None, encoding: str
+) -> Iterator[tuple[Table, float]]:
+    """Yield an edge list in tables of about `size` bytes, each with the share of the file that is read.
+
+    The first piece settles the layout. The notes of each cover the file up to its end.
+    """
+    pieces, data, share, taken = utf8_pieces(path, encoding, size), b"", 1.0, 0
+    for more, share in pieces:  # noqa: B007
+        data, taken = data + more, taken + 1
+        if _shows_layout(path, data, sep):
+            break
+    text, lines = _Text(path, data), data.count(b"\n")
+    text.later = lambda: (b"\n" + more for more, _ in islice(utf8_pieces(path, encoding, size), taken, None))
+    head = _first_table(text, "edges", sep, header, None)
+    yield head, share
+    head, width = replace(head, columns=[], line=None), len(head.columns)
+    for data, share in pieces:
+        text = text.followed_by(data, lines)
+        lines += data.count(b"\n")
+        text.blank_headers()
+        text.blank_comments()
+        table = replace(head, columns=text.parse(None), line=text.line_of, notes=text.notes)
+        for at in () if table.header else range(width, text.width):
+            if not _is_empty(cells := table.columns[at]):
+                row = first_true(pc.binary_length(cells).cast(pa.bool_()))
+                raise table.error(row, f"column {at + 1} has a value here, but is empty in the first rows")
+        del table.columns[width:]
+        if len(table):
+            yield table, share
+
+
+def _shows_layout(path: FilePath, data: bytes, sep: str | None) -> bool:
+    """Whether this start of a file holds the whole sample, and more rows than a square matrix would."""
+    text = _Text(path, data)
+    text.warned = True
+    text.sample(sep if sep is None else layout.check_separator(sep))
+    return text.sampled and data.count(b"\n") > text.width + _SAMPLE_LINES
+
+
+def _first_table(
+    text: "_Text", content: Content, sep: str | None, header: bool | None, known: Named | None
+) -> Table:
+    path = text.path
+    text.attributes = content == "edges" and bool(re.match(rb"\S+ \S+ \{.*\}\r?\n", text.data))
+    text.drop_attributes()
     if _OTHER_FORMAT.match(text.data) and sep is None:
         raise InputError(
             f"{path} is not a delimited table: it starts with {text.data[:20].decode('latin-1')!r}"
@@ -69,16 +118,13 @@ def read_delimited(
         header = text.is_header(first, [row.cells for row in below], content, known)
     text.start = first.stop if header else first.start
     text.width = len(first.cells) if header else text.width
-    notes = [f"{layout.SEPARATORS.get(text.sep, repr(text.sep))}-separated"]
-    notes.append(f"header on line {text.line_at(first.start)}" if header else "no header")
+    text.layout.append(f"{layout.SEPARATORS.get(text.sep, repr(text.sep))}-separated")
+    text.layout.append(f"header on line {text.line_at(first.start)}" if header else "no header")
     if titles:
-        notes.append(f"title lines skipped: {titles}")
-    # Joined files repeat their header. A letter that no row holds rules that out at little cost.
-    line = text.data[first.start : first.stop].rstrip()
-    possible = header and all(text.holds(bytes([letter])) for letter in line[:8])
-    if possible and (repeats := text.blank(re.escape(line))):
-        notes.append(f"repeated headers skipped: {repeats:,}")
-    notes += text.blank_comments()
+        text.layout.append(f"title lines skipped: {titles}")
+    text.header = text.data[first.start : first.stop].rstrip() if header else b""
+    text.blank_headers()
+    text.blank_comments()
     names = first.cells if header else None
     keep_text = {0, 1, *(at for at, name in enumerate(names or ()) if headings.is_usual(name))}
     # Numbers beside text are ranked, which needs all their digits. Only a wide table cannot spare the room.
@@ -98,7 +144,7 @@ def read_delimited(
         columns,
         text.line_of,
         text.sep,
-        notes,
+        text.notes,
         known=known,
         opening=text.data[:80].decode(errors="ignore"),
     )
@@ -106,7 +152,7 @@ def read_delimited(
 
 def read_counted(path: FilePath) -> tuple[int, Table]:
     """Read word2vec text, which has neither quotes nor comments. Also return the row count that it states."""
-    text = _Text(path, "utf-8")
+    text = _Text(path, read_utf8(path, "utf-8"))
     counts = re.match(rb"(\d+)[ \t]+(\d{1,6})[ \t\r]*\n", text.data)
     if not counts:
         raise InputError(f"{path}, line 1: word2vec text must start with the number of rows and their width")
@@ -123,11 +169,33 @@ class _Row(NamedTuple):
 class _Text:
     """A file's bytes in UTF-8. The rows lie from `start` on, and have `width` fields."""
 
-    def __init__(self, path: FilePath, encoding: str) -> None:
-        self.path, self.data = path, read_utf8(path, encoding)
-        self.sep, self.start, self.width = " ", 0, 0
+    def __init__(self, path: FilePath, data: bytes) -> None:
+        self.path, self.data = path, data
+        self.sep, self.start, self.width, self.header = " ", 0, 0, b""
         self.quoted = b'"' in self.data
-        self.marked_names = self.warned = False
+        self.marked_names = self.warned = self.attributes = self.sampled = False
+        self.layout: list[str] = []
+        self.counts = dict.fromkeys((_REPEATS, _COMMENTS, _MARKED_ROWS), 0)
+        # If this is a piece of a file: the number of the line that it starts with, and the text after it.
+        self.first_line = 1
+        self.later: Callable[[], Iterable[bytes]] = tuple
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.layout, *(f"{what}: {count:,}" for what, count in self.counts.items() if count)]
+
+    def followed_by(self, data: bytes, lines_before: int) -> "_Text":
+        """Return a later piece of the file, which has the same layout."""
+        text = copy.copy(self)
+        text.data, text.start, text.first_line, text.quoted = b"\n" + data, 1, lines_before, b'"' in data
+        text.drop_attributes()
+        return text
+
+    def drop_attributes(self) -> None:
+        """networkx ends each line with the edge's attributes, as in "a b {'weight': 2}"."""
+        if self.attributes:
+            self.data = re.sub(rb" \{.*'weight': (?:np\.\w+\()?([^,})]+).*\}", rb" \1", self.data)
+            self.data = re.sub(rb" \{.*\}", b" 1", self.data)
 
     def sample(self, sep: str | None) -> list[_Row]:
         """Settle the separator, and return the first rows that are neither empty nor comments."""
@@ -138,6 +206,7 @@ class _Text:
             if line.strip(' \t\r\n,;"') and not _PLAIN_COMMENT.match(line):
                 lines.append((start, stream.tell(), line))
                 if len(lines) == _SAMPLE_LINES or (len(lines) > 12 and start - lines[0][0] > _SAMPLE_BYTES):
+                    self.sampled = True
                     break
             start = stream.tell()
         if not lines:
@@ -201,7 +270,8 @@ class _Text:
         name, sep = re.escape(cell.replace('"', '""').encode()), re.escape(self.sep.encode())
         # With the name in front, the search runs at the speed of a plain one.
         pattern = rb'%b(?<=[\n\t "%b]%b)[ \t"]*(%b|\r|\n|\Z)' % (name, sep, name, sep)
-        return re.compile(pattern).search(self.data, start) is not None
+        search = re.compile(pattern).search
+        return search(self.data, start) is not None or any(map(search, self.later()))
 
     def blank(self, pattern: bytes) -> int:
         """Empty the lines from `start` on that match as a whole, and count them."""
@@ -213,19 +283,22 @@ class _Text:
         self.data = self.data[:head] + body
         return count
 
-    def blank_comments(self) -> list[str]:
-        """Empty the comment lines among the rows. Return notes on them."""
-        if not self.holds(b"#", b"%"):
-            return []
-        counts = {"comment lines skipped": 0, "rows that start with # or %, read as data": 0}
+    def blank_headers(self) -> None:
+        """Joined files repeat their header. A letter that no row holds rules that out at little cost."""
+        if self.header and all(self.holds(bytes([letter])) for letter in self.header[:8]):
+            self.counts[_REPEATS] += self.blank(re.escape(self.header))
 
-        def replace(match: re.Match[bytes]) -> bytes:
+    def blank_comments(self) -> None:
+        """Empty the comment lines among the rows."""
+        if not self.holds(b"#", b"%"):
+            return
+
+        def tidy(match: re.Match[bytes]) -> bytes:
             comment = self._is_comment(self.start + match.start(), match[0].decode())
-            counts[list(counts)[not comment]] += 1
+            self.counts[_COMMENTS if comment else _MARKED_ROWS] += 1
             return b"" if comment else match[0]
 
-        self.data = self.data[: self.start] + re.sub(rb"(?m)^[ \t]*[#%].*", replace, self.data[self.start :])
-        return [f"{what}: {count:,}" for what, count in counts.items() if count]
+        self.data = self.data[: self.start] + re.sub(rb"(?m)^[ \t]*[#%].*", tidy, self.data[self.start :])
 
     def holds(self, *parts: bytes) -> bool:
         return any(self.data.find(part, self.start) >= 0 for part in parts)
@@ -317,7 +390,7 @@ class _Text:
                 )
 
     def line_at(self, offset: int) -> int:
-        return self.data.count(b"\n", 0, offset) + 1
+        return self.data.count(b"\n", 0, offset) + self.first_line
 
     def line_of(self, row: int) -> int:
         return next(islice(self._rows(), row, None))[0]

@@ -69,20 +69,46 @@ def add_features(graph: Graph, features: Any, from_edges: bool, rules: Rules) ->
 def encoded_as(graph: Graph, rules: Rules) -> Graph:
     """Return the graph with its features in the saved encoding, if there is one. A matrix need only fit."""
     saved, own = rules.feature_encoding, graph.feature_encoding
-    if rules.columns and own is None and graph.features is not None:
+    if rules.columns and own is None and graph.n_features:
         raise InputError("columns (--column) applies to a node table, and these features are a matrix")
-    if saved is None or graph.features is None or own == saved:
+    if saved is None or own == saved or graph.features is None:
         return graph
     if own is not None:
-        header = ["node", *own.columns] if own.named else None
-        table = graph.feature_table or memory_table("the graph", header, [graph.nodes, *graph.features.T])
-        return _add_table(graph, replace(table, known=graph, notes=["encoded as for the model"]), rules)
+        return _add_table(graph, replace(_own_table(graph, own), notes=["encoded as for the model"]), rules)
     if graph.features.shape[1] != saved.width:
         raise InputError(
             f"the features have {graph.features.shape[1]:,} columns, but the model was fitted on a table "
             f"that gave {saved.width:,}; pass a table with its columns, such as {saved.columns[0]!r}"
         )
     return graph
+
+
+def reconsidered(graph: Graph, rules: Rules) -> Graph:
+    """Return a stored graph with its node table encoded again, if `columns` or `labels` call for that."""
+    own = graph.feature_encoding
+    if own is None or rules.feature_encoding is not None or not (rules.columns or rules.labels is not None):
+        return graph
+    table = _own_table(graph, own)
+    if own.named:
+        used = own.find(table, table.value_columns)
+    else:
+        used = table.value_columns if own.numeric else [int(name) - 1 for name in own.columns]
+    kinds = dict(zip(used, own.kinds, strict=True))
+    answers = [] if rules.labels is None else repeating_labels(table, kinds, rules.labels)
+    if not (answers or rules.columns):
+        return graph
+    # A column whose kind is not given is compared with the labels again, and left out with a warning.
+    settled = {at + 1: kinds.get(at, "skip") for at in table.value_columns if at not in answers}
+    return _add_table(graph, table, rules._replace(columns={**settled, **(rules.columns or {})}))
+
+
+def _own_table(graph: Graph, own: FeatureEncoding) -> Table:
+    """The node table that a graph's features came from."""
+    features: Any = graph.features
+    header = ["node", *own.columns] if own.named else None
+    return replace(
+        graph.feature_table or memory_table("the graph", header, [graph.nodes, *features.T]), known=graph
+    )
 
 
 def _add_table(graph: Graph, table: Table, rules: Rules) -> Graph:
@@ -220,11 +246,12 @@ def _with_isolated(graph: Graph, names: list[Any]) -> Graph:
         indptr = np.pad(matrix.indptr, (0, len(names)), "edge")
         return sp.csr_array((matrix.data, matrix.indices, indptr), shape=(len(indptr) - 1,) * 2)
 
-    relations = {name: grown(matrix) for name, matrix in (graph.relations or {}).items()}
-    types = None if graph.node_types is None else [*graph.node_types, *["unknown"] * len(names)]
-    return Graph(
-        grown(graph.adjacency), None, [*graph.nodes.tolist(), *names], types, relations, notes=graph.notes
-    )
+    # The edges are shared and not copied, since they may be on disk.
+    other = Graph.unchecked(grown(graph.adjacency), as_names([*graph.nodes.tolist(), *names]), graph.notes)
+    other.relations = {name: grown(matrix) for name, matrix in (graph.relations or {}).items()} or None
+    if graph.node_types is not None:
+        other.node_types = np.append(graph.node_types, ["unknown"] * len(names))
+    return other
 
 
 def _noted(copy: Graph, note: str) -> Graph:

@@ -4,6 +4,7 @@ The module defines any of these functions. With `table` alone it serves graphs, 
 
     table(path, content, options, known) -> Table      content and known: see `read_delimited`
     graph(path, options) -> Graph
+    tables(path, options, size) -> (Table, share of the file read) for each piece of edges of about size bytes
     features(path, options) -> (names or None, matrix)
     labels(path, options) -> Labels
 """

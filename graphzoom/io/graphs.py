@@ -3,15 +3,16 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from graphzoom.disk.graph import DiskGraph
 from graphzoom.edges import Column, edges_to_graph
 from graphzoom.errors import InputError, check_choice
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.features import Rules, add_features, encoded_as, read_features
+from graphzoom.io.features import Rules, add_features, encoded_as, read_features, reconsidered
 from graphzoom.io.formats import Options, find_reader
-from graphzoom.io.source import as_source
+from graphzoom.io.source import STANDARD_INPUT, as_source
 
 if TYPE_CHECKING:
     from graphzoom.encoding import FeatureEncoding
@@ -35,7 +36,7 @@ def read_graph(
     feature_encoding: "FeatureEncoding | None" = None,
     labels: "Labels | None" = None,
 ) -> Graph:
-    """Read a graph from a file, or from standard input for "-". See `Graph.notes` for how.
+    """Read a graph from a file, a folder of `store_graph`, or standard input for "-". See `Graph.notes`.
 
     Parameters
     ----------
@@ -48,27 +49,65 @@ def read_graph(
     format : a name in `graphzoom.io.formats.FORMATS`, such as "gml"; follows the suffix by default
     columns, feature_encoding, labels : how a node table becomes features, as in `as_graph`
     """
-    check_choice("header", header, (None, True, False))
-    check_choice("bipartite", bipartite, (None, True, False))
+    options = Options(encoding, sep, header, source, target, weight, relation, bipartite)
+    return plan_reading(path, features, options, format, Rules(columns, feature_encoding, labels)).whole()[0]
+
+
+class Reading(NamedTuple):
+    """The checked arguments of `read_graph`. A stored graph has no reader."""
+
+    path: FilePath
+    features: Any
+    options: Options
+    rules: Rules
+    reader: Any
+
+    def whole(self) -> tuple[Graph, bool]:
+        """Return the graph, and whether its nodes are in an order that the user did not choose."""
+        path, features, options, rules, reader = self
+        if reader is None:
+            stored = DiskGraph(path)
+            graph = stored if features is not None else reconsidered(stored, rules)
+            return self.with_features(graph, stored.from_edges), stored.from_edges
+        if hasattr(reader, "graph"):
+            graph = reader.graph(path, options)
+        else:
+            table = reader.table(path, "edges", options, None)
+            graph = edges_to_graph(
+                table, options.source, options.target, options.weight, options.bipartite, options.relation
+            )
+            del table
+        # Only in an archive is the order of the nodes that of a matrix.
+        from_edges = not reader.__name__.endswith(".npz") or Path(path).suffix.lower() == ".npy"
+        return self.with_features(graph, from_edges), from_edges
+
+    def with_features(self, graph: Graph, from_edges: bool) -> Graph:
+        if isinstance(self.features, str | os.PathLike):
+            graph = read_features(
+                graph, as_source(self.features), self.options.encoding, from_edges, self.rules
+            )
+        elif self.features is not None:
+            graph = add_features(graph, self.features, from_edges, self.rules)
+        return encoded_as(graph, self.rules)
+
+
+def plan_reading(
+    path: FilePath, features: Any, options: Options, format: str | None, rules: Rules
+) -> Reading:
+    """Refuse what can be refused before anything is read."""
+    check_choice("header", options.header, (None, True, False))
+    check_choice("bipartite", options.bipartite, (None, True, False))
     if isinstance(features, str) and path == features == "-":
         raise InputError("the graph and the features cannot both come from standard input")
-    path, options = (
-        as_source(path),
-        Options(encoding, sep, header, source, target, weight, relation, bipartite),
-    )
+    path = as_source(path)
+    if isinstance(features, str | os.PathLike) and features != "-":
+        find_reader(as_source(features), "features")
+    if path is not STANDARD_INPUT and Path(path).is_dir():
+        for name, value in (options._asdict() | {"format": format}).items():
+            if value is not None and name != "encoding":
+                raise InputError(f"{path} is a folder, so {name} (--{name}) was settled when it was stored")
+        return Reading(path, features, options, rules, None)
     reader = find_reader(path, "graph", format)
-    if hasattr(reader, "graph"):
-        graph = reader.graph(path, options)
-    else:
+    if not hasattr(reader, "graph"):
         options.allow("source", "target", "weight", "relation", "bipartite")
-        graph = edges_to_graph(
-            reader.table(path, "edges", options, None), source, target, weight, bipartite, relation
-        )
-    rules = Rules(columns, feature_encoding, labels)
-    # Only in an archive is the order of the nodes that of a matrix.
-    from_edges = not reader.__name__.endswith(".npz") or Path(path).suffix.lower() == ".npy"
-    if isinstance(features, str | os.PathLike):
-        graph = read_features(graph, as_source(features), encoding, from_edges, rules)
-    elif features is not None:
-        graph = add_features(graph, features, from_edges, rules)
-    return encoded_as(graph, rules)
+    return Reading(path, features, options, rules, reader)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from graphzoom.errors import InputError
 from graphzoom.io.arrow import from_numpy, to_numpy
 from graphzoom.jit import inline, kernel, scramble
 from graphzoom.linalg.lanes import prefetch
@@ -38,7 +39,7 @@ def _try_numbering(chunks: list[pa.Array], salt: int) -> Numbering | None:
     integers = all(run(lambda part: _fill_keys(*part, salt), parts))
     size = int(keys.max()) + 1
     if not integers or keys.min() < 0 or size > 4 * len(keys) + (1 << 20):
-        size = _compress(keys)
+        size = _compress(keys, np.zeros((1 << 10, 2), np.int64), 0)[1]
     numbers = np.empty(len(keys), np.int32)
     firsts = _renumber(keys.reshape(2, -1), np.full(size, -1, np.int32), numbers.reshape(2, -1))
     # Taking from all chunks at once would first join them in a copy.
@@ -57,6 +58,66 @@ def _try_numbering(chunks: list[pa.Array], salt: int) -> Numbering | None:
     if integers or all(run(lambda part: names.take(from_numpy(part[1])).equals(part[0]), parts)):
         return Numbering(names, numbers[: len(keys) // 2], numbers[len(keys) // 2 :], integers)
     return None
+
+
+class Numberer:
+    """`number_nodes` for columns that come in pieces. Its memory grows with the distinct names alone.
+
+    From the second `attempt` on, names are taken as text, and each attempt hashes them with another salt.
+    """
+
+    def __init__(self, attempt: int) -> None:
+        self.salt, self.integers = attempt, True
+        self.kind = pa.string() if attempt else None
+        self.table, self.total = np.zeros((1 << 10, 2), np.int64), 0
+        self.text, self.offsets = bytearray(), bytearray(8)
+
+    def number(self, sources: pa.ChunkedArray, targets: pa.ChunkedArray) -> np.ndarray | None:
+        """Return the numbers (2, rows), or None if the names' type has changed or two share a hash."""
+        kind = sources.type if sources.type == targets.type and not self.salt else pa.string()
+        self.kind, rows = self.kind or kind, len(sources)
+        if kind != self.kind:
+            return None
+        cells = pa.concat_arrays([*sources.cast(kind).chunks, *targets.cast(kind).chunks])
+        keys = np.empty(2 * rows, np.int64)
+        self.integers &= _fill_keys(cells, keys, self.salt)
+        keys, known = keys.reshape(2, rows).T.ravel(), self.total
+        self.table, self.total = _compress(keys, self.table, known)
+        if self.total >= 2**31:
+            raise InputError(f"a graph can have {2**31 - 1:,} nodes, and this one has more")
+        # Numbers are given out in order, so a name is new where it passes all before it.
+        firsts = np.searchsorted(np.maximum.accumulate(keys), np.arange(known, self.total))
+        new = cells.take(from_numpy(firsts % 2 * rows + firsts // 2)).cast(pa.large_string())
+        if len(new):
+            cuts = np.frombuffer(new.buffers()[1], np.int64, len(new) + 1)
+            self.offsets += (cuts[1:] + len(self.text)).tobytes()
+            self.text += memoryview(new.buffers()[2])[: cuts[-1]]
+        numbers = keys.reshape(rows, 2).T.astype(np.int32, order="C")
+        if self.integers or self._texts().take(from_numpy(numbers.ravel())).equals(cells.cast(new.type)):
+            return numbers
+        return None
+
+    def names(self) -> pa.Array:
+        """All names so far. Call it after the last piece."""
+        return self._texts().cast(pa.int64()) if self.kind == pa.int64() else self._texts()
+
+    def _texts(self) -> pa.Array:
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.text)]
+        return pa.Array.from_buffers(pa.large_string(), self.total, buffers)
+
+
+@kernel
+def number_sides(sources: np.ndarray, targets: np.ndarray, n: int) -> np.ndarray:
+    """Renumber in place, so that the columns share no node. Return each node's 2 · old number + side."""
+    number_of, keys, total = np.full(2 * n, -1, np.int32), np.empty(2 * n, np.int64), 0
+    for row in range(len(sources)):
+        for side, ends in enumerate((sources, targets)):
+            key = 2 * np.int64(ends[row]) + side
+            if number_of[key] < 0:
+                number_of[key], keys[total] = total, key
+                total += 1
+            ends[row] = number_of[key]
+    return keys[:total]
 
 
 def _fill_keys(names: pa.Array, keys: np.ndarray, salt: int) -> bool:
@@ -104,17 +165,18 @@ def _hash_others(offsets: np.ndarray, text: np.ndarray, keys: np.ndarray, salt: 
             keys[row] = np.int64(state)
 
 
-def _compress(keys: np.ndarray) -> int:
-    """Replace the keys by small numbers that are equal where the keys were. Return how many there are."""
-    # A hash table with linear probing. Each slot holds a key and its number from 1, or 0 if it is free.
-    table, total = np.zeros((1 << 10, 2), np.int64), 0
+def _compress(keys: np.ndarray, table: np.ndarray, total: int) -> tuple[np.ndarray, int]:
+    """Replace the keys by their numbers in a table of `total` keys, adding new ones. Return both, grown.
+
+    The table is a hash table with linear probing. Each slot holds a key and its number from 1, or 0 if free.
+    """
     # Most keys have been seen in an earlier round, and those can be looked up side by side.
     for block in even_blocks(len(keys), 1 << 19):
         part = keys[block]
         new = np.empty(len(part), bool)
         run_kernel(_look_up, even_blocks(len(part), 1 << 16), part, table, new)
         table, total = _insert(part, np.flatnonzero(new), table, total)
-    return total
+    return table, total
 
 
 @kernel

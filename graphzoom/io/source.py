@@ -1,11 +1,14 @@
 """The bytes and text of an input: a file, which may be compressed, or standard input."""
 
 import codecs
+import io
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -14,6 +17,7 @@ from graphzoom.io.atomic import FilePath
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _MOST_UNLISTED_NODES = 10_000_000
+_LONGEST_FIELD = 1000  # lines
 
 
 class _StandardInput(os.PathLike):
@@ -49,12 +53,51 @@ def read_utf8(path: FilePath, encoding: str) -> bytes:
         if codecs.lookup(encoding).name != "utf-8" or not data.isascii():
             data = data.decode(encoding).removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"{path} is not {encoding} text ({error}); name its encoding with --encoding"
-        ) from None
+        raise _not_text(path, encoding, error) from None
     if b"\0" in data:
-        raise InputError(f"{path} is not {encoding} text; if it is text at all, name its --encoding")
+        raise _not_text(path, encoding)
     return data if b"\n" in data else data.replace(b"\r", b"\n")
+
+
+def utf8_pieces(path: FilePath, encoding: str, size: int) -> Iterator[tuple[bytes, float]]:
+    """Yield `read_utf8` in whole lines of about `size` characters, each with the share of the file read."""
+    codec, total = COMPRESSIONS.get(Path(path).suffix.lower()), Path(path).stat().st_size
+    with Path(path).open("rb") as file:
+        try:
+            source: Any = pa.CompressedInputStream(file, codec) if codec else file
+            stream = io.TextIOWrapper(source, encoding, newline="")
+            text = _whole_lines(stream, size).removeprefix("\ufeff")
+            old_ends = "\n" not in text
+            while text:
+                if "\0" in text:
+                    raise _not_text(path, encoding)
+                yield (text.replace("\r", "\n") if old_ends else text).encode(), file.tell() / total
+                text = _whole_lines(stream, size)
+        except (UnicodeError, LookupError) as error:
+            raise _not_text(path, encoding, error) from None
+        except (OSError, pa.ArrowInvalid):
+            if not codec:
+                raise
+            with parsing(path, f"a {codec} file"):
+                raise
+
+
+def _whole_lines(stream: io.TextIOWrapper, size: int) -> str:
+    """Read on to the end of a line, and from there to the end of a quoted field that is open."""
+    parts = [stream.read(size), stream.readline()]
+    if quotes := sum(part.count('"') for part in parts if '"' in part) % 2:
+        # A lone quote may also be part of a name, as in 5" disk.
+        for line in islice(iter(stream.readline, ""), _LONGEST_FIELD):
+            parts.append(line)
+            if not (quotes := (quotes + line.count('"')) % 2):
+                break
+    return "".join(parts)
+
+
+def _not_text(path: FilePath, encoding: str, error: Exception | None = None) -> InputError:
+    if error is None:
+        return InputError(f"{path} is not {encoding} text; if it is text at all, name its --encoding")
+    return InputError(f"{path} is not {encoding} text ({error}); name its encoding with --encoding")
 
 
 def read_lines(path: FilePath, encoding: str) -> list[str]:

@@ -34,6 +34,7 @@ class Table:
     categorical: frozenset[int] = frozenset()  # columns that a data frame declares to be categories
     opening: str = ""  # the first characters of a text file
     known: Named | None = None  # the nodes that its rows should describe
+    first_row: int = 0  # if it is a piece of a larger table
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -80,9 +81,11 @@ class Table:
     def cell(self, row: int, column: int) -> Any:
         return self.columns[column][row].as_py()
 
+    def place(self, row: int) -> str:
+        return f"line {self.line(row)}" if self.line else f"row {self.first_row + row}"
+
     def error(self, row: int, problem: str) -> InputError:
-        place = f"line {self.line(row)}" if self.line else f"row {row}"
-        return InputError(f"{self.origin}, {place}: {problem}")
+        return InputError(f"{self.origin}, {self.place(row)}: {problem}")
 
     def names(self, column: int) -> pa.ChunkedArray:
         """Return a column of node names as text or int64. None may be missing."""

@@ -1,11 +1,12 @@
 """Delimited text, with what KONECT says about a graph in its first line."""
 
 import re
+from collections.abc import Iterator
 
 from graphzoom.edges import list_edges
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.delimited import Content, read_delimited
+from graphzoom.io.delimited import Content, read_delimited, read_edge_pieces
 from graphzoom.io.formats import Options
 from graphzoom.io.table import Table
 from graphzoom.names import Named
@@ -17,12 +18,23 @@ def table(path: FilePath, content: Content, options: Options, known: Named | Non
     )
 
 
+def tables(path: FilePath, options: Options, size: int) -> Iterator[tuple[Table, float]]:
+    return read_edge_pieces(path, size, sep=options.sep, header=options.header, encoding=options.encoding)
+
+
+def stated_options(edges: Table, options: Options) -> Options:
+    """KONECT numbers its two sides separately, and a fourth column holds times."""
+    if not (konect := re.match(r"%\s*(a?sym|bip)\s+\w+\s*\n", edges.opening)):
+        return options
+    return options._replace(
+        bipartite=konect[1] == "bip" if options.bipartite is None else options.bipartite,
+        weight=3 if options.weight is None and len(edges.columns) == 4 else options.weight,
+    )
+
+
 def graph(path: FilePath, options: Options) -> Graph:
-    edges, weight, bipartite = table(path, "edges", options, None), options.weight, options.bipartite
-    if konect := re.match(r"%\s*(a?sym|bip)\s+\w+\s*\n", edges.opening):
-        # Its two sides are numbered separately, and a fourth column holds times.
-        bipartite = konect[1] == "bip" if bipartite is None else bipartite
-        weight = 3 if weight is None and len(edges.columns) == 4 else weight
-    listed = list_edges(edges, options.source, options.target, weight, bipartite, options.relation)
+    edges = table(path, "edges", options, None)
+    given = stated_options(edges, options)
+    listed = list_edges(edges, given.source, given.target, given.weight, given.bipartite, given.relation)
     del edges  # the text takes more memory than the graph
     return listed.graph()
