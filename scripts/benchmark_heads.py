@@ -177,17 +177,13 @@ def vectors(graphs=("arxiv_ai", "facebook_pages"), seeds=2):
 
 def auto(graphs=WITH_FEATURES, seeds=1):
     heads = {"auto": AutoClassifier(), "auto, no torch": AutoClassifier(network=False)}
-    heads |= {name: resolve_head(name) for name in registered("classifier") if name != "auto"}
+    # PPNP refuses debian_packages as too large, so it can have no mean.
+    heads |= {name: resolve_head(name) for name in registered("classifier") if name not in ("auto", "ppnp")}
     table("Default settings: test accuracy", "Graph", *heads)
     scores = []
     for name in graphs:
         data = load(name, seeds)
-        scores.append([])
-        for head in heads.values():
-            try:
-                scores[-1].append(score(head, *data))
-            except gz.InputError:  # too large for PPNP
-                scores[-1].append(np.nan)
+        scores.append([score(head, *data) for head in heads.values()])
         row(name, *scores[-1])
     row("mean", *np.mean(scores, axis=0).tolist())
 
