@@ -190,7 +190,7 @@ def with_data(matrix: sp.csr_array, data: np.ndarray) -> sp.csr_array:
 
 
 def is_uniform(values: np.ndarray) -> bool:
-    """Whether the array is one number with a stride of 0, as the weights of an unweighted stored graph are."""
+    """Whether the array is one number with a stride of 0, like the weights of an unweighted stored graph."""
     return values.size > 0 and values.strides == (0,)
 
 

@@ -1,5 +1,6 @@
 """Node names: text or integers, where the integer 40 and the text "40" are the same name."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -11,10 +12,13 @@ import numpy as np
 
 from graphzoom.errors import InputError
 
+_INTEGER = re.compile("0|-?[1-9][0-9]{0,18}")
+_MOST_IN_DICTIONARY = 1_000_000  # integer names; a dictionary answers single look-ups faster
+
 
 def as_names(values: Iterable[object]) -> np.ndarray:
     """Return a new array of distinct names: int64 if all are integers that fit, else `str` objects."""
-    if isinstance(values, np.ndarray) and values.dtype.kind == "i" and (np.diff(values) > 0).all():
+    if isinstance(values, np.ndarray) and values.dtype.kind == "i" and _ascend(_sorted(values)):
         return values.astype(np.int64)
     items: list[Any] = values.tolist() if isinstance(values, np.ndarray) else list(values)
     kinds = set(map(type, items))
@@ -30,6 +34,14 @@ def as_names(values: Iterable[object]) -> np.ndarray:
     return names
 
 
+def _ascend(values: np.ndarray) -> bool:
+    return bool((values[1:] > values[:-1]).all())
+
+
+def _sorted(values: np.ndarray) -> np.ndarray:
+    return values if _ascend(values) else np.sort(values)
+
+
 def lookalikes(names: Iterable[str]) -> tuple[str, str] | None:
     """Return two of these distinct names that differ only in letter case or in their Unicode form."""
     seen: dict[str, str] = {}
@@ -39,28 +51,64 @@ def lookalikes(names: Iterable[str]) -> tuple[str, str] | None:
     return None
 
 
+class _IntegerRows:
+    """Look-up among integer names by bisection. A dictionary of their texts takes 120 bytes for each."""
+
+    def __init__(self, nodes: np.ndarray) -> None:
+        self.order = None if _ascend(nodes) else np.argsort(nodes)
+        self.sorted = nodes if self.order is None else nodes[self.order]
+
+    def find(self, names: Iterable[object]) -> np.ndarray:
+        plain: Any = True
+        if isinstance(names, np.ndarray) and names.dtype.kind == "i":
+            keys = names
+        else:
+            values = list(map(_as_integer, names))
+            plain = np.array([value is not None for value in values], bool)
+            keys = np.array([value or 0 for value in values], np.int64)
+        places = np.searchsorted(self.sorted, keys).clip(max=len(self.sorted) - 1)
+        rows = places if self.order is None else self.order[places]
+        return np.where(plain & (self.sorted[places] == keys), rows, -1)
+
+    def get(self, name: str, default: int) -> int:
+        return row if (row := int(self.find([name])[0])) >= 0 else default
+
+
+def _as_integer(name: object) -> int | None:
+    """The 64-bit integer that prints as this name, if there is one."""
+    if type(name) is not int:
+        if not _INTEGER.fullmatch(text := str(name)):
+            return None
+        name = int(text)
+    return name if -(2**63) <= name < 2**63 else None
+
+
 class Named:
     """Look-up by name for anything that has a row per node."""
 
     nodes: np.ndarray
 
     @cached_property
-    def _row_of(self) -> dict[str, int]:
+    def _row_of(self) -> dict[str, int] | _IntegerRows:
+        if self.nodes.dtype.kind == "i" and len(self.nodes) > _MOST_IN_DICTIONARY:
+            return _IntegerRows(self.nodes)
         return {str(name): row for row, name in enumerate(self.nodes.tolist())}
 
     def find(self, names: Iterable[object]) -> np.ndarray:
         """Return the row of each name, or -1 where there is no such node."""
         row_of = self._row_of
+        if isinstance(row_of, _IntegerRows):
+            return row_of.find(names)
         return np.array([row_of.get(str(name), -1) for name in names], np.int64)
 
     def index(self, name: object) -> int:
         """Return the row of one name."""
-        if name not in self:
+        if (row := self._row_of.get(str(name), -1)) < 0:
             raise KeyError(f"there is no node named {str(name)!r}")
-        return self._row_of[str(name)]
+        return row
 
     def __contains__(self, name: object) -> bool:
-        return str(name) in self._row_of
+        return self._row_of.get(str(name), -1) >= 0
 
     def __len__(self) -> int:
         return len(self.nodes)

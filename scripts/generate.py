@@ -39,8 +39,8 @@ _TOPICAL = 0.1  # the share of a node's words that come from its class's vocabul
 def planted(root, n, degree, classes=50, mix=0.4, columns=0, seed=0):
     """Return the folder, under `root`, of an unweighted graph with at least n · degree / 2 edges.
 
-    It is generated unless it is there. As in `protocol.planted`, degrees follow a power law, ids are shuffled,
-    and a share `mix` of the edges ignores the classes. `columns` adds sparse features. See also `labels`.
+    It is generated unless it is there. As in `protocol.planted`, degrees follow a power law, ids are
+    shuffled, and a share `mix` of the edges ignores the classes. `columns` adds sparse features.
     """
     folder = Path(root) / f"planted-n{n}-d{degree}-c{classes}-m{mix:g}-f{columns}-s{seed}"
     if folder.exists() and _labels_file(folder).exists():
@@ -114,7 +114,7 @@ def feature_pieces(y, classes, columns, seed):
 
 @kernel
 def _draw_words(start, y, classes, columns, seed):
-    """Word ⌊columns^U⌋ − 1 follows Zipf's law. A topical one moves to the nearby column of the node's class."""
+    """Word ⌊columns^U⌋ − 1 follows Zipf's law. A topical one moves to its class's nearby column."""
     words, state = np.empty((len(y), _WORDS), np.int32), stream(seed, 2 * start + 1)
     for node in range(len(y)):
         for at in range(_WORDS):

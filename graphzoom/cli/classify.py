@@ -12,6 +12,7 @@ from graphzoom.cli.options import (
     GraphFile,
     graph_argument,
     json_option,
+    label_file_options,
     run_options,
     settings_option,
     together,
@@ -31,9 +32,7 @@ _head_argument = click.argument("head_file", metavar="HEAD", type=FILE)
 
 
 @click.command(cls=Command)
-@click.option(
-    "--labels", required=True, type=FILE, help="A node and a class per row, and optionally a split."
-)
+@label_file_options
 @click.option("--vectors", type=FILE, help="Node vectors, to use beside any features.")
 @click.option("--head", "name", default="auto", show_default=True, metavar="NAME", help=PART_HELP)
 @_output_options
@@ -44,6 +43,7 @@ _head_argument = click.argument("head_file", metavar="HEAD", type=FILE)
 def classify(
     source: GraphFile,
     labels: str,
+    label_column: str | None,
     vectors: str | None,
     name: str,
     output: str,
@@ -75,7 +75,7 @@ def classify(
         head.random_state = random_state
     if save_model and not hasattr(head, "save"):
         raise InputError(f"--save-model: the head {name!r} has no save()")
-    known = gz.read_labels(labels, encoding=source.options["encoding"])
+    known = gz.read_labels(labels, column=label_column, encoding=source.options["encoding"])
     for note in known.notes:
         tell(f"Labels: {note}")
     graph = source.read(n_jobs, labels=known)

@@ -52,6 +52,7 @@ def compare(
     embedders: list[str],
     levels: list[str],
     labels: str,
+    label_column: str | None,
     plot: str | None,
     as_json: bool,
     **options: Any,
@@ -69,7 +70,7 @@ def compare(
         check_picture(plot, FIGURES)
     splits = {name: options.pop(name) for name in ("split", "train_fraction", "per_class", "repeats")}
     model, parts = configured_model(embedders, **options)
-    known = gz.read_labels(labels, encoding=source.options["encoding"])
+    known = gz.read_labels(labels, column=label_column, encoding=source.options["encoding"])
     for note in known.notes:
         tell(f"Labels: {note}")
     counts: list[Any] = [int(level) if level.isdecimal() else level for level in levels]

@@ -29,6 +29,7 @@ from graphzoom.cli.output import Command, tell
 def evaluate(
     vectors: str,
     labels: str,
+    label_column: str | None,
     sep: str | None,
     header: bool | None,
     encoding: str,
@@ -38,7 +39,7 @@ def evaluate(
     """Score VECTORS by how well a logistic regression predicts labels from them, and k-means finds them."""
     import graphzoom as gz
 
-    known = gz.read_labels(labels, sep=sep, header=header, encoding=encoding)
+    known = gz.read_labels(labels, column=label_column, sep=sep, header=header, encoding=encoding)
     for note in known.notes:
         tell(f"Labels: {note}")
     with progress.task("evaluating"):

@@ -91,10 +91,14 @@ model_options = together(
     click.option("--fusion/--no-fusion", default=None, help="Add feature edges first.  [default: auto]"),
     settings_option,
 )
-label_options = together(
+label_file_options = together(
     click.option(
         "--labels", required=True, type=FILE, help="A node and a class per row, and optionally a split."
     ),
+    click.option("--label-column", metavar="COLUMN", help="The class, by name or number from 1."),
+)
+label_options = together(
+    label_file_options,
     click.option(
         "--split",
         type=click.Choice(["auto", "given", "per-class", "fraction"]),
@@ -106,6 +110,40 @@ label_options = together(
     click.option("--repeats", default=5, show_default=True, metavar="N", help="Random splits to draw."),
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def _within_resources(function: Function) -> Function:
+    @functools.wraps(function)
+    def command(
+        *arguments: Any,
+        memory: str | None,
+        work_dir: str | None,
+        scheduler: str | None = None,
+        device: str | None = None,
+        **rest: Any,
+    ) -> Any:
+        from graphzoom.workspace import resources
+
+        with resources(memory, folder=work_dir, client=scheduler, device=device):
+            return function(*arguments, **rest)
+
+    return command
+
+
+_memory_flags = together(
+    click.option("--memory", metavar="SIZE", help="Memory budget, such as 8GB.  [default: all there is]"),
+    click.option(
+        "--work-dir", type=click.Path(file_okay=False), metavar="FOLDER", help="Where scratch files go."
+    ),
+)
+# Both run the command within `graphzoom.resources`. The command itself gets none of these options.
+memory_options = together(_memory_flags, _within_resources)
+resource_options = together(
+    _memory_flags,
+    click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, whose workers see --work-dir."),
+    click.option("--device", metavar="NAME", help="A torch device, such as cuda."),
+    _within_resources,
+)
 
 
 @dataclass(frozen=True)
@@ -140,6 +178,10 @@ class GraphFile:
             file = Path("/dev/stdin" if source == "-" else source)
             if Path(output).exists() and file.exists() and Path(output).samefile(file):
                 raise InputError(f"the output {output} is also an input; choose another name")
+            if file.is_dir() and Path(output).resolve().parent == file.resolve():
+                raise InputError(
+                    f"the output {output} is inside the stored graph {source}; choose another place"
+                )
 
 
 def graph_argument(function: Function) -> Function:
@@ -158,7 +200,7 @@ def graph_argument(function: Function) -> Function:
         return function(GraphFile(graph, features, options), **rest)
 
     return together(
-        click.argument("graph", type=FILE_OR_PIPE),
+        click.argument("graph", type=click.Path(exists=True, allow_dash=True)),
         click.option("--features", type=FILE_OR_PIPE, help="Node features: a table or a matrix."),
         click.option(
             "--column",

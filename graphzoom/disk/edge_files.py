@@ -1,4 +1,4 @@
-"""Stores an edge table that is read in pieces. What depends on all its rows is settled as if it were whole."""
+"""Stores an edge table that is read in pieces. What depends on all rows is settled as for a whole one."""
 
 import os
 import shutil

@@ -1,6 +1,7 @@
 """A stored graph, opened."""
 
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -92,7 +93,7 @@ class DiskGraph(Graph):
             for block in even_blocks(self._n, 1 << 16):
                 cuts = offsets[block.start : block.stop + 1]
                 part, cuts = text[cuts[0] : cuts[-1]].tobytes(), (cuts - cuts[0]).tolist()
-                spans = zip(cuts, cuts[1:], strict=False)
+                spans = pairwise(cuts)
                 names[block] = [part[start:stop].decode(errors="surrogatepass") for start, stop in spans]
             return names
 

@@ -35,7 +35,8 @@ def store_graph(graph: Any, folder: FilePath, /, features: Any = None, **options
     """
     is_path = isinstance(graph, str | os.PathLike)
     given = inspect.signature(read_graph if is_path else as_graph).bind(graph, features, **options)
-    if is_path and Path(graph).resolve() == Path(folder).resolve():
+    origin = graph if is_path else getattr(graph, "folder", None)
+    if origin is not None and Path(origin).resolve() == Path(folder).resolve():
         raise InputError(f"the output {folder} is also an input; choose another name")
     with drafted(folder) as draft, scratch_beside(draft.path):
         if not is_path:

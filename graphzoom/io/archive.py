@@ -19,13 +19,17 @@ _DAMAGE = (ValueError, TypeError, IndexError, EOFError, OSError, TokenError, zip
 
 
 @contextmanager
-def open_arrays(path: FilePath) -> Iterator[Mapping[str, np.ndarray]]:
-    """Yield the arrays of a .npz file, or {"": array} of a .npy file. Errors in the block name the file."""
+def open_arrays(path: FilePath, mapped: bool = False) -> Iterator[Mapping[str, np.ndarray]]:
+    """Yield the arrays of a .npz file, or {"": array} of a .npy file. Errors in the block name the file.
+
+    Only a .npy file can be `mapped`.
+    """
     with Path(path).open("rb") as file:
         try:
             if not file.peek().startswith((b"PK", b"\x93NUMPY")):
                 raise InputError("it is not a NumPy file")
-            content = np.load(file, allow_pickle=False)
+            mapped = mapped and not file.peek().startswith(b"PK")
+            content = np.load(path if mapped else file, "r" if mapped else None, allow_pickle=False)
             yield {"": content} if isinstance(content, np.ndarray) else content
         except InputError as error:
             raise InputError(f"{path}: {error}") from None

@@ -42,7 +42,7 @@ def read_labels(
     if hasattr(reader, "table"):
         return _check_classes(path, _from_table(reader.table(path, "labels", options, None), column))
     if column is not None:
-        raise InputError(f"column applies to a table, and {path} is none")
+        raise InputError(f"--label-column (column=) applies to a table, and {path} is none")
     return _check_classes(path, reader.labels(path, options))
 
 
@@ -79,7 +79,7 @@ def _choose_columns(table: Table, column: str | int | None) -> tuple[int, int | 
     """Return the columns of the class and of the split."""
     free = table.value_columns
     named = headings.find(table.keys, (*headings.CLASS, "y", *headings.LIKE_CLASS), [table.node_column])
-    named = named if column is None else table.find(column, "column")
+    named = named if column is None else table.find(column, "--label-column (column=)")
     split = headings.find(table.keys, headings.SPLIT, [table.node_column])
     if split is None and len(free) > 1:
         splits = (at for at in free if at != named and "train" in _spellings(table, at))
@@ -91,7 +91,8 @@ def _choose_columns(table: Table, column: str | int | None) -> tuple[int, int | 
         found = f"it could be any of the columns {table.titles(free)}" if free else "no column is left for it"
         raise InputError(
             f"{table.origin}: cannot tell the class, since {found}. Give a node and a class per row, "
-            "under a header such as node,class, and check the separator (--sep)"
+            "under a header such as node,class, or choose it with --label-column (column=), and check the "
+            "separator (--sep)"
         )
     return free[0] if named is None else named, split
 

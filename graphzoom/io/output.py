@@ -15,6 +15,7 @@ from graphzoom.parallel import even_blocks, run, thread_count
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 _BLOCK_CELLS = 1 << 19
+_GROUP_ROWS, _GROUP_CELLS = 1 << 17, 1 << 23  # at most, in a Parquet row group
 # Cells that a reader would split, trim or take for a comment.
 _NEEDS_QUOTES = re.compile(r'[,;|"\t]|^[\s#%]|\s$')
 
@@ -43,7 +44,7 @@ def write_table(path: FilePath, columns: dict[str, np.ndarray]) -> None:
             schema = pa.schema(zip(columns, (from_numpy(part[:0]).type for part in values), strict=True))
             # Floats neither repeat nor compress, so trying would only cost time.
             with ParquetWriter(file, schema, use_dictionary=False, compression="none") as writer:
-                for block in even_blocks(len(values[0]), 1 << 17):
+                for block in even_blocks(len(values[0]), min(_GROUP_ROWS, _GROUP_CELLS // len(values))):
                     writer.write_table(pa.Table.from_arrays(_cut(values, block), schema=schema))
             return
         sep = "," if suffix == ".csv" else "\t"

@@ -256,7 +256,7 @@ def _plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
 def integer_ids(nodes: np.ndarray) -> np.ndarray | None:
     """Return the names as integers if each of them is one, plainly written."""
     try:
-        ids = nodes.astype(np.int64)
+        ids = nodes.astype(np.int64, copy=False)
     except (ValueError, OverflowError):
         return None
     return ids if nodes.dtype.kind in "iu" or list(map(str, ids.tolist())) == nodes.tolist() else None

@@ -1,8 +1,10 @@
 """Writes and reads node vectors. Every format gives back the same 32-bit values."""
 
 import re
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +16,11 @@ from graphzoom.io.atomic import FilePath, atomic_path, check_writable
 from graphzoom.io.delimited import read_counted, read_delimited
 from graphzoom.io.output import TABLE_SUFFIXES, check_suffix, format_rows, in_blocks, write_table
 from graphzoom.io.table import Table, integer_ids
+from graphzoom.parallel import even_blocks
+from graphzoom.workspace import check_disk, fits
 
 _WORD2VEC = (".txt", ".emb")
+_BLOCK_BYTES = 1 << 20
 SUFFIXES = (".npz", *TABLE_SUFFIXES, *_WORD2VEC, ".npy")
 # Names that a format cannot hold. Lone surrogates have no UTF-8 form.
 _UNFIT = {
@@ -30,7 +35,8 @@ def check_output(path: FilePath, nodes: Iterable[object] | None = None) -> None:
     """Refuse an unknown suffix, a folder that cannot be written to, or a name that the format cannot hold."""
     suffix = check_suffix(path, SUFFIXES)
     check_writable(path)
-    if nodes is not None and suffix in _UNFIT:
+    numbered = isinstance(nodes, np.ndarray) and nodes.dtype.kind in "iu"
+    if nodes is not None and not numbered and suffix in _UNFIT:
         name = next(filter(re.compile(_UNFIT[suffix]).search, map(str, nodes)), None)
         if name is not None:
             other = ".parquet" if suffix == ".npz" else ".npz"
@@ -43,6 +49,8 @@ def write_vectors(path: FilePath, nodes: np.ndarray, vectors: np.ndarray) -> Non
     check_output(path, nodes)
     _check_finite(path, nodes, vectors)
     suffix, columns = Path(path).suffix.lower(), list(vectors.T)
+    if suffix in (".npz", ".npy", ".parquet"):  # the size of text depends on the values
+        check_disk(Path(path).resolve().parent, vectors.nbytes, f"writing {path}")
     if suffix in TABLE_SUFFIXES:
         write_table(path, {"node": nodes} | {f"dim_{at}": column for at, column in enumerate(columns)})
         return
@@ -53,28 +61,58 @@ def write_vectors(path: FilePath, nodes: np.ndarray, vectors: np.ndarray) -> Non
 
     with atomic_path(path) as draft, draft.open("wb") as file:
         if suffix == ".npz":
-            np.savez(file, nodes=nodes if nodes.dtype.kind in "iu" else nodes.astype(str), vectors=vectors)
+            _write_archive(file, nodes, vectors)
         elif suffix == ".npy":
-            np.save(file, _in_id_order(path, nodes, vectors))
+            _write_array(file, vectors, vectors.dtype, _id_order(path, nodes))
         else:
             file.write(b"%d %d\n" % vectors.shape)
             file.writelines(in_blocks(word2vec_lines, *vectors.shape))
 
 
-def _in_id_order(path: FilePath, nodes: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+def _write_archive(file: IO[bytes], nodes: np.ndarray, vectors: np.ndarray) -> None:
+    """`np.savez`, but names are padded to the longest only a block at a time."""
+    numbered = nodes.dtype.kind in "iu"
+    kind = nodes.dtype if numbered else np.dtype(("U", max(map(len, map(str, nodes)), default=0) or 1))
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, array, dtype in (("nodes", nodes, kind), ("vectors", vectors, vectors.dtype)):
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                _write_array(member, array, dtype)
+
+
+def _write_array(
+    file: IO[bytes], array: np.ndarray, dtype: np.dtype, order: np.ndarray | None = None
+) -> None:
+    """`np.save` of `array[order].astype(dtype)`, a block at a time."""
+    header = {"descr": dtype.str, "fortran_order": False, "shape": array.shape}
+    np.lib.format.write_array_header_1_0(file, header)
+    for block in _row_blocks(array, dtype.itemsize):
+        file.write(np.asarray(array[block if order is None else order[block]], dtype).tobytes())
+
+
+def _row_blocks(array: np.ndarray, itemsize: int = 4) -> list[slice]:
+    return even_blocks(len(array), _BLOCK_BYTES // max(array[:1].size * itemsize, 1))
+
+
+def _id_order(path: FilePath, nodes: np.ndarray) -> np.ndarray | None:
     """A bare matrix is read back with the names 0 … n − 1, so nodes with those names get those rows."""
     ids = integer_ids(nodes)
     if ids is None or not np.array_equal(np.sort(ids), np.arange(len(ids))):
         warn(f"{path} holds no node names: its rows follow the graph's node order. Write .npz to keep them")
-        return vectors
-    return vectors if (np.diff(ids) > 0).all() else vectors[np.argsort(ids)]
+        return None
+    return None if (np.diff(ids) > 0).all() else np.argsort(ids)
 
 
 def read_embedding(path: FilePath) -> Embedding:
-    """Read vectors from .npz, .csv, .tsv, .parquet, word2vec .txt or .emb, or .npy (names 0 … n − 1)."""
+    """Read vectors from .npz, .csv, .tsv, .parquet, word2vec .txt or .emb, or .npy (names 0 … n − 1).
+
+    A .npy file that does not fit the memory budget is mapped, read-only.
+    """
     suffix = check_suffix(path, SUFFIXES)
     if suffix in (".npz", ".npy"):
-        with open_arrays(path) as arrays, np.errstate(over="ignore"):
+        with (
+            open_arrays(path, mapped=not fits(Path(path).stat().st_size)) as arrays,
+            np.errstate(over="ignore"),
+        ):
             vectors = arrays[""] if "" in arrays else arrays["vectors"]
             if vectors.ndim != 2 or vectors.dtype.kind not in "biuf" or not vectors.size:
                 raise InputError(f"the vectors have shape {vectors.shape} and type {vectors.dtype}")
@@ -111,6 +149,8 @@ def _read_table(path: FilePath, suffix: str) -> Table:
 
 
 def _check_finite(path: FilePath, nodes: np.ndarray, vectors: np.ndarray) -> None:
-    if not (finite := np.isfinite(vectors).all(axis=1)).all():
-        name = str(nodes[finite.argmin()])
+    for block in _row_blocks(vectors):
+        if (finite := np.isfinite(vectors[block])).all():
+            continue
+        name = str(nodes[block][finite.all(axis=1).argmin()])
         raise InputError(f"{path}: the vector of {name!r} has a value that is missing or not finite")
