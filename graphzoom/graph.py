@@ -154,8 +154,8 @@ class Graph(Named):
 
     def with_features(self, features: Any, append: bool = False) -> Self:
         """Return this graph with other features (n, f), or with none. `append` keeps the old ones too."""
-        new, old = checked_features(features, self.nodes), self.features
-        if append and old is not None:
+        new, old = checked_features(features, self.nodes), self.features if append else None
+        if old is not None:
             parts = [old] if new is None else [old, new]
             sparse = any(map(sp.issparse, parts))
             new = sp.hstack(list(map(sp.csr_array, parts)), format="csr") if sparse else np.hstack(parts)

@@ -36,6 +36,7 @@ class Folder:
     def __init__(self, path: FilePath) -> None:
         self.path, self.state = Path(path).resolve(), _read_index(path)
         self.files: dict[str, np.ndarray] = {}
+        self.checked: set[str] = set()  # copies of a graph share its folder
         with self.blamed():
             for name, size in self.state["files"].items():
                 file = self.path / Path(name).name
@@ -60,9 +61,10 @@ class Folder:
         if "value" in entry:
             intact = below is None or 0 <= entry["value"] < below
         else:
-            intact = _checksum(array, below) == entry["checksum"]
+            intact = f"{entry} {below}" in self.checked or _checksum(array, below) == entry["checksum"]
         if not intact:
             raise ValueError(f"{entry.get('file', INDEX)} has changed since it was written")
+        self.checked.add(f"{entry} {below}")
         return array
 
 

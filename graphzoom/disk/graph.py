@@ -59,7 +59,7 @@ class DiskGraph(Graph):
         return super().n_features if "features" in vars(self) else self._width
 
     @cached_property
-    def adjacency(self) -> sp.csr_array:  # type: ignore[override]
+    def adjacency(self) -> sp.csr_array:
         if self._parts["weights"] is None:
             return self.weights
         with self._stored.blamed():

@@ -98,7 +98,9 @@ def reconsidered(graph: Graph, rules: Rules) -> Graph:
     if not (answers or rules.columns):
         return graph
     # A column whose kind is not given is compared with the labels again, and left out with a warning.
-    settled = {at + 1: kinds.get(at, "skip") for at in table.value_columns if at not in answers}
+    settled: dict[str | int, str] = {
+        at + 1: kinds.get(at, "skip") for at in table.value_columns if at not in answers
+    }
     return _add_table(graph, table, rules._replace(columns={**settled, **(rules.columns or {})}))
 
 

@@ -67,6 +67,8 @@ class Reading(NamedTuple):
         path, features, options, rules, reader = self
         if reader is None:
             stored = DiskGraph(path)
+            if options.bipartite is not None and options.bipartite == (stored.node_types is None):
+                raise _settled(path, "bipartite")
             graph = stored if features is not None else reconsidered(stored, rules)
             return self.with_features(graph, stored.from_edges), stored.from_edges
         if hasattr(reader, "graph"):
@@ -91,6 +93,10 @@ class Reading(NamedTuple):
         return encoded_as(graph, self.rules)
 
 
+def _settled(path: FilePath, name: str) -> InputError:
+    return InputError(f"{path} is a folder, so {name} (--{name}) was settled when it was stored")
+
+
 def plan_reading(
     path: FilePath, features: Any, options: Options, format: str | None, rules: Rules
 ) -> Reading:
@@ -104,8 +110,8 @@ def plan_reading(
         find_reader(as_source(features), "features")
     if path is not STANDARD_INPUT and Path(path).is_dir():
         for name, value in (options._asdict() | {"format": format}).items():
-            if value is not None and name != "encoding":
-                raise InputError(f"{path} is a folder, so {name} (--{name}) was settled when it was stored")
+            if value is not None and name not in ("encoding", "bipartite"):
+                raise _settled(path, name)
         return Reading(path, features, options, rules, None)
     reader = find_reader(path, "graph", format)
     if not hasattr(reader, "graph"):
