@@ -6,6 +6,9 @@ from graphzoom.graph import Graph, with_data
 from graphzoom.linalg import leading_subspace, working_width
 from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.packed import Filter
+from graphzoom.parallel import even_blocks
+from graphzoom.rows import write_rows
+from graphzoom.workspace import allocate
 
 _NORMALIZATION = 0.15
 
@@ -18,9 +21,14 @@ def hub_subspace(graph: Graph, width: int, rounds: int, rng: np.random.Generator
     group. Being singular vectors, they also tell apart groups that link to each other and not within.
     """
     matrix, degrees, loops = graph.weights, graph.degrees, np.sqrt(np.sqrt(graph.inner_weights))
-    if (matrix.data != 1).any():  # an unweighted graph needs no copy
-        roots = np.sqrt(matrix.data)
-        matrix = with_data(matrix, np.sqrt(roots, out=roots))
+    weights = matrix.data
+    if matrix.nnz and not weights.min() == weights.max() == 1:  # an unweighted graph needs no copy
+        matrix = with_data(matrix, allocate(len(weights)))
+        write_rows(
+            lambda at, part: np.sqrt(np.sqrt(weights[at]), part),
+            even_blocks(len(weights), 1 << 18),
+            matrix.data,
+        )
         degrees = matrix.sum(axis=1)
     scales = inverse_power(degrees + loops, _NORMALIZATION)
     operator = Filter(matrix, loops, scales, scales).in_place

@@ -15,7 +15,8 @@ import scipy.sparse as sp
 
 from graphzoom.errors import InputError
 from graphzoom.graph import with_data
-from graphzoom.parallel import thread_count
+from graphzoom.parallel import edge_blocks, thread_count
+from graphzoom.workspace import current
 
 # OpenMP's threads spin for milliseconds between operations. If another program holds a core, each of our
 # many small steps then waits out a time slice, and training is 50 times slower. This is read once, on import.
@@ -28,9 +29,9 @@ from torch.optim.adam import adam
 
 
 def pick_device(name: str) -> torch.device:
-    """The device that a setting names. "auto" is CUDA where there is one, and else the CPU."""
+    """The device that a setting names. "auto" is that of `resources`, or CUDA if there is any, or the CPU."""
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        return current().device or torch.device("cuda" if torch.cuda.is_available() else "cpu")
     try:
         return torch.empty(0, device=str(name)).device
     except (RuntimeError, AssertionError, ImportError) as error:  # what torch raises depends on its build
@@ -147,6 +148,19 @@ class Sparse:
     def maxima(self, block: torch.Tensor) -> torch.Tensor:
         """For each row, the element-wise maximum over the rows of `block` that it lists, or 0 for none."""
         return embedding_bag(self.indices, block, self.indptr, mode="max", include_last_offset=True)
+
+
+def device_product(
+    matrix: sp.csr_array, block: np.ndarray, out: np.ndarray, device: torch.device
+) -> np.ndarray:
+    """Write `matrix @ block` to `out`. The device holds the block, and some rows of the matrix at a time."""
+    dense = torch.tensor(block, device=device)
+    for rows in edge_blocks(matrix.indptr, 1 << 24):
+        indptr = matrix.indptr[rows.start : rows.stop + 1]
+        data, indices = (np.array(array[indptr[0] : indptr[-1]]) for array in (matrix.data, matrix.indices))
+        part = sp.csr_array((data, indices, indptr - indptr[0]), shape=(len(indptr) - 1, len(block)))
+        out[rows] = (Sparse(part, device) @ dense).cpu().numpy()
+    return out
 
 
 class _Product(torch.autograd.Function):

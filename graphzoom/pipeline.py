@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from graphzoom import progress
+from graphzoom.checkpoints import Checkpoints
 from graphzoom.coarsening.build import Coarsener, Depth, build_hierarchy
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.convert import as_graph
@@ -26,6 +27,7 @@ from graphzoom.refinement import Refiner, check_pair, run_refiner
 from graphzoom.registry import METHODS
 from graphzoom.saving.models import load_model, save_model
 from graphzoom.seeds import Seed, generator
+from graphzoom.workspace import check_room
 
 _WIDEST = 4096  # whitening takes time cubic in the width
 
@@ -114,11 +116,13 @@ class GraphZoom(BaseEstimator):
         check_pair(refiner, embedder)
         fusion = self._fusion(refiner)
         with threads(self.n_jobs), progress.shown(self.verbose):
-            if isinstance(graph, Hierarchy):
-                graph, hierarchy, choices = graph.finest, depth.cut(graph), {}
-            else:
-                graph = as_graph(graph)
-                hierarchy = self._hierarchy(graph, fusion, coarsener, depth)
+            given = depth.cut(graph) if isinstance(graph, Hierarchy) else None
+            graph = given.finest if given else as_graph(graph)
+            check_room(5.0 * graph.n_nodes * width, f"embedding {graph.n_nodes:,} nodes at width {width}")
+            # A given hierarchy is not covered by the digest of its graph, so nothing is kept for one.
+            stages, choices = Checkpoints(graph, None if given else self.random_state), {}
+            hierarchy = given or self._hierarchy(graph, fusion, coarsener, depth, stages=stages)
+            if not given:
                 fused = fusion is not None and hierarchy.finest.features is not None
                 choices = {"fusion": fused, "coarsener": class_name(coarsener)}
             coarsest, began = hierarchy.coarsest, time.perf_counter()
@@ -127,11 +131,18 @@ class GraphZoom(BaseEstimator):
                 warn(f"{title_of('embedder', embedder)} ignores edge weights, and its graph has them")
             with progress.task(f"embedding {coarsest.n_nodes:,} nodes"):
                 arguments = (coarsest, width, generator(self.random_state, "embedding"))
-                vectors = checked_vectors("embedder", embedder, "embed", arguments, (coarsest.n_nodes, width))
+                embed = partial(
+                    checked_vectors, "embedder", embedder, "embed", arguments, (coarsest.n_nodes, width)
+                )
+                # The vectors are not all that an encoder learns, or an embedder that the refiner trains on.
+                learns = hasattr(embedder, "encode") or hasattr(refiner, "check_embedder")
+                vectors = embed() if learns else stages.vectors((embedder, width), embed)
             embedded = time.perf_counter()
             if refiner is not None:
                 vectors = run_refiner(refiner, hierarchy, vectors, embedder, self.random_state)
 
+        stages.clear()
+        choices |= {"resumed": " and ".join(stages.resumed)} if stages.resumed else {}
         self.timings_ = {"fusion": hierarchy.seconds[0], "coarsening": sum(hierarchy.seconds[1:], 0.0)}
         self.timings_ |= {"embedding": embedded - began, "refinement": time.perf_counter() - embedded}
         self._keep(graph, hierarchy, vectors)
@@ -223,12 +234,21 @@ class GraphZoom(BaseEstimator):
         return embedder, coarsener, None if alone else refiner
 
     def _hierarchy(
-        self, graph: Graph, fusion: Fusion | None, coarsener: Coarsener, depth: Depth, quiet: bool = False
+        self,
+        graph: Graph,
+        fusion: Fusion | None,
+        coarsener: Coarsener,
+        depth: Depth,
+        quiet: bool = False,
+        stages: Checkpoints | None = None,
     ) -> Hierarchy:
         began = time.perf_counter()
         graph = fusion.fuse(graph, generator(self.random_state, "fusion")) if fusion else graph
         seconds = time.perf_counter() - began
-        built = build_hierarchy(graph, coarsener, depth, generator(self.random_state, "coarsening"), quiet)
+        build = partial(
+            build_hierarchy, graph, coarsener, depth, generator(self.random_state, "coarsening"), quiet
+        )
+        built = stages.hierarchy(graph, (fusion, coarsener, depth), build) if stages else build()
         return Hierarchy(built.levels, built.assignments, (seconds, *built.seconds[1:]))
 
     def _fusion(self, refiner: Refiner | None) -> Fusion | None:

@@ -197,6 +197,12 @@ def mapping_of(array: Any) -> np.memmap | None:
     return None
 
 
+def check_room(size: float, purpose: str) -> None:
+    """Refuse, before it starts, work whose arrays of `size` bytes fit neither in memory nor on disk."""
+    if not fits(size):
+        check_disk(current().scratch, 0.8 * size, purpose)
+
+
 def check_disk(folder: "FilePath", size: float, purpose: str) -> None:
     """Refuse work that needs more bytes in `folder` than are free."""
     if size > (free := shutil.disk_usage(folder).free):

@@ -55,3 +55,18 @@ def random_graph():
         return Graph(upper + upper.T)
 
     return graph
+
+
+@pytest.fixture(scope="session")
+def communities():
+    """Build a weighted graph of 6,000 nodes, large enough to be cut into pieces, and return its 4 classes too."""
+
+    def graph(features=False):
+        rng, n = np.random.default_rng(0), 6000
+        first, second = rng.integers(n, size=(2, 50_000))
+        second = np.where(rng.random(50_000) < 0.8, second - second % 4 + first % 4, second)
+        matrix = sp.coo_array((rng.uniform(0.5, 2, 50_000), (first, second)), shape=(n, n))
+        y = np.arange(n) % 4
+        return Graph(matrix + matrix.T, np.eye(4, 40)[y] + rng.normal(size=(n, 40)) if features else None), y
+
+    return graph

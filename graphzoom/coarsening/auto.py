@@ -9,7 +9,9 @@ from graphzoom.jit import kernel
 from graphzoom.linalg import random_block, unit_rows
 from graphzoom.linalg.lanes import load, multiply_add, prefetch, splat, total
 from graphzoom.linalg.packed import Filter
-from graphzoom.parallel import edge_blocks, run_kernel
+from graphzoom.parallel import edge_blocks
+from graphzoom.rows import Task, write_edges
+from graphzoom.shards import Shard
 
 _WIDTH = 16  # test vectors; a row is one cache line
 
@@ -42,8 +44,13 @@ class AutoCoarsener(BaseEstimator):
         vectors -= np.einsum("ij->j", vectors) / np.float32(n)
         roots = np.sqrt(graph.volumes)
         choices, closeness = np.empty(n, np.int32), np.empty(n, np.float32)
-        csr = (matrix.indptr, matrix.indices, matrix.data)
-        run_kernel(_choose, edge_blocks(matrix.indptr), *csr, unit_rows(vectors), roots, choices, closeness)
+        unit_rows(vectors)
+
+        def prepare(shard: Shard) -> Task:
+            near = shard.near(vectors), shard.near(roots)
+            return lambda rows, *parts: _choose(*shard.rows(rows), *near, shard.nodes, *parts)
+
+        write_edges(matrix, prepare, edge_blocks(matrix.indptr), choices, closeness, row_bytes=4 * _WIDTH)
         # Positive floats sort like their bits. With the node in the low half, no two keys are equal.
         keys = np.sort(-closeness.view(np.int32).astype(np.int64) << 32 | np.arange(n))
         return _join(keys.astype(np.int32), choices, self.max_size)
@@ -58,6 +65,7 @@ def _choose(
     data: np.ndarray,
     units: np.ndarray,
     roots: np.ndarray,
+    nodes: np.ndarray | None,
     choices: np.ndarray,
     closeness: np.ndarray,
 ) -> None:
@@ -74,7 +82,9 @@ def _choose(
             )
             score = data[np.uint64(edge)] / (roots[np.uint64(v)] * gap * gap)
             best, top = v if score > top else best, max(score, top)
-        choices[u], closeness[u] = best, top / roots[u] if best >= 0 else 0
+        choices[u - start], closeness[u - start] = best, top / roots[u] if best >= 0 else 0
+        if nodes is not None:
+            choices[u - start] = nodes[best] if best >= 0 else -1
 
 
 @kernel

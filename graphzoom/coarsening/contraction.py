@@ -1,11 +1,16 @@
 """PᵀAP for a clustering P, without forming P or an intermediate product."""
 
+import copy
+
 import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.jit import kernel
 from graphzoom.linalg.lanes import prefetch
-from graphzoom.parallel import edge_blocks, run_kernel, thread_count
+from graphzoom.parallel import edge_blocks, run, thread_count
+from graphzoom.rows import write_rows
+from graphzoom.shards import rows_at_hand
+from graphzoom.workspace import allocate, current, fits
 
 
 def membership(clusters: np.ndarray, weights: np.ndarray | None = None) -> sp.csr_array:
@@ -16,63 +21,126 @@ def membership(clusters: np.ndarray, weights: np.ndarray | None = None) -> sp.cs
 
 
 def contract(matrix: sp.csr_array, clusters: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
-    """Return PᵀAP without its diagonal, and that diagonal, for a symmetric A and clusters 0 … k − 1.
+    """Return PᵀAP without its diagonal, and that diagonal, for a symmetric A and clusters 0 … k − 1."""
+    contraction = _Contraction(matrix, clusters)
+    # Each coarse row needs room for all the edges of its members.
+    sizes = np.diff(matrix.indptr)[contraction.members]
+    room = np.r_[0, np.cumsum(sizes, dtype=np.int64)][contraction.member_ptr]
+    return contraction.mirrored(room) if fits(12 * matrix.nnz) else contraction.in_pieces(room)
 
-    Only the upper triangle is summed. Mirroring it makes the result exactly symmetric, and sorts its rows.
-    """
-    members = membership(clusters)
-    k = members.shape[0]
-    # Each coarse row has room for all the edges of its members.
-    room = np.r_[0, np.cumsum(np.diff(matrix.indptr)[members.indices], dtype=np.int64)][members.indptr]
-    columns, sums = np.empty(matrix.nnz + 1, np.int32), np.empty(matrix.nnz + 1, np.float32)
-    starts, stops, diagonal = np.empty(k, np.int64), np.empty(k, np.int64), np.empty(k, np.float32)
-    # Each block needs a table of all clusters, so there are few. Rows do not depend on the cuts.
-    blocks = edge_blocks(room, max(1 << 16, matrix.nnz // (4 * thread_count())))
-    graph = (matrix.indptr, matrix.indices, matrix.data, clusters, members.indptr, members.indices)
-    run_kernel(_upper_rows, blocks, *graph, room, starts, stops, columns, sums, diagonal)
-    size = 2 * int((stops - starts).sum())
-    indptr, indices = np.zeros(k + 1, matrix.indptr.dtype), np.empty(size, matrix.indices.dtype)
-    data = np.empty(size, np.float32)
-    _mirror(starts, stops, columns, sums, indptr, indices, data)
-    return sp.csr_array((data, indices, indptr), shape=(k, k)), diagonal
+
+class _Contraction:
+    def __init__(self, matrix: sp.csr_array, clusters: np.ndarray) -> None:
+        members = membership(clusters)
+        self.matrix, self.clusters, self.k = matrix, clusters, members.shape[0]
+        self.member_ptr, self.members = members.indptr, members.indices
+
+    def sum_rows(
+        self, rows: slice, upper: bool, columns: np.ndarray, sums: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Write coarse rows, unsorted, to `columns` and `sums`. Return their offsets and their diagonal."""
+        member_ptr = self.member_ptr[rows.start : rows.stop + 1]
+        graph = rows_at_hand(self.matrix, self.members[member_ptr[0] : member_ptr[-1]])
+        offsets, diagonal = np.empty(len(member_ptr), np.int64), np.empty(len(member_ptr) - 1, np.float32)
+        layout = (member_ptr - member_ptr[0], self.clusters, rows.start, self.k, upper)
+        _sum_rows(*graph, *layout, offsets, columns, sums, diagonal)
+        return offsets, diagonal
+
+    def mirrored(self, room: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
+        """Sum only the upper triangle. Mirroring it makes the result exactly symmetric, and sorts its rows."""
+        matrix, k = self.matrix, self.k
+        # Each block needs a table of all clusters, so there are few. Rows do not depend on the cuts.
+        blocks = edge_blocks(room, max(1 << 16, matrix.nnz // (4 * thread_count())))
+        columns, sums = np.empty(matrix.nnz + k, np.int32), np.empty(matrix.nnz + k, np.float32)
+        starts, stops, diagonal = np.empty(k, np.int64), np.empty(k, np.int64), np.empty(k, np.float32)
+
+        def upper(rows: slice) -> None:
+            first = room[rows.start] + rows.start  # the kernel writes one entry past its last
+            offsets, diagonal[rows] = self.sum_rows(rows, True, columns[first:], sums[first:])
+            starts[rows], stops[rows] = first + offsets[:-1], first + offsets[1:]
+
+        run(upper, blocks)
+        size = 2 * int((stops - starts).sum())
+        indptr = np.zeros(k + 1, matrix.indptr.dtype)
+        indices, data = allocate(size, indptr.dtype), allocate(size)
+        _mirror(starts, stops, columns, sums, indptr, indices, data)
+        return sp.csr_array((data, indices, indptr), shape=(k, k)), diagonal
+
+    def in_pieces(self, room: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
+        """Count each row, and then sum it again into its place. That writes the result once and in order.
+
+        The sums are exact in 64 bits unless weights differ by a factor of 10⁸, so both ways agree.
+        """
+        space, k = current(), self.k
+        piece = space.cluster.task_bytes if space.cluster else space.budget / 16 / thread_count()
+        blocks = edge_blocks(room, int(min(piece / 64, 1 << 23)))
+        work = copy.copy(self)
+        work.matrix = space.cluster.lasting(self.matrix) if space.cluster else self.matrix
+
+        def summed(rows: slice) -> tuple[sp.csr_array, np.ndarray]:
+            size = room[rows.stop] - room[rows.start] + 1
+            columns, sums = np.empty(size, np.int32), np.empty(size, np.float32)
+            offsets, diagonal = work.sum_rows(rows, False, columns, sums)
+            return sp.csr_array((sums, columns, offsets.astype(np.int32)), shape=(len(diagonal), k)), diagonal
+
+        def count(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+            part, diagonal = summed(rows)
+            return np.diff(part.indptr), diagonal
+
+        counted = space.cluster.map(count, blocks) if space.cluster else run(count, blocks)
+        counts, diagonal = map(np.concatenate, zip(*counted, strict=True))
+        indptr = np.r_[0, np.cumsum(counts, dtype=np.int64)]
+        indptr = indptr.astype(np.int32 if indptr[-1] < 2**31 else np.int64)
+        indices, data = allocate(indptr[-1], indptr.dtype), allocate(indptr[-1])
+        spans = {int(indptr[rows.start]): rows for rows in blocks if indptr[rows.start] < indptr[rows.stop]}
+
+        def write(entries: slice, columns: np.ndarray, sums: np.ndarray) -> None:
+            part = summed(spans[entries.start])[0]
+            part.sort_indices()
+            columns[:], sums[:] = part.indices, part.data
+
+        write_rows(
+            write, [slice(start, int(indptr[rows.stop])) for start, rows in spans.items()], indices, data
+        )
+        return sp.csr_array((data, indices, indptr), shape=(k, k)), diagonal
 
 
 @kernel
-def _upper_rows(
-    start: int,
-    stop: int,
+def _sum_rows(
     indptr: np.ndarray,
     indices: np.ndarray,
     data: np.ndarray,
-    clusters: np.ndarray,
-    member_ptr: np.ndarray,
     members: np.ndarray,
-    room: np.ndarray,
-    starts: np.ndarray,
-    stops: np.ndarray,
+    member_ptr: np.ndarray,
+    clusters: np.ndarray,
+    start: int,
+    k: int,
+    upper: bool,
+    offsets: np.ndarray,
     columns: np.ndarray,
     sums: np.ndarray,
     diagonal: np.ndarray,
 ) -> None:
-    totals = np.zeros(len(starts), np.float64)
-    end, final = room[start], len(members) - 1
-    for c in range(start, stop):
-        starts[c] = first = end
-        for place in range(member_ptr[c], member_ptr[c + 1]):
+    totals = np.zeros(k, np.float64)
+    end, final = 0, len(members) - 1
+    for row in range(len(diagonal)):
+        offsets[row], c = end, start + row
+        floor = c - 1 if upper else -1  # all that is not wanted piles up here
+        for place in range(member_ptr[row], member_ptr[row + 1]):
             coming = indptr[members[min(place + 4, final)]]
             prefetch(indices, coming)
             prefetch(data, coming)
             u = members[place]
             for edge in range(indptr[u], indptr[u + 1]):
                 # No branches here: which triangle an edge falls in cannot be predicted.
-                other = max(clusters[indices[edge]], c - 1)
+                other = max(clusters[indices[edge]], floor)
                 columns[end] = other
-                end += (other > c) & (totals[other] == 0)
+                end += (other > floor) & (other != c) & (totals[other] == 0)
                 totals[other] += data[edge]
-        stops[c] = end
-        for entry in range(first, end):
+        for entry in range(offsets[row], end):
             sums[entry], totals[columns[entry]] = totals[columns[entry]], 0
-        diagonal[c] = totals[c]
+        diagonal[row], totals[c] = totals[c], 0
+    offsets[-1] = end
 
 
 @kernel

@@ -18,11 +18,15 @@ class CoarseGraph(Graph):
     Features and `adjacency` are made on first use, since the built-in stages seldom need them.
     """
 
-    def __init__(self, finer: Graph, assignment: np.ndarray) -> None:
-        self.weights, diagonal = contract(finer.weights, assignment)
-        self.inner_weights = (diagonal + np.bincount(assignment, finer.inner_weights)).astype(np.float32)
+    def __init__(
+        self, finer: Graph, assignment: np.ndarray, known: tuple[sp.csr_array, np.ndarray] | None = None
+    ) -> None:
+        if known is None:
+            weights, diagonal = contract(finer.weights, assignment)
+            known = weights, (diagonal + np.bincount(assignment, finer.inner_weights)).astype(np.float32)
+        self.weights, self.inner_weights = known
         self.sizes = np.bincount(assignment, finer.sizes).astype(np.int64)
-        self.nodes, self.node_types, self.notes = np.arange(len(diagonal)), None, ()
+        self.nodes, self.node_types, self.notes = np.arange(len(self.sizes)), None, ()
         self.unit, self.level = finer.unit, finer.level + 1
         self._finer, self._assignment = finer, assignment
 

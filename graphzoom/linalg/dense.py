@@ -4,7 +4,8 @@ import numpy as np
 
 from graphzoom.jit import below, draw, kernel, kernel_seed, stream, vector_kernel
 from graphzoom.linalg.product import empty_block
-from graphzoom.parallel import even_blocks, run, run_blas, run_kernel
+from graphzoom.parallel import even_blocks
+from graphzoom.rows import read_rows, write_rows
 
 
 def row_blocks(block: np.ndarray) -> list[slice]:
@@ -16,8 +17,8 @@ def gram(block: np.ndarray, other: np.ndarray | None = None) -> np.ndarray:
     """Return `block.T @ other`, or `block.T @ block`, in float64: (n, e) and (n, k) give (e, k)."""
     right = block if other is None else other
     # Few pieces, since each leaves a partial sum.
-    pieces = even_blocks(len(block), max(len(block) // 32, 8 * block.shape[1], 1024))
-    parts = run_blas(lambda rows: block[rows].T @ right[rows], pieces)
+    pieces = even_blocks(len(block), max(min(len(block) // 32, 1 << 16), 8 * block.shape[1], 1024))
+    parts = read_rows(lambda rows: block[rows].T @ right[rows], pieces, block)
     return sum(parts, np.zeros((block.shape[1], right.shape[1])))
 
 
@@ -25,39 +26,41 @@ def times(block: np.ndarray, small: np.ndarray, out: np.ndarray | None = None) -
     """Return `block @ small` in float32: (n, e) times (e, k) gives (n, k). `out` may be `block` itself."""
     small = np.ascontiguousarray(small, np.float32)
     result = empty_block(len(block), small.shape[1]) if out is None else out
-    run_blas(lambda rows: np.matmul(block[rows], small, out=result[rows]), row_blocks(block))
+    write_rows(
+        lambda rows, part: np.matmul(block[rows], small, out=part), row_blocks(block), result, blas=True
+    )
     return result
 
 
 def unit_rows(block: np.ndarray) -> np.ndarray:
     """Scale the rows of a float32 block to length 1, in place. Zero rows stay zero."""
     origin = np.zeros(block.shape[1], np.float32)
-    run(
-        lambda rows: shift_to_unit(block[rows], origin),
-        even_blocks(len(block), (1 << 18) // block.shape[1] + 1),
-    )
+    blocks = even_blocks(len(block), (1 << 18) // block.shape[1] + 1)
+    write_rows(lambda rows, part: shift_to_unit(part, origin), blocks, block, update=True)
     return block
 
 
 def add_scaled(block: np.ndarray, other: np.ndarray, scale: float) -> np.ndarray:
     """Add `scale * other` to `block`, in place and without a temporary of their size."""
 
-    def add(rows: slice) -> None:
-        block[rows] += np.float32(scale) * other[rows]
+    def add(rows: slice, part: np.ndarray) -> None:
+        part += np.float32(scale) * other[rows]
 
-    run(add, row_blocks(block))
+    write_rows(add, row_blocks(block), block, update=True)
     return block
 
 
 def all_finite(block: np.ndarray) -> bool:
     """Whether no entry is NaN or infinite."""
-    return all(run(lambda rows: np.isfinite(block[rows]).all(), even_blocks(len(block), 4096)))
+    return all(
+        read_rows(lambda rows: np.isfinite(block[rows]).all(), even_blocks(len(block), 1 << 14), block)
+    )
 
 
 def random_block(rows: int, width: int, rng: np.random.Generator) -> np.ndarray:
     """A float32 block, uniform on [−1, 1]."""
-    block = empty_block(rows, width)
-    run_kernel(_fill, even_blocks(rows, (1 << 17) // width + 1), block, kernel_seed(rng))
+    block, seed = empty_block(rows, width), kernel_seed(rng)
+    write_rows(lambda at, part: _fill(at.start, part, seed), even_blocks(rows, (1 << 17) // width + 1), block)
     return block
 
 
@@ -76,9 +79,9 @@ def shift_to_unit(block: np.ndarray, center: np.ndarray) -> None:
 
 
 @kernel
-def _fill(start: int, stop: int, block: np.ndarray, seed: int) -> None:
-    for u in range(start, stop):
-        state = stream(seed, u)
+def _fill(start: int, block: np.ndarray, seed: int) -> None:
+    for u in range(len(block)):
+        state = stream(seed, start + u)
         for j in range(block.shape[1]):
             state, bits = draw(state)
             block[u, j] = np.float32(below(bits, 1 << 24)) * np.float32(2.0**-23) - np.float32(1)

@@ -6,6 +6,7 @@ import scipy.sparse as sp
 from graphzoom.jit import kernel
 from graphzoom.linalg.product import product
 from graphzoom.parallel import edge_blocks, run_kernel
+from graphzoom.workspace import allocate
 
 
 def inverse_power(values: np.ndarray, exponent: float) -> np.ndarray:
@@ -19,7 +20,7 @@ def rescaled(matrix: sp.csr_array, loops: np.ndarray, left: np.ndarray, right: n
     n = matrix.shape[0]
     kind = np.int32 if matrix.nnz + n < 2**31 else np.int64
     indptr = matrix.indptr.astype(kind) + np.arange(n + 1, dtype=kind)
-    indices, data = np.empty(indptr[-1], kind), np.empty(indptr[-1], np.float32)
+    indices, data = allocate(indptr[-1], kind), allocate(indptr[-1])
     factors = (np.ascontiguousarray(values, np.float32) for values in (loops, left, right))
     arrays = (matrix.indptr, matrix.indices, matrix.data, *factors, indices, data)
     run_kernel(_rescale, edge_blocks(matrix.indptr), *arrays)

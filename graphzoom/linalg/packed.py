@@ -15,7 +15,10 @@ from graphzoom.jit import inline, kernel, vector_kernel
 from graphzoom.linalg.lanes import load_codes, multiply_add, prefetch, splat, store
 from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.product import empty_block
-from graphzoom.parallel import edge_blocks, even_blocks, run, run_blas
+from graphzoom.parallel import edge_blocks, even_blocks
+from graphzoom.rows import Task, write_edges, write_rows
+from graphzoom.shards import Shard, gather
+from graphzoom.workspace import allocate, current
 
 _PANEL = 32  # rows are padded to a multiple of this
 
@@ -26,12 +29,12 @@ class Packed:
     def __init__(self, rows: int, width: int) -> None:
         self.shape = rows, width
         self.codes = empty_block(rows, -(-width // _PANEL) * _PANEL, np.int8)
-        self.scales = np.empty(rows, np.float32)
+        self.scales = allocate(rows)
 
     @classmethod
     def of(cls, block: np.ndarray) -> Self:
         packed = cls(*block.shape)
-        run(lambda rows: packed.__setitem__(rows, block[rows]), even_blocks(len(block), 4096))
+        write_rows(_writer(lambda rows: block[rows]), even_blocks(len(block), 4096), *_arrays(packed))
         return packed
 
     def __len__(self) -> int:
@@ -44,19 +47,16 @@ class Packed:
         return block
 
     def __setitem__(self, rows: slice, block: np.ndarray) -> None:
-        codes, block = self.codes[rows], np.ascontiguousarray(block, np.float32)
-        if block.shape != (len(codes), self.shape[1]):
-            raise ValueError(f"cannot write {block.shape} to {len(codes)} rows of {self.shape}")
-        _pack(block, block.view(np.int32), codes, self.scales[rows])
+        _write(block, self.codes[rows], self.scales[rows])
 
     def take(self, rows: np.ndarray) -> "Packed":
         """A packed copy of `rows`, which may repeat."""
         result = Packed(len(rows), self.shape[1])
-        result.scales = self.scales.take(rows)
-        run(
-            lambda part: self.codes.take(rows[part], 0, result.codes[part], "clip"),
-            even_blocks(len(rows), 1 << 14),
-        )
+
+        def copy(part: slice, codes: np.ndarray, scales: np.ndarray) -> None:
+            codes[:], scales[:] = gather(self.codes, rows[part]), gather(self.scales, rows[part])
+
+        write_rows(copy, even_blocks(len(rows), 1 << 14), *_arrays(result))
         return result
 
 
@@ -66,8 +66,27 @@ Out = TypeVar("Out", np.ndarray, Packed)
 
 def fill_rows(out: Out, make: Callable[[slice], np.ndarray]) -> Out:
     """Set `out[rows] = make(rows)` for pieces that stay in cache. `make` may use BLAS."""
-    run_blas(lambda rows: out.__setitem__(rows, make(rows)), even_blocks(len(out), 1024))
+    write_rows(_writer(make), even_blocks(len(out), 1024), *_arrays(out), blas=True)
     return out
+
+
+def _arrays(block: Block) -> tuple[np.ndarray, ...]:
+    return (block.codes, block.scales) if isinstance(block, Packed) else (block,)
+
+
+def _writer(make: Callable[[slice], np.ndarray]) -> Task:
+    """The task that writes `make(rows)` to those rows of a block's `_arrays`."""
+    return lambda rows, *parts: _write(make(rows), *parts)
+
+
+def _write(piece: np.ndarray, values: np.ndarray, scales: np.ndarray | None = None) -> None:
+    if scales is None:
+        values[:] = piece
+    elif len(piece) != len(values) or piece.shape[1] > values.shape[1]:
+        raise ValueError(f"cannot pack {piece.shape} into {values.shape}")
+    else:
+        piece = np.ascontiguousarray(piece, np.float32)
+        _pack(piece, piece.view(np.int32), values, scales)
 
 
 @dataclass(frozen=True)
@@ -96,16 +115,27 @@ class Filter:
         matrix, width = self.matrix, block.shape[1]
         if matrix.shape != (len(out), len(block)):
             raise ValueError(f"cannot multiply {matrix.shape} by {block.shape} into {out.shape}")
-        csr = (matrix.indptr, matrix.indices, matrix.data)
-        factors = self.right * block.scales
+        loops, left, factors, codes = self.loops, self.left, self.right * block.scales, block.codes
+        if (device := current().device) is not None:
+            from graphzoom.neural import device_product
 
-        def multiply(rows: slice) -> None:
-            piece = np.empty((rows.stop - rows.start, block.codes.shape[1]), np.float32)
-            _product(rows.start, rows.stop, *csr, self.loops, self.left, factors, block.codes, piece)
-            out[rows] = then(piece[:, :width], rows)
+            x = codes[:, :width] * factors[:, None]
+            sums = device_product(matrix, x, empty_block(*x.shape), device)
+            return fill_rows(out, lambda at: then(left[at, None] * (sums[at] + loops[at, None] * x[at]), at))
+
+        def prepare(shard: Shard) -> Task:
+            near = [shard.near(array) for array in (loops, left, factors, codes)]
+
+            def multiply(rows: slice) -> np.ndarray:
+                piece = np.empty((rows.stop - rows.start, codes.shape[1]), np.float32)
+                _product(*shard.rows(rows), *near, piece)
+                return then(piece[:, :width], rows)
+
+            return _writer(multiply)
 
         # A row costs as much as some edges. Counting it so also keeps a piece in cache.
-        run(multiply, edge_blocks(matrix.indptr + 32 * np.arange(len(out) + 1), 1 << 16))
+        blocks = edge_blocks(matrix.indptr + 32 * np.arange(len(out) + 1), 1 << 16)
+        write_edges(matrix, prepare, blocks, *_arrays(out), row_bytes=codes.shape[1] + 12)
         return out
 
     def power(self, block: Packed, steps: int) -> Packed:

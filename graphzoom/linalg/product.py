@@ -5,14 +5,15 @@ import scipy.sparse as sp
 
 from graphzoom.jit import inline, kernel
 from graphzoom.linalg.lanes import LINE, load, multiply_add, prefetch, splat, store
-from graphzoom.parallel import edge_blocks, run_kernel
+from graphzoom.parallel import edge_blocks
+from graphzoom.rows import Task, write_edges
+from graphzoom.shards import Shard
+from graphzoom.workspace import allocate, current
 
 
 def empty_block(rows: int, width: int, dtype: type = np.float32) -> np.ndarray:
     """An unfilled block that starts on a cache line, so that its rows span as few as can be."""
-    raw: np.ndarray = np.empty(rows * width + 4 * LINE, dtype)
-    start = -raw.ctypes.data % (4 * LINE) // raw.itemsize
-    return raw[start : start + rows * width].reshape(rows, width)
+    return allocate((rows, width), dtype)
 
 
 def product(matrix: sp.csr_array, block: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
@@ -26,9 +27,19 @@ def product(matrix: sp.csr_array, block: np.ndarray, out: np.ndarray | None = No
     out = empty_block(*shape) if out is None else out
     if matrix.shape[1] != len(block) or out.shape != shape:
         raise ValueError(f"cannot multiply {matrix.shape} by {block.shape} into {out.shape}")
-    data = matrix.data.astype(np.float32, copy=False)
+    if (device := current().device) is not None:
+        from graphzoom.neural import device_product
+
+        return device_product(matrix, block, out, device)
+    if matrix.dtype != np.float32:
+        matrix = sp.csr_array((matrix.data.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
+
+    def prepare(shard: Shard) -> Task:
+        near = shard.near(block)
+        return lambda rows, part: _product(*shard.rows(rows), near, part)
+
     size = min(1 << 18, max(matrix.nnz // 16, (1 << 20) // max(shape[1], LINE)))
-    run_kernel(_product, edge_blocks(matrix.indptr, size), matrix.indptr, matrix.indices, data, block, out)
+    write_edges(matrix, prepare, edge_blocks(matrix.indptr, size), out, row_bytes=4 * shape[1])
     return out
 
 
@@ -70,7 +81,7 @@ def _product(
     for u in range(start, stop):
         first, last, column = indptr[u], indptr[u + 1], 0
         while column < width:
-            at = u * width + column
+            at = (u - start) * width + column
             if width - column >= 128:
                 store(out, at, _panel(first, last, indices, data, block, column, 128))
                 column += 128

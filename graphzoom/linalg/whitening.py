@@ -68,9 +68,9 @@ class Whitening:
         self.width, self.directions = len(self.center), directions
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        """`rows` are overwritten. Call this through `fill_rows`, which holds BLAS to one thread."""
+        """Call this through `fill_rows`, which holds BLAS to one thread."""
         if self.directions:
-            shift_to_unit(rows, np.zeros(rows.shape[1], np.float32))
+            shift_to_unit(rows := rows.copy(), np.zeros(rows.shape[1], np.float32))
         result = rows @ self.transform
         shift_to_unit(result, self.center)
         return result

@@ -12,6 +12,7 @@ from graphzoom.graph import Graph
 from graphzoom.jit import kernel
 from graphzoom.parallel import even_blocks, run, threads
 from graphzoom.propagation.filters import NORMALIZATIONS
+from graphzoom.workspace import current
 
 # The residual of a node that was just pushed. Zero is kept for nodes that were never reached.
 _SPENT = np.float32(1e-36)
@@ -47,17 +48,13 @@ def personalized_pagerank(
     check_choice("normalization", normalization, NORMALIZATIONS)
     n, weights, degrees = graph.n_nodes, graph.weights, graph.degrees
     top_k = n if top_k is None else min(check_integer("top_k", top_k, 1), n)
-    local = threading.local()
-
-    def push(block: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        if not hasattr(local, "scratch"):
-            # The system hands out zeroed pages on first use, so only the nodes reached cost anything.
-            local.scratch = (*np.zeros((2, n), np.float32), *np.empty((3, n + 1), np.uint32))
-        arrays = (weights.indptr, weights.indices, weights.data, degrees)
-        return _push(sources[block], *arrays, np.float32(alpha), np.float32(epsilon), top_k, *local.scratch)
-
-    with threads(n_jobs):
-        parts = run(push, even_blocks(len(sources), min(256, (1 << 22) // top_k)) or [slice(0)])
+    settings = (np.float32(alpha), np.float32(epsilon), top_k)
+    blocks = even_blocks(len(sources), min(256, (1 << 22) // top_k)) or [slice(0)]
+    if (cluster := current().cluster) and cluster.takes(weights.indices):
+        parts = cluster.map(_Pusher(cluster.lasting(weights), degrees, sources, settings), blocks, group=16)
+    else:
+        with threads(n_jobs):
+            parts = run(_Pusher(weights, degrees, sources, settings), blocks)
     counts, columns, data = map(np.concatenate, zip(*parts, strict=True))
     if power := NORMALIZATIONS[normalization]:
         own, other = np.repeat(degrees[sources], counts), degrees[columns]
@@ -66,6 +63,24 @@ def personalized_pagerank(
     result = sp.csr_array((data, columns, indptr), shape=(len(sources), n))
     result.sort_indices()
     return result
+
+
+class _Pusher:
+    """Pushes a block of sources. Each thread keeps its scratch from block to block."""
+
+    def __init__(
+        self, weights: sp.csr_array, degrees: np.ndarray, sources: np.ndarray, settings: tuple
+    ) -> None:
+        self.arrays = (weights.indptr, weights.indices, weights.data, degrees)
+        self.sources, self.settings = sources, settings
+        self.scratch: dict[int, tuple] = {}
+
+    def __call__(self, block: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        n, thread = len(self.arrays[3]), threading.get_ident()
+        if thread not in self.scratch:
+            # The system hands out zeroed pages on first use, so only the nodes reached cost anything.
+            self.scratch[thread] = (*np.zeros((2, n), np.float32), *np.empty((3, n + 1), np.uint32))
+        return _push(self.sources[block], *self.arrays, *self.settings, *self.scratch[thread])
 
 
 def _sources(graph: Graph, rows: Any) -> np.ndarray:

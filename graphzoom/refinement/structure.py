@@ -1,15 +1,19 @@
 """The default refiner's vectors of the edges alone: [smooth part, hub part, degree]."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from graphzoom import progress
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.graph import Graph
 from graphzoom.hubs import hub_subspace
-from graphzoom.linalg.dense import shift_to_unit
+from graphzoom.linalg.dense import row_blocks, shift_to_unit
 from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.packed import Block, Filter, Out, Packed, fill_rows
 from graphzoom.linalg.whitening import Gains, Whitening, plateau, sampled
+from graphzoom.rows import write_rows
+from graphzoom.workspace import allocate
 
 _NARROWEST = 32  # below this width, the smooth part needs all the columns
 _HUB_SHARE = 3 / 8  # of the columns, the degree's included
@@ -45,7 +49,7 @@ def descend(hierarchy: Hierarchy, vectors: np.ndarray, steps: int, rng: np.rando
 
         def both(rows: slice) -> np.ndarray:
             piece = np.zeros((rows.stop - rows.start, width), np.float32)
-            piece[:, :smooth_width], piece[:, smooth_width:-1] = block[rows], _HUB_WEIGHT * hubs[rows]
+            piece[:, :smooth_width], piece[:, smooth_width:-1] = block[rows], _HUB_WEIGHT * hubs(rows)
             return piece
 
         return fill_rows(Packed(len(block), width), both)
@@ -70,13 +74,19 @@ def blend(out: Out, graph: Graph, block: Packed) -> Out:
     return mean.into(out, block, complete)
 
 
-def _hub_part(graph: Graph, width: int, rng: np.random.Generator) -> np.ndarray:
-    block = hub_subspace(graph, width, _HUB_ROUNDS, rng)
+def _hub_part(graph: Graph, width: int, rng: np.random.Generator) -> Callable[[slice], np.ndarray]:
+    """Return the function that gives any of its rows."""
+    block, lengths = hub_subspace(graph, width, _HUB_ROUNDS, rng), allocate(graph.n_nodes)
+    write_rows(
+        lambda at, part: np.sqrt(np.einsum("ij,ij->i", block[at], block[at]), part),
+        row_blocks(block),
+        lengths,
+    )
     # Rows far from all hubs are so short that centring would make them equal.
-    lengths = np.sqrt(np.einsum("ij,ij->i", block, block))
-    block *= np.maximum(_SHORTEST * lengths.mean() * inverse_power(lengths, 1), 1)[:, None]
-    whitening = Whitening(block[sampled(block)], width, _gains(block), directions=False)
-    return fill_rows(block[:, :width], lambda rows: whitening(block[rows]))
+    lifts = np.maximum(_SHORTEST * lengths.mean() * inverse_power(lengths, 1), 1)[:, None]
+    sample = sampled(block)
+    whitening = Whitening(block[sample] * lifts[sample], width, _gains(block), directions=False)
+    return lambda rows: whitening(block[rows] * lifts[rows])
 
 
 def _gains(block: Block) -> Gains:

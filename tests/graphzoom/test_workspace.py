@@ -1,0 +1,177 @@
+"""A memory budget, a work folder and a device change where work happens, and not its result."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from hypothesis import given
+from hypothesis import strategies as st
+
+import graphzoom as gz
+from classifiers import GAMLP, AutoClassifier
+from embedders import DeepWalk
+from graphzoom import workspace
+from graphzoom.coarsening import contraction
+from graphzoom.linalg import product
+from graphzoom.refinement.auto import AutoRefiner
+from graphzoom.workspace import allocate, current, group_limits, mapping_of
+
+
+@pytest.mark.parametrize("features", [False, True])
+def test_under_a_budget_the_vectors_spill_and_stay_the_same(communities, tmp_path, features):
+    graph = communities(features=features)[0]
+    expected = gz.GraphZoom().fit(graph)
+    with gz.resources("1MB", folder=tmp_path):
+        model = gz.GraphZoom().fit(graph)
+    assert np.array_equal(model.embedding_.vectors, expected.embedding_.vectors)
+    assert (
+        mapping_of(model.embedding_.vectors) is not None and mapping_of(expected.embedding_.vectors) is None
+    )
+    assert mapping_of(model.hierarchy_.levels[1].weights.data) is not None
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("head", [AutoClassifier(network=False), GAMLP(epochs=2)], ids=str)
+def test_so_do_the_heads(communities, head):
+    graph, y = communities(features=True)
+    y = np.where(np.arange(len(y)) < 200, y, -1)
+    expected = head.fit(graph, y).predict_proba(graph)
+    with gz.resources("1MB"):
+        assert np.array_equal(head.fit(graph, y).predict_proba(graph), expected)
+
+
+@given(st.integers(0, 1000), st.integers(1, 30))
+def test_contraction_in_pieces_is_that_in_memory(random_graph, seed, k):
+    matrix = random_graph(30, 0.2, seed).weights
+    clusters = np.unique(np.random.default_rng(seed).integers(k, size=30), return_inverse=True)[1].astype("i")
+    whole, diagonal = contraction.contract(matrix, clusters)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(contraction, "fits", lambda size: False)
+        patch.setattr(contraction, "current", lambda: workspace.Workspace(memory=1 << 16))
+        pieces, again = contraction.contract(matrix, clusters)
+    for name in ("indptr", "indices", "data"):
+        assert np.array_equal(getattr(whole, name), getattr(pieces, name))
+    assert np.array_equal(diagonal, again)
+
+
+def test_the_budget_counts_the_arrays_that_are_alive():
+    with gz.resources((sum(workspace._held.values()) + 50e6) / workspace._ARRAY_SHARE):
+        first, second = allocate(10**7), allocate(10**7)
+        assert mapping_of(first) is None and mapping_of(second) is not None
+        del first
+        assert mapping_of(allocate(10**7)) is None
+
+
+def test_sizes_as_people_write_them():
+    for text, size in {"8GB": 8e9, "1.5 g": 1.5e9, "512MiB": 2**29, 3e6: 3e6, "2000000": 2e6}.items():
+        with gz.resources(text):
+            assert current().budget == size
+    for wrong in ("lots", "8", -1, "8 GB of it"):
+        with pytest.raises(gz.InputError, match="memory"), gz.resources(wrong):
+            pass
+
+
+def test_a_containers_limit_counts_at_any_depth(tmp_path):
+    files = {"a/b/memory.max": "max", "a/memory.max": "4096", "memory/c/memory.limit_in_bytes": "8192"}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    assert group_limits("0::/a/b\n4:memory:/c\n3:cpu:/a\n", tmp_path) == [4096, 8192]
+
+
+def test_a_full_disk_is_refused_before_any_work(communities, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: type("Usage", (), {"free": 1000}))
+    monkeypatch.setattr("graphzoom.pipeline.build_hierarchy", None)
+    with (
+        pytest.raises(gz.InputError, match=r"6,000 nodes at width 4096 needs about 0\.10 GB"),
+        gz.resources("1MB"),
+    ):
+        gz.GraphZoom(4096).fit(communities()[0])
+
+
+def test_the_product_through_torch_is_ours(communities, monkeypatch):
+    graph = communities()[0]
+    block, expected = (
+        np.random.default_rng(0).random((6000, 5), "f"),
+        gz.GraphZoom(levels=0).fit_transform(graph),
+    )
+    monkeypatch.setattr("graphzoom.linalg.packed._product", None)
+    monkeypatch.setattr(sys.modules["graphzoom.linalg.product"], "_product", None)
+    with gz.resources(device="cpu"):
+        assert np.allclose(product(graph.weights, block), graph.weights @ block, rtol=1e-5)
+        vectors = gz.GraphZoom(levels=0).fit_transform(graph)
+    assert np.abs(vectors[:300] @ vectors[:300].T - expected[:300] @ expected[:300].T).mean() < 0.02
+
+
+def interrupted(monkeypatch, model, graph):
+    def stop(*given):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(AutoRefiner, "refine", stop)
+        model.fit(graph)
+
+
+def test_a_killed_run_resumes_to_the_same_vectors(communities, tmp_path):
+    graph = communities()[0]
+    sp.save_npz(tmp_path / "graph.npz", graph.adjacency)
+    command = ["embed", "graph.npz", "-o", "out.npz", "--work-dir", "work"]
+    script = (
+        "import os, graphzoom.cli, graphzoom.refinement.auto as auto\n"
+        "auto.AutoRefiner.refine = lambda *given: os.kill(os.getpid(), 9)\n"
+        "graphzoom.cli.main()"
+    )
+    assert subprocess.run([sys.executable, "-c", script, *command], cwd=tmp_path).returncode == -9
+    again = subprocess.run([sys.executable, "-m", "graphzoom", *command], cwd=tmp_path, capture_output=True)
+    assert b"resumed: coarsening and embedding" in again.stderr
+    assert np.array_equal(
+        gz.read_embedding(tmp_path / "out.npz").vectors, gz.GraphZoom().fit_transform(graph)
+    )
+    assert not list((tmp_path / "work").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("change", "resumed"),
+    [
+        ({"refiner__steps": 2}, "coarsening and embedding"),
+        ({"n_components": 16}, "coarsening"),
+        ({"embedder__rounds": 1}, "coarsening"),
+        ({"embedder": DeepWalk(n_walks=1, walk_length=5)}, "coarsening"),
+        ({"embedder": lambda graph, width, rng: rng.random((graph.n_nodes, width))}, "coarsening"),
+        ({"coarsener__max_size": 3}, None),
+        ({"levels": 1}, None),
+        ({"random_state": 1}, None),
+        ({"weight": 2}, None),
+    ],
+    ids=lambda value: next(iter(value)) if isinstance(value, dict) else "",
+)
+def test_only_the_stages_of_the_same_input_and_settings_are_taken_up(
+    communities, tmp_path, monkeypatch, change, resumed
+):
+    graph = other = communities()[0]
+    if "weight" in change:
+        matrix, change = graph.adjacency.tolil(), {}
+        matrix[0, 1] = matrix[1, 0] = 2
+        other = gz.Graph(matrix)
+    with gz.resources(folder=tmp_path):
+        interrupted(monkeypatch, gz.GraphZoom(32), graph)
+        model = gz.GraphZoom(32).set_params(**change).fit(other)
+    assert model.choices_.get("resumed") == resumed
+    assert np.array_equal(
+        model.embedding_.vectors, gz.GraphZoom(32).set_params(**change).fit_transform(other)
+    )
+
+
+def test_a_stage_that_was_half_written_is_done_again(communities, tmp_path, monkeypatch):
+    graph = communities()[0]
+    with gz.resources(folder=tmp_path):
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr(Path, "rename", lambda *given: 1 / 0)
+            gz.GraphZoom(32).fit(graph)
+        assert list(tmp_path.rglob("*.npy"))
+        assert "resumed" not in gz.GraphZoom(32).fit(graph).choices_
+    assert not list(tmp_path.iterdir())
