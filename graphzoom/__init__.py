@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from graphzoom.coarsening import coarsen as coarsen
     from graphzoom.comparison import compare as compare
     from graphzoom.convert import as_graph as as_graph
+    from graphzoom.disk import store_graph as store_graph
     from graphzoom.embedding import Embedding as Embedding
     from graphzoom.errors import GraphZoomWarning as GraphZoomWarning
     from graphzoom.errors import InputError as InputError

@@ -90,7 +90,7 @@ class Checkpoints:
         for array in _arrays(matrices):
             self.digest.update(repr((array.dtype, array.shape)).encode())
             for rows in even_blocks(len(array), (1 << 24) // max(array[:1].nbytes, 1)):
-                self.digest.update(np.ascontiguousarray(array[rows]))
+                self.digest.update(np.ascontiguousarray(array[rows]).data)
 
     def _read(self, folder: Path, stage: str) -> list[np.ndarray]:
         self.resumed.append(stage)

@@ -103,6 +103,8 @@ def checked_chances(head: Any, inputs: Any, n_nodes: int) -> np.ndarray:
 def load_head(path: FilePath, **settings: Any) -> Any:
     """Read a saved head. `settings` replace the stored ones; your own `network` must be given again."""
     with read_state(path, "head", HEAD_VERSION) as state:
+        if not isinstance(state, tuple):
+            raise ValueError("there is no head in it")
         head = stored_class(state[1]).from_state(state, settings)
     if unknown := set(settings) - {key.rpartition("__")[2] for key in head.get_params()}:
         raise InputError(f"{type(head).__name__} has no setting {min(unknown)!r}")

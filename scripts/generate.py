@@ -128,13 +128,21 @@ def _draw_words(start, y, classes, columns, seed):
 
 @contextmanager
 def watched():
-    """Yield a dict that gets the block's seconds and peak anonymous GB, sampled 50 times a second."""
-    found, done, start = {"peak": 0.0}, threading.Event(), time.perf_counter()
+    """Yield a dict that gets the block's seconds and its peak GB, anonymous and mapped, sampled at 50 Hz."""
+    done, start = threading.Event(), time.perf_counter()
+
+    def resident():
+        status, fields = Path("/proc/self/status").read_text(), {"peak": "RssAnon", "mapped": "RssFile"}
+        return {
+            name: int(re.search(rf"{key}:\s*(\d+)", status)[1]) * 1024 / 1e9 for name, key in fields.items()
+        }
+
+    found = resident()
+    found |= {f"{name} at start": size for name, size in found.items()}
 
     def watch():
         while not done.wait(0.02):
-            kilobytes = re.search(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[1]
-            found["peak"] = max(found["peak"], int(kilobytes) * 1024 / 1e9)
+            found.update({name: max(found[name], size) for name, size in resident().items()})
 
     threading.Thread(target=watch, daemon=True).start()
     try:

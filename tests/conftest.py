@@ -59,7 +59,7 @@ def random_graph():
 
 @pytest.fixture(scope="session")
 def communities():
-    """Build a weighted graph of 6,000 nodes, large enough to be cut into pieces, and return its 4 classes too."""
+    """Build a weighted graph of 6,000 nodes, which is enough to be cut into pieces, and its 4 classes."""
 
     def graph(features=False):
         rng, n = np.random.default_rng(0), 6000

@@ -13,6 +13,7 @@ from graphzoom.cli.options import (
     graph_argument,
     json_option,
     label_file_options,
+    resource_options,
     run_options,
     settings_option,
     together,
@@ -39,6 +40,7 @@ _head_argument = click.argument("head_file", metavar="HEAD", type=FILE)
 @click.option("--save-model", metavar="FILE", help="Also write the head as .npz, for predict and explain.")
 @settings_option
 @run_options
+@resource_options
 @graph_argument
 def classify(
     source: GraphFile,
@@ -101,6 +103,7 @@ def classify(
 @click.command(cls=Command)
 @_head_argument
 @_output_options
+@resource_options
 @graph_argument
 def predict(source: GraphFile, head_file: str, output: str, probabilities: bool) -> None:
     """Classify the nodes of GRAPH with a HEAD that classify saved.

@@ -9,6 +9,7 @@ from graphzoom.cli.options import (
     depth_options,
     graph_argument,
     part_option,
+    resource_options,
     run_options,
     settings_option,
 )
@@ -27,6 +28,7 @@ from graphzoom.cli.output import Command, tell
 @depth_options
 @settings_option
 @run_options
+@resource_options
 @graph_argument
 def coarsen(
     source: GraphFile,

@@ -11,6 +11,7 @@ from graphzoom.cli.options import (
     graph_argument,
     model_options,
     part_option,
+    resource_options,
     run_options,
 )
 from graphzoom.cli.output import Command, tell
@@ -25,6 +26,7 @@ from graphzoom.cli.output import Command, tell
 @depth_options
 @model_options
 @run_options
+@resource_options
 @graph_argument
 def embed(source: GraphFile, output: str, save_model: str | None, embedder: str, **options: Any) -> None:
     """Write a vector for each node of GRAPH, which may also be a hierarchy saved by coarsen.

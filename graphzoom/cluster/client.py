@@ -4,6 +4,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +102,7 @@ class Cluster:
         row_bytes = 4 * sum(out[:1].nbytes for out in outs) + _ROW_BYTES * any(out.ndim > 1 for out in outs)
         totals = np.array([block.stop for block in blocks], float) * row_bytes + costs
         cuts = [0, *(np.flatnonzero(np.diff(totals // self.task_bytes)) + 1).tolist(), len(blocks)]
-        groups = [blocks[start:stop] for start, stop in zip(cuts, cuts[1:], strict=False)]
+        groups = [blocks[start:stop] for start, stop in pairwise(cuts)]
         targets = [
             out if place_of(out) and out.flags.c_contiguous else self._shared(out, update) for out in outs
         ]

@@ -47,7 +47,7 @@ class _Contraction:
         return offsets, diagonal
 
     def mirrored(self, room: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
-        """Sum only the upper triangle. Mirroring it makes the result exactly symmetric, and sorts its rows."""
+        """Sum the upper triangle only. Mirroring makes the result exactly symmetric, and sorts its rows."""
         matrix, k = self.matrix, self.k
         # Each block needs a table of all clusters, so there are few. Rows do not depend on the cuts.
         blocks = edge_blocks(room, max(1 << 16, matrix.nnz // (4 * thread_count())))

@@ -15,7 +15,19 @@ from graphzoom.errors import InputError
 from graphzoom.io.atomic import FilePath
 
 # What NumPy, SciPy and zipfile raise on a file that is cut short or holds the wrong arrays.
-_DAMAGE = (ValueError, TypeError, IndexError, EOFError, OSError, TokenError, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (
+    AttributeError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+    TypeError,
+    IndexError,
+    EOFError,
+    OSError,
+    TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 @contextmanager

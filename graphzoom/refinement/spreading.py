@@ -1,7 +1,5 @@
 """The default refiner's vectors of the features, and how they join those of the edges."""
 
-from functools import partial
-
 import numpy as np
 
 from graphzoom.features import reduce_features
@@ -10,6 +8,7 @@ from graphzoom.linalg import empty_block, gram, whiten, working_width
 from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.packed import Filter, Packed, fill_rows
 from graphzoom.linalg.whitening import Whitening, evening, plateau, sampled
+from graphzoom.propagation.filters import sum_of_hops
 
 _OWN = 0.18  # the share of a node's own features beside the spread ones
 _KNEE, _FEW = 23, 32  # components
@@ -33,7 +32,7 @@ def feature_part(
     many = features.shape[1] > _FEW  # a few columns have no tail of noise, and their sizes mean something
     block = Packed.of(whiten(reduced, power=0.3, directions=False) if many else reduced)
     del reduced  # the largest block here
-    block = _spread(graph, block, hops)
+    block = sum_of_hops(Filter.symmetric(graph.weights, graph.degrees, 1), block, hops, _OWN)
     gains = plateau(_KNEE, 4, len(block)) if many else evening(0)
     whitening = Whitening(block[sampled(block)], None, gains)
     return fill_rows(block, lambda rows: whitening(block[rows])), scaling
@@ -53,16 +52,3 @@ def join(structure: Packed, features: Packed, weight: float) -> np.ndarray:
 
     whitening = Whitening(both(sampled(structure)), structure.shape[1], evening(0), directions=False)
     return fill_rows(empty_block(*structure.shape), lambda rows: whitening(both(rows)))
-
-
-def _spread(graph: Graph, own: Packed, hops: int) -> Packed:
-    """Return a multiple of αX + (1 − α)/K · Σ_(k=1…K) F^k X, the filter of Zhu and Koniusz's S²GC (2021)."""
-    operator, total = Filter.symmetric(graph.weights, graph.degrees, 1), own
-
-    def add_own(share: np.float32, piece: np.ndarray, rows: slice) -> np.ndarray:
-        return piece + share * own[rows]
-
-    for hop in range(1, hops + 1):  # Horner's rule
-        share = np.float32(hops * _OWN / (1 - _OWN) if hop == hops else 1)
-        total = operator.into(Packed(*own.shape), total, partial(add_own, share))
-    return total

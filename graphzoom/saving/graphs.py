@@ -1,8 +1,6 @@
 """Graphs and hierarchies as plain data. Kernels do not check bounds, so all that is read is checked here."""
 
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,18 +22,8 @@ def save_hierarchy(hierarchy: Hierarchy, path: FilePath) -> None:
 
 
 def load_hierarchy(path: FilePath) -> Hierarchy:
-    with opened(path, "hierarchy", VERSION) as state:
+    with read_state(path, "hierarchy", VERSION) as state:
         return restored_levels(restored_graph(state["graph"]), state)
-
-
-@contextmanager
-def opened(path: FilePath, kind: str, version: int) -> Iterator[Any]:
-    """`read_state`, which also blames the file for an entry of the wrong type or a garbled zip header."""
-    try:
-        with read_state(path, kind, version) as state:
-            yield state
-    except (AttributeError, OverflowError, RuntimeError) as error:
-        raise InputError(f"{path} is damaged or holds something else: {error}") from None
 
 
 def is_saved(path: FilePath) -> bool:

@@ -55,7 +55,7 @@ def save_model(model: "GraphZoom", path: FilePath) -> None:
 
 def load_model(cls: type[Model], path: FilePath, given: dict[str, Any]) -> Model:
     """`given` has the parts that the caller passed again, and None for the others."""
-    with graphs.opened(path, "model", VERSION) as state:
+    with graphs.read_state(path, "model", VERSION) as state:
         model, params = cls(), dict(state["parameters"])
         params |= {kind: restored_part(kind, state["parts"][kind], given[kind]) for kind in METHODS}
         if isinstance(settings := params["fusion"], dict):
