@@ -20,7 +20,14 @@ from graphzoom.convert import as_graph
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, check_choice, check_integer
 from graphzoom.graph import Graph
-from graphzoom.heads import HEAD_VERSION, completed_vectors, joined_vectors, load_head, with_vectors
+from graphzoom.heads import (
+    HEAD_VERSION,
+    completed_vectors,
+    joined_vectors,
+    load_head,
+    with_vectors,
+    without_answers,
+)
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.stored import write_state
 from graphzoom.linalg.packed import fill_rows
@@ -76,6 +83,7 @@ class Head(BaseEstimator):
         if any(isinstance(labels, str | os.PathLike) for labels in (y, validation)):
             raise InputError("fit takes labels, not a path; call graphzoom.read_labels first")
         targets = as_targets(graph, y, validation)
+        graph = without_answers(graph, targets)
         problem = Problem.of(targets, self.class_weight == "balanced", rng)
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # a fit that fails must not leave parts of two models

@@ -56,6 +56,11 @@ class CorrectAndSmooth(Head):
         resolve_head(self.base)
         super().check()
 
+    @property
+    def storable(self) -> bool:
+        """Whether `save` will work once it is fitted."""
+        return isinstance(resolve_head(self.base), Head)
+
     def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
         held = None
         if problem.folds:

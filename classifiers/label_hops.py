@@ -8,7 +8,7 @@ from graphzoom.parallel import even_blocks
 from graphzoom.propagation import hop_stack, hops
 
 _EXACT_WORK = 1 << 29  # labelled nodes times entries of the operator
-_FOLDS = 16
+_FOLDS = 8
 
 
 def label_shares(
@@ -18,25 +18,31 @@ def label_shares(
     steps: int,
     density: float,
     rows: np.ndarray | None = None,
+    exact: bool = True,
 ) -> np.ndarray:
     """`label_hops` as shares of the labels that arrived, and a last column for all: (steps, rows, c + 1).
 
     They fade where far fewer arrived than the `density` of labelled nodes leads one to expect.
     """
-    stack = label_hops(operator, sources, np.c_[y, np.ones(len(y), np.float32)], steps, rows)
+    stack = label_hops(operator, sources, np.c_[y, np.ones(len(y), np.float32)], steps, rows, exact)
     for hop in stack:
         hop /= hop[:, -1:] + np.float32(density / 4)
     return stack
 
 
 def label_hops(
-    operator: sp.csr_array, sources: np.ndarray, y: np.ndarray, steps: int, rows: np.ndarray | None = None
+    operator: sp.csr_array,
+    sources: np.ndarray,
+    y: np.ndarray,
+    steps: int,
+    rows: np.ndarray | None = None,
+    exact: bool = True,
 ) -> np.ndarray:
     """Return N^k·Y − diag(N^k)·Y for k = 1 … steps, and for `rows` or all: (steps, rows, c).
 
-    Y is `y` (m, c) on the rows `sources`, and zero elsewhere. Where the diagonal is too dear, a source sees
-    the labels of 15 of 16 folds instead, scaled up. Either way its own label is never added in, so not even
-    rounding can tell it.
+    Y is `y` (m, c) on the rows `sources`, and zero elsewhere. Unless `exact`, or where the diagonal is too
+    dear, a source sees the labels of 7 of 8 folds instead, scaled up. Either way its own label is never added
+    in, so not even rounding can tell it.
     """
     n = operator.shape[0]
     block = np.zeros((n, y.shape[1]), np.float32)
@@ -47,7 +53,7 @@ def label_hops(
         place[rows] = np.arange(len(rows))
     asked = np.flatnonzero(place[sources] >= 0)
     # The choice must not depend on `rows`, or training and prediction would differ.
-    if len(sources) * operator.nnz <= _EXACT_WORK or len(sources) <= _FOLDS * y.shape[1]:
+    if exact and (len(sources) * operator.nnz <= _EXACT_WORK or len(sources) <= _FOLDS * y.shape[1]):
         flipped = operator.T.tocsr()
         for part in (asked[at] for at in even_blocks(len(asked), 64)):
             units, own = np.zeros((n, -(-len(part) // 8) * 8), np.float32), np.arange(len(part))

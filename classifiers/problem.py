@@ -49,6 +49,10 @@ class Problem:
             numbers = _deal(y, multilabel, rng)
             used = range(min(numbers.max() + 1, _FOLDS if len(y) <= _FEW else 1))
             folds = [Fold(places[numbers != fold], places[numbers == fold]) for fold in used]
+            # Folds that lack most classes would favour the model that always guesses the others. And among
+            # so few labels, a class that has more is no sign of a larger class.
+            if np.mean(numbers < 0) > 1 / 3 or np.count_nonzero(y[numbers >= 0].any(axis=0)) < 2:
+                folds, balanced = [], True
         for part in (train, places[targets.validates]):
             if balanced and len(part):
                 rarity = (y[part] / np.maximum(y[part].sum(axis=0), 1)).max(axis=1)
@@ -70,6 +74,16 @@ class Problem:
     def held(self) -> np.ndarray:
         """The held-out places of all folds."""
         return np.concatenate([fold.held for fold in self.folds])
+
+    def apart(self, stride: int) -> Self:
+        """This problem with places of their own for each run, whose rows lie `stride` after the last's."""
+        if not self.spares:
+            return self
+        m, count = len(self.rows), len(self.runs)
+        rows = np.concatenate([self.rows + run * stride for run in range(count)])
+        folds = [Fold(fold.train + run * m, fold.held + run * m) for run, fold in enumerate(self.folds)]
+        y, weights = np.tile(self.y, (count, 1)), np.tile(self.weights, count)
+        return replace(self, rows=rows, y=y, weights=weights, train=self.train + (count - 1) * m, folds=folds)
 
     def only(self, fold: Fold) -> Self:
         """This problem with the fold's held-out nodes as its validation set."""

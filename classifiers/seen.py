@@ -22,7 +22,7 @@ class Seen(NamedTuple):
 
     @classmethod
     def of(cls, graph: Graph, rows: np.ndarray | slice, values: np.ndarray) -> Self:
-        matrix = graph.adjacency
+        matrix = graph.weights
         entries = np.arange(0, matrix.nnz, matrix.nnz // _WITNESSES + 1, dtype=matrix.indptr.dtype)
         ends = np.searchsorted(matrix.indptr, entries, side="right") - 1, matrix.indices[entries]
         return cls(graph.nodes[rows], values, graph.nodes[np.concatenate(ends)])
@@ -31,7 +31,9 @@ class Seen(NamedTuple):
         """The known rows of `graph` and their values: none, if most witnesses are no edges there."""
         ends = graph.find(self.edges).reshape(2, -1)
         ends = ends[:, (ends >= 0).all(axis=0)]
-        if ends.size and np.mean(graph.adjacency[ends[0], ends[1]] > 0) < 0.5:
+        indptr, indices = graph.weights.indptr, graph.weights.indices
+        # Indexing the matrix would make SciPy fill in the weights that a stored graph leaves out.
+        if ends.size and np.mean([v in indices[indptr[u] : indptr[u + 1]] for u, v in ends.T]) < 0.5:
             return np.empty(0, np.int64), self.values[:0]
         if np.array_equal(self.nodes, graph.nodes):
             return np.arange(graph.n_nodes), self.values

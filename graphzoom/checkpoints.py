@@ -1,5 +1,6 @@
 """Keeps a fit's finished stages in the work folder, so that a run that was killed can go on from them."""
 
+import errno
 import hashlib
 import os
 import shutil
@@ -47,14 +48,14 @@ class Checkpoints:
     def hierarchy(self, graph: Graph, settings: tuple, build: Callable[[], Hierarchy]) -> Hierarchy:
         """The hierarchy of the fused `graph`."""
         folder = self._folder(settings)
-        if folder is None or not folder.exists():
+        if (arrays := self._read(folder, "coarsening")) is None:
             hierarchy, arrays = build(), []
             for level, assignment in zip(hierarchy.levels[1:], hierarchy.assignments, strict=True):
                 weights = level.weights
                 arrays += [assignment, weights.data, weights.indices, weights.indptr, level.inner_weights]
             _write(folder, arrays)
             return hierarchy
-        arrays, levels = self._read(folder, "coarsening"), [graph]
+        levels = [graph]
         for start in range(0, len(arrays), 5):
             assignment, *csr, inner = arrays[start : start + 5]
             weights = sp.csr_array(tuple(csr), shape=(len(inner), len(inner)))
@@ -64,8 +65,8 @@ class Checkpoints:
     def vectors(self, settings: tuple, embed: Callable[[], np.ndarray]) -> np.ndarray:
         """The coarsest level's vectors."""
         folder = self._folder(settings)
-        if folder is not None and folder.exists():
-            return self._read(folder, "embedding")[0]
+        if found := self._read(folder, "embedding"):
+            return found[0]
         _write(folder, [vectors := embed()])
         return vectors
 
@@ -92,9 +93,15 @@ class Checkpoints:
             for rows in even_blocks(len(array), (1 << 24) // max(array[:1].nbytes, 1)):
                 self.digest.update(np.ascontiguousarray(array[rows]).data)
 
-    def _read(self, folder: Path, stage: str) -> list[np.ndarray]:
-        self.resumed.append(stage)
-        return [np.asarray(np.load(path, "r+")) for path in sorted(folder.glob("*.npy"))]
+    def _read(self, folder: Path | None, stage: str) -> list[np.ndarray] | None:
+        """The stage's arrays, or None if it is not there, or if a fit that just ended is removing it."""
+        if folder is not None:
+            with suppress(FileNotFoundError):
+                count = int(np.load(folder / "0.npy")[0])
+                arrays = [np.asarray(np.load(folder / f"{at + 1}.npy", "r+")) for at in range(count)]
+                self.resumed.append(stage)
+                return arrays
+        return None
 
 
 def _arrays(matrices: tuple) -> Iterator[np.ndarray]:
@@ -109,13 +116,17 @@ def _write(folder: Path | None, arrays: list[np.ndarray]) -> None:
     """The folder appears whole, even across a power cut, or not at all."""
     if folder is None:
         return
-    folder.parent.mkdir(exist_ok=True)
-    check_disk(folder.parent, sum(array.nbytes for array in arrays), "keeping a finished stage")
-    draft = Path(tempfile.mkdtemp(dir=folder.parent))
-    for number, array in enumerate(arrays):
-        with (draft / f"{number:06}.npy").open("wb") as file:
-            np.save(file, array)
-            file.flush()
-            os.fsync(file.fileno())
-    with suppress(OSError):  # the same fit in another process was first
+    check_disk(folder.parents[1], sum(array.nbytes for array in arrays), "keeping a finished stage")
+    try:
+        folder.parent.mkdir(exist_ok=True)
+        draft = Path(tempfile.mkdtemp(dir=folder.parent))
+        for number, array in enumerate([np.array([len(arrays)]), *arrays]):
+            with (draft / f"{number}.npy").open("wb") as file:
+                np.save(file, array)
+                file.flush()
+                os.fsync(file.fileno())
         draft.rename(folder)
+    except OSError as error:
+        # Another fit with this stage has written it first, or has ended and removed it.
+        if error.errno not in (errno.ENOENT, errno.EEXIST, errno.ENOTEMPTY):
+            raise

@@ -43,6 +43,7 @@ class FeatureEncoding:
     quantiles : for each of those columns, the values at even ranks; empty if values are kept
     terms : for each other column, its categories or words
     rarities : for each of those columns, the inverse document frequency of its words
+    chosen : the columns whose kind the user gave, which are kept even if they repeat the labels
     """
 
     columns: list[str]
@@ -52,6 +53,7 @@ class FeatureEncoding:
     quantiles: list[list[float]] = field(default_factory=list, repr=False)
     terms: list[list[str]] = field(default_factory=list, repr=False)
     rarities: list[list[float]] = field(default_factory=list, repr=False)
+    chosen: list[str] = field(default_factory=list, repr=False, compare=False)
 
     @property
     def numeric(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from graphzoom import registry
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, warn
+from graphzoom.evaluation.labels import Labels
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.stored import read_state
@@ -15,7 +16,7 @@ from graphzoom.linalg.dense import all_finite
 from graphzoom.parts import blamed, instantiate, title_of
 from graphzoom.placement import Placer
 from graphzoom.subgraphs import subgraph
-from graphzoom.targets import as_targets
+from graphzoom.targets import Targets, as_targets
 
 HEAD_VERSION = 1
 
@@ -47,6 +48,16 @@ def fit_head(head: Any, graph: Graph, labels: Any, vectors: Embedding | None = N
     with blamed("classifier", head):
         head.fit(graph, parts[0], **{k: v for k, v in extras.items() if v is not None and k in takes})
     return graph, targets.form != "single"
+
+
+def without_answers(graph: Graph, targets: Targets) -> Graph:
+    """The graph without the columns of its node table that repeat the labels."""
+    if graph.feature_encoding is None:
+        return graph
+    from graphzoom.io.features import Rules, reconsidered
+
+    y = targets.y.argmax(axis=1) if targets.form == "single" else targets.y
+    return reconsidered(graph, Rules(labels=Labels(graph.nodes[targets.rows], y, map(str, targets.classes))))
 
 
 def with_vectors(graph: Graph, vectors: np.ndarray, append: bool = True) -> Graph:

@@ -25,11 +25,11 @@ class Targets(NamedTuple):
 
 def as_targets(graph: Graph, y: Any, validation: Any = None, whole: bool = False) -> Targets:
     """Check and join training and validation labels. The test part of a split is not read, unless `whole`."""
-    labels = as_labels(y, graph.nodes)
+    labels = as_labels(y, graph.nodes, any_class=True)
     train, held = _usable(labels, whole)
     parts = [(labels, train, y)]
     if validation is not None:
-        others = as_labels(validation, graph.nodes)
+        others = as_labels(validation, graph.nodes, any_class=True)
         parts.append((others, np.flatnonzero(others.labelled), validation))
     else:
         parts.append((labels, held, y))
@@ -46,6 +46,8 @@ def as_targets(graph: Graph, y: Any, validation: Any = None, whole: bool = False
         labels.classes if form == "matrix" else _sorted({str(c): c for c in held_names + names}.values())
     )
     if form == "single":
+        if names.count(-1) > len(names) / 2 and len(classes) > 2:
+            warn("most labels are -1, which in a mapping is a class; mark unlabelled nodes with None")
         _check_classes(set(map(str, names)), len(rows))
     column_of = {str(name): column for column, name in enumerate(classes.tolist())}
     if unknown := set(map(str, held_names)) - set(column_of):
@@ -115,7 +117,7 @@ def _check_classes(classes: set[str], count: int) -> None:
             f"all training labels are {min(classes)!r}; a classifier needs two classes or more "
             "(in an array, -1 means unlabelled)"
         )
-    if len(classes) > max(count / 2, 100):
+    if len(classes) > max(count / 2, 1000):
         raise InputError(
             f"{count:,} nodes have {len(classes):,} different classes; are these labels classes?"
         )

@@ -149,8 +149,13 @@ def depth(graphs=("cora",), seeds=3, hops=(2, 5, 10, 20, 50)):
     table("Test accuracy by hops", "Graph", "Head", *hops)
     for name in graphs:
         data = load(name, seeds)
-        for kind, setting in ((APPNP, "hops"), (GAMLP, "hops"), (GCN, "layers"), (SGC, "hops")):
-            row(name, kind.__name__, *(score(kind(**{setting: count}), *data) for count in hops))
+        heads = {
+            "APPNP": APPNP,
+            "GAMLP": GAMLP,
+            "GAMLP on Â, as in its paper": partial(GAMLP, normalization="sym", self_loops=True),
+        }
+        for title, make in (heads | {"GCN": lambda hops: GCN(layers=hops), "SGC": SGC}).items():
+            row(name, title, *(score(make(hops=count), *data) for count in hops))
 
 
 def iterations(graphs=("pubmed", "ms_academic"), seeds=5, hops=(0, 1, 2, 3, 5, 10, 30)):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from classifiers.problem import Held, Problem
+from classifiers.problem import Problem
 from classifiers.scoring import cross_entropy
 from graphzoom.parallel import run_blas
 
@@ -31,11 +31,11 @@ def blended(shares: np.ndarray, logits: np.ndarray) -> np.ndarray:
     return np.einsum("m,mij->ij", shares, logits)
 
 
-def fair_blend(logits: np.ndarray, problem: Problem, places: np.ndarray) -> Held:
+def fair_blend(logits: np.ndarray, problem: Problem, places: np.ndarray) -> np.ndarray:
     """The blended logits, each third of them under weights that were fitted to the rest."""
     result, thirds = np.empty_like(logits[0]), np.arange(len(places)) % 3
     for third in np.unique(thirds):
         own = thirds == third
         rest = ~own if len(places) > 1 else own
         result[own] = blended(blend_weights(logits[:, rest], problem, places[rest]), logits[:, own])
-    return Held(places, result)
+    return result

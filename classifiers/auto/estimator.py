@@ -69,35 +69,60 @@ class AutoClassifier(Head):
         teaches = problem.folds and len(sources) < _POOL and not problem.multilabel
         pool = some(np.setdiff1d(np.arange(graph.n_nodes), sources, True), _POOL if teaches else 0, rng)
         rows = np.union1d(problem.rows, pool)
-        views = self._views(graph)
-        table, columns = side_by_side(views, rows), columns_of(views)
-        del views
+        table, columns = self._table(graph, problem, rows)
+        places = problem.held if problem.folds else problem.train
         # From here on, rows are those of the table.
-        problem = replace(problem, rows=np.searchsorted(rows, problem.rows))
-        members = self._members(table, columns, problem, np.searchsorted(rows, pool), rng)
+        stride = len(rows) if len(table) > len(rows) else 0
+        pools = [np.searchsorted(rows, pool) + run * stride for run in range(len(problem.runs))]
+        problem = replace(problem, rows=np.searchsorted(rows, problem.rows)).apart(stride)
+        members = self._members(table, columns, problem, pools, rng)
         shares = _shares(members, problem)
         self.model_: Model = weighted_sum(shares, [member.models[-1] for member in members])
         for at in np.argsort(-shares, kind="stable"):
             if share := round(float(shares[at] / (shares.sum() or 1)), 2):
                 self.choices_[members[at].name] = share
-        return fair_blend(_held(members), problem, problem.held) if problem.folds else None
+        return Held(places, fair_blend(_held(members), problem, problem.held)) if problem.folds else None
+
+    def _table(self, graph: Graph, problem: Problem, rows: np.ndarray) -> tuple[np.ndarray, dict[str, slice]]:
+        """The views of `rows` side by side, and their columns.
+
+        With the labels nearby, each run gets a copy that has seen none of the labels which it holds out.
+        """
+        with progress.task("propagating"):
+            views = feature_views(graph, self.scaling_)
+            table = side_by_side(views, rows)
+            if self.labels_ is None:
+                return table, columns_of(views)
+            stacks = (self._nearby(graph, problem.rows[at], problem.y[at], rows) for at in problem.runs)
+            nearby = np.vstack([np.hstack(list(stack)) for stack in stacks])
+        return np.hstack([np.tile(table, (len(problem.runs), 1)), nearby]), columns_of(
+            views | {_LABELS: nearby}
+        )
+
+    def _nearby(
+        self, graph: Graph, sources: np.ndarray, y: np.ndarray, rows: np.ndarray | None
+    ) -> np.ndarray:
+        # Where hops mix well, all labels but a node's own would give that one away. Whole folds do not.
+        return label_shares(
+            transition(graph, "row"), sources, y, _LABEL_HOPS, self.density_, rows, exact=False
+        )
 
     def _members(
         self,
         table: np.ndarray,
         columns: dict[str, slice],
         problem: Problem,
-        pool: np.ndarray,
+        pools: list[np.ndarray],
         rng: np.random.Generator,
     ) -> list[Member]:
         """Run the three stages, each as far as it applies."""
         taught = problem
         with progress.task("fitting regressions"):
             members = [linear_member(name, table, columns[name], problem) for name in FEATURE_VIEWS]
-            if len(pool):
-                # The labels nearby stay out of this: they include those that the folds hold out.
+            if len(pools[0]):
                 shares, runs = _shares(members, problem), zip(*(each.models for each in members), strict=True)
-                taught = with_guesses(problem, pool, [weighted_sum(shares, run)(table[pool]) for run in runs])
+                logits = [weighted_sum(shares, run)(table[at]) for run, at in zip(runs, pools, strict=True)]
+                taught = with_guesses(problem, pools, logits)
                 for name in FEATURE_VIEWS:
                     members.append(linear_member(f"{name} self-trained", table, columns[name], taught))
             if self.labels_ is not None:
@@ -111,8 +136,7 @@ class AutoClassifier(Head):
         with progress.task("propagating"):
             views = feature_views(graph, self.scaling_)
             if self.labels_ is not None:
-                sources, y = self.labels_.find(graph)
-                stack = label_shares(transition(graph, "row"), sources, y, _LABEL_HOPS, self.density_)
+                stack = self._nearby(graph, *self.labels_.find(graph), None)
                 block = Packed(graph.n_nodes, len(stack) * stack.shape[2])
                 views[_LABELS] = fill_rows(block, lambda rows: np.hstack(list(stack[:, rows])))
         return views
@@ -131,7 +155,7 @@ class AutoClassifier(Head):
         leans = self._leans(self.model_(copies))[:, column]
         supports = (leans[0] - leans[1:]).tolist()
         total = sum(map(abs, supports)) or 1
-        ranked = sorted(zip(parts, supports, strict=True), key=lambda pair: -pair[1])
+        ranked = sorted(zip(parts, supports, strict=True), key=lambda pair: -pair[1])[:top]
         return [
             {"input": name, "weight": abs(support) / total, "support": support} for name, support in ranked
         ]

@@ -11,14 +11,14 @@ _SURE_SHARE = 2 / 3
 _WEIGHT = 2  # of all guessed labels together, against the given ones
 
 
-def with_guesses(problem: Problem, pool: np.ndarray, logits: list[np.ndarray]) -> Problem:
-    """Add the surest of each class among the rows `pool` as labelled nodes.
+def with_guesses(problem: Problem, pools: list[np.ndarray], logits: list[np.ndarray]) -> Problem:
+    """Add the surest of each class among the rows of a pool as labelled nodes.
 
-    `logits` (pool, c) come from the model of each of the problem's `runs`. A run gets only its own model's
+    Each of the problem's `runs` has a pool, and its model's `logits` on it. A run gets only its own model's
     guesses, so they know nothing of its held-out labels.
     """
     rows, y, weights, trains = [problem.rows], [problem.y], [problem.weights], []
-    for train, scores in zip(problem.runs, logits, strict=True):
+    for train, pool, scores in zip(problem.runs, pools, logits, strict=True):
         shares = np.average(problem.y[train], axis=0, weights=problem.weights[train])
         chances = softmax(scores + class_shift(scores, shares), axis=1)
         guesses, sure = chances.argmax(axis=1), chances.max(axis=1)

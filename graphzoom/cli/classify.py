@@ -75,8 +75,8 @@ def classify(
     head = resolve_head(configured_part("classifier", name, settings))
     if hasattr(head, "random_state") and not any("random_state" in setting for setting in settings):
         head.random_state = random_state
-    if save_model and not hasattr(head, "save"):
-        raise InputError(f"--save-model: the head {name!r} has no save()")
+    if save_model and not getattr(head, "storable", hasattr(head, "save")):
+        raise InputError(f"--save-model: the head {name!r}, or its base, cannot be saved without pickle")
     known = gz.read_labels(labels, column=label_column, encoding=source.options["encoding"])
     for note in known.notes:
         tell(f"Labels: {note}")
@@ -95,7 +95,10 @@ def classify(
         count = head.n_held_out_
         shrunk = (score * count + 2) / (count + 4)  # Agresti and Coull's interval, which holds on few nodes
         margin = 196 * (shrunk * (1 - shrunk) / (count + 4)) ** 0.5
-        click.echo(f"Expected {measure}: {100 * score:.1f}% ± {margin:.1f}, from {count:,} held-out nodes")
+        figure = f"{measure}: {100 * score:.1f}% ± {margin:.1f}"
+        if getattr(head, "class_weight", None):  # the interval is for nodes that count alike
+            figure = f"balanced {measure}: {100 * score:.1f}%"
+        click.echo(f"Expected {figure}, from {count:,} held-out nodes")
     if tested := predictions.test_score(known):
         click.echo(f"Test {measure}: {100 * tested[0]:.1f}%, on {tested[1]:,} nodes")
 
@@ -124,7 +127,12 @@ def predict(source: GraphFile, head_file: str, output: str, probabilities: bool)
 @_head_argument
 @click.option("--node", "nodes", required=True, multiple=True, metavar="NAME", help="Repeatable.")
 @click.option(
-    "--top", default=10, show_default=True, type=click.IntRange(1), metavar="N", help="Nodes to list."
+    "--top",
+    default=10,
+    show_default=True,
+    type=click.IntRange(1),
+    metavar="N",
+    help="Nodes or inputs to list.",
 )
 @json_option
 @graph_argument

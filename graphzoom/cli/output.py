@@ -56,7 +56,9 @@ class Program(click.Group):
                 f"{error.filename}: {error.strerror}" if named else str(error)
             ) from None
         except MemoryError as error:
-            raise click.ClickException(f"out of memory; a smaller --dim needs less. {error}") from None
+            raise click.ClickException(
+                f"out of memory; see graphzoom store, and a smaller --memory or --dim. {error}"
+            ) from None
         except KeyboardInterrupt:
             print("Interrupted.", file=sys.stderr)
             context.exit(_INTERRUPTED)

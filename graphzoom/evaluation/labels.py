@@ -124,8 +124,11 @@ def _sorted_codes(values: Sequence[object]) -> tuple[list[str], np.ndarray]:
     return list(code_of), np.array([code_of[text] for text in texts], np.int64)
 
 
-def as_labels(labels: Any, nodes: np.ndarray) -> Labels:
-    """Return whatever `evaluate` takes as `Labels`. Arrays are in the order of `nodes`."""
+def as_labels(labels: Any, nodes: np.ndarray, any_class: bool = False) -> Labels:
+    """Return whatever `evaluate` takes as `Labels`. Arrays are in the order of `nodes`.
+
+    In a mapping, -1 means "none" as it does in arrays, unless `any_class`.
+    """
     if isinstance(labels, Labels):
         return labels
     if hasattr(labels, "iloc"):
@@ -142,9 +145,7 @@ def as_labels(labels: Any, nodes: np.ndarray) -> Labels:
         for one in (value if isinstance(value, SEVERAL) else [value]) or [None]:
             names.append(name)
             classes.append("" if one is None or one != one else one)  # NaN differs from itself
-    if not are_signs(classes):  # otherwise -1 means "none", as it does in arrays
-        classes = ["" if one == -1 else one for one in classes]
-    return from_pairs(names, classes)
+    return from_pairs(names, classes if any_class else ["" if one == -1 else one for one in classes])
 
 
 def are_signs(classes: Iterable[object]) -> bool:

@@ -10,8 +10,8 @@ from graphzoom.convert import as_graph
 from graphzoom.errors import InputError, check_choice, check_integer
 from graphzoom.evaluation.labels import Labels, Split
 from graphzoom.evaluation.splits import by_class
-from graphzoom.graph import with_data
-from graphzoom.heads import checked_chances, fit_head, resolve_head
+from graphzoom.graph import Graph
+from graphzoom.heads import checked_chances, fit_head, resolve_head, without_answers
 from graphzoom.subgraphs import largest_component, subgraph
 from graphzoom.targets import as_targets
 
@@ -59,13 +59,14 @@ def evaluate_head(
     targets = as_targets(graph, y, whole=True)
     if targets.form != "single":
         raise InputError("these protocols need one label per node")
-    codes = np.full(graph.n_nodes, -1)
+    graph, codes = without_answers(graph, targets), np.full(graph.n_nodes, -1)
     codes[targets.rows] = targets.y.argmax(axis=1)
     rng = np.random.default_rng(check_integer("random_state", random_state, 0))
     if protocol == "ppnp":
         rows = largest_component(graph)
         graph, codes = subgraph(graph, rows), codes[rows]
-        graph = type(graph)(with_data(graph.weights, np.ones_like(graph.weights.data)), graph.features)
+        relations = {name: matrix > 0 for name, matrix in (graph.relations or {}).items()}
+        graph = Graph(graph.adjacency > 0, graph.features, None, graph.node_types, relations)
         drawn = ppnp_splits(codes, check_integer("visible", visible, 1), redraw, rng)
     else:
         drawn = pprgo_splits(codes, rng)

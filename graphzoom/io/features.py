@@ -84,7 +84,7 @@ def encoded_as(graph: Graph, rules: Rules) -> Graph:
 
 
 def reconsidered(graph: Graph, rules: Rules) -> Graph:
-    """Return a stored graph with its node table encoded again, if `columns` or `labels` call for that."""
+    """Return a graph with its node table encoded again, if `columns` or `labels` call for that."""
     own = graph.feature_encoding
     if own is None or rules.feature_encoding is not None or not (rules.columns or rules.labels is not None):
         return graph
@@ -94,7 +94,8 @@ def reconsidered(graph: Graph, rules: Rules) -> Graph:
     else:
         used = table.value_columns if own.numeric else [int(name) - 1 for name in own.columns]
     kinds = dict(zip(used, own.kinds, strict=True))
-    answers = [] if rules.labels is None else repeating_labels(table, kinds, rules.labels)
+    guessed = {at: kinds[at] for at, name in zip(used, own.columns, strict=True) if name not in own.chosen}
+    answers = [] if rules.labels is None else repeating_labels(table, guessed, rules.labels)
     if not (answers or rules.columns):
         return graph
     # A column whose kind is not given is compared with the labels again, and left out with a warning.
@@ -162,6 +163,7 @@ def _fit(table: Table, rules: Rules, notes: list[str]) -> tuple[FeatureEncoding 
     if not kinds:
         return None, np.empty((len(table), 0)), losses
     encoding, matrix, more = FeatureEncoding.fit(table, kinds)
+    encoding.chosen = [name for at, name in zip(kinds, encoding.columns, strict=True) if at in given]
     worded = [at for at, kind in kinds.items() if kind in ("category", "text")]
     if unused := [at for at, terms in zip(worded, encoding.terms, strict=True) if not terms]:
         losses.append(f"columns left out, since no two rows share a word: {table.titles(unused)}")

@@ -116,7 +116,9 @@ def _check_classes(path: FilePath, labels: Labels) -> Labels:
     """Refuse a quantity or a title in place of a class."""
     n_classes, n = len(labels.classes), np.count_nonzero(labels.labelled)
     numbers = all(re.fullmatch(NUMBER, str(name)) for name in labels.classes.tolist())
-    if not labels.multilabel and n_classes > max(_MANY_CLASSES, n / (5 if numbers else 2)):
+    if not labels.multilabel and n_classes > (
+        max(_MANY_CLASSES, n / 5) if numbers else max(10 * _MANY_CLASSES, n / 2)
+    ):
         raise InputError(
             f"{path}: {n:,} nodes have {n_classes:,} different labels, such as {str(labels.classes[0])!r}, "
             "so these are amounts or names and not classes; cut an amount into a few ranges first"

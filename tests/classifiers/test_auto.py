@@ -87,3 +87,22 @@ def test_cora(public):
     graph, labels = gz.read_graph(public / "data/cora.npz"), gz.read_labels(public / "data/cora.npz")
     test = labels.splits[0].test
     assert np.mean(AutoClassifier().fit(graph, labels).predict(graph)[test] == labels.y[test]) > 0.83
+
+
+def test_on_a_dense_graph_too_random_labels_promise_nothing():
+    rng = np.random.default_rng(1)
+    upper = np.triu(rng.random((600, 600)) < 0.2, 1)
+    graph, scores = gz.Graph(upper | upper.T, rng.normal(size=(600, 4))), []
+    for _ in range(3):
+        scores.append(AutoClassifier(network=False).fit(graph, first(rng.integers(2, size=600), 200)).score_)
+    assert np.mean(scores) < 0.58
+
+
+def test_hubs_that_mix_all_labels_do_not_give_a_nodes_own_away():
+    rng = np.random.default_rng(1)
+    y, edges = rng.integers(2, size=600), np.zeros((600, 600))
+    edges[2:, :2] = edges[:2, 2:] = 1
+    graph = gz.Graph(edges, y[:, None] + rng.normal(size=(600, 4)))
+    head = AutoClassifier().fit(graph, first(y, 100))
+    accuracy = np.mean(head.predict(graph)[100:] == y[100:])
+    assert accuracy > 0.75 and head.score_ == pytest.approx(accuracy, abs=0.12)

@@ -4,6 +4,7 @@ import pickle
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 import torch
@@ -157,3 +158,25 @@ def test_refusals_name_their_cause(make, planted):
         if name != "verbose" and not isinstance(value, bool):
             with pytest.raises(gz.InputError, match="classifier|head" if name == "base" else name):
                 make(**{name: "nonsense"}).fit(graph, y)
+
+
+@pytest.mark.parametrize("more", [1, 3])
+def test_more_labels_of_one_class_do_not_drown_the_classes_that_have_one(make, more):
+    y = np.arange(120) % 6
+    graph = gz.Graph(
+        (y[:, None] == y) & ~np.eye(120, dtype=bool),
+        np.eye(6)[y] + np.random.default_rng(0).normal(0, 0.2, (120, 6)),
+    )
+    head = make().fit(graph, {row: y[row] for row in [*range(6), *range(6, 6 + 6 * more, 6)]})
+    assert np.mean(head.predict(graph) == y) > 0.8 and head.score_ is None
+
+
+def test_a_column_that_repeats_the_labels_is_left_out_unless_it_was_chosen(planted):
+    graph, y = planted(n=90)
+    table = pd.DataFrame({"segment": np.array(list("abc"))[y], "x": graph.features[:, 0]}).rename_axis("node")
+    given = gz.as_graph(graph, table)
+    with pytest.warns(gz.GraphZoomWarning, match="left out as labels.*segment"):
+        head = Logistic().fit(given, first(y, 60))
+    assert head.feature_encoding_.columns == ["x"] and np.mean(head.predict(given) == y) < 0.8
+    kept = gz.as_graph(graph, table, columns={"segment": "category"})
+    assert Logistic().fit(kept, first(y, 60)).score_ == 1

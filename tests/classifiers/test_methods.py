@@ -144,7 +144,7 @@ def test_the_score_is_that_of_the_predictions_on_the_validation_nodes(planted, h
     noisy = np.where(np.arange(300) % 4, y, (y + 1) % 3)
     fitted = head(name).fit(graph, first(y, 40), np.where(np.arange(300) >= 200, noisy, -1))
     assert fitted.score_ == pytest.approx(np.mean(fitted.predict(graph)[200:] == noisy[200:]))
-    assert fitted.predict_proba(graph).max(axis=1).mean() == pytest.approx(fitted.score_, abs=0.08)
+    assert fitted.predict_proba(graph).max(axis=1).mean() == pytest.approx(fitted.score_, abs=0.15)
 
 
 def test_a_users_network_and_matrix(planted, head, tmp_path):

@@ -20,7 +20,7 @@ def path(build):
         ({"a": "10", "c": "02"}, ["02", "10"]),
         ({"a": True, "c": False}, [False, True]),
         ({"a": 1, "c": -1}, [-1, 1]),
-        ({"a": 2, "b": -1, "c": 1, "d": None}, [1, 2]),
+        ({"a": 2, "c": -1, "d": None}, [-1, 2]),
         ({"a": "x", "c": 7}, [7, "x"]),
         (pd.Series({"c": 0.5, "a": 1.5, "b": np.nan}), [0.5, 1.5]),
         (pd.Series({"c": "elm", "a": "oak"}, dtype="category"), ["elm", "oak"]),
@@ -30,6 +30,10 @@ def test_classes_stay_as_given(path, y, classes):
     targets = as_targets(path, y)
     assert repr(targets.classes.tolist()) == repr(classes) and targets.form == "single"
     assert targets.rows.tolist() == [0, 2] and targets.y.tolist() == [[0, 1], [1, 0]]
+
+
+def test_minus_one_is_a_class_of_a_mapping(path):
+    assert as_targets(path, {"a": -1, "b": 0, "c": 1}, {"d": -1}).y[:, 0].tolist() == [1, 0, 0, 1]
 
 
 def test_sets_make_a_multi_label_problem_even_with_one_class_each(path):

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -175,3 +176,14 @@ def test_a_stage_that_was_half_written_is_done_again(communities, tmp_path, monk
         assert list(tmp_path.rglob("*.npy"))
         assert "resumed" not in gz.GraphZoom(32).fit(graph).choices_
     assert not list(tmp_path.iterdir())
+
+
+def test_fits_can_share_a_work_folder(barbell, tmp_path):
+    def fit(width):
+        with gz.resources(folder=tmp_path):
+            return gz.GraphZoom(width, levels=1).fit_transform(barbell)
+
+    widths = [8, 16, 24, 32] * 10
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(fit, widths))
+    assert all(np.array_equal(result, results[at % 4]) for at, result in enumerate(results))

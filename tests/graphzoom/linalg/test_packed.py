@@ -42,5 +42,5 @@ def test_steps_over_many_pieces_stay_close_to_the_exact_ones(random_graph):
 def test_shapes_are_checked_before_a_kernel_sees_them(barbell):
     with pytest.raises(ValueError, match="cannot multiply"):
         Filter.symmetric(barbell.weights, barbell.degrees, 1)(np.ones((11, 4), "f"))
-    with pytest.raises(ValueError, match="cannot write"):
+    with pytest.raises(ValueError, match="cannot pack"):
         Packed(5, 4)[:3] = np.ones((3, 40))
