@@ -23,7 +23,7 @@ def hub_subspace(graph: Graph, width: int, rounds: int, rng: np.random.Generator
     matrix, degrees, loops = graph.weights, graph.degrees, np.sqrt(np.sqrt(graph.inner_weights))
     weights = matrix.data
     if matrix.nnz and not weights.min() == weights.max() == 1:  # an unweighted graph needs no copy
-        matrix = with_data(matrix, allocate(len(weights)))
+        matrix = with_data(matrix, allocate(len(weights), streamed=True))
         write_rows(
             lambda at, part: np.sqrt(np.sqrt(weights[at]), part),
             even_blocks(len(weights), 1 << 18),

@@ -124,28 +124,33 @@ def group_limits(memberships: str, root: Path) -> list[int]:
     return [int(text) for text in texts if text.isdecimal()]
 
 
-def fits(size: float) -> bool:
-    """Whether `size` more bytes of arrays would stay in memory."""
+def fits(size: float, share: float = 1.0) -> bool:
+    """Whether `size` more bytes of arrays would stay within a `share` of the memory for arrays."""
     if size <= _SMALL:
         return True
     space = current()
     if space.cluster and size > space.cluster.local_bytes:
         return False
-    return size + sum(_held.copy().values()) <= _ARRAY_SHARE * space.budget
+    return size + sum(_held.copy().values()) <= share * _ARRAY_SHARE * space.budget
 
 
-def allocate(shape: int | tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
-    """An unfilled array that starts on a cache line: in memory if it `fits`, and else mapped from a file."""
-    size = math.prod(map(int, shape if isinstance(shape, tuple) else [shape])) * np.dtype(dtype).itemsize
-    if not fits(size):
+def allocate(shape: int | tuple[int, ...], dtype: Any = np.float32, streamed: bool = False) -> np.ndarray:
+    """An unfilled array that starts on a cache line: in memory if it `fits`, and else mapped from a file.
+
+    One that is `streamed`, and not read at random, loses least in a file, so it gives way first.
+    """
+    itemsize = np.dtype(dtype).itemsize
+    size = math.prod(map(int, shape if isinstance(shape, tuple) else [shape])) * itemsize
+    if not fits(size, 2 / 3 if streamed else 1):
         with Spool(dtype) as spool:
             return spool.mapped(size).reshape(shape)
-    raw = np.empty(size + _LINE, np.uint8)
+    # Not bytes: SciPy copies a view whose base has twice as many elements.
+    raw = np.empty((size + _LINE) // itemsize, dtype)
     if size > _SMALL:
         _held[id(raw)] = size
         weakref.finalize(raw, _held.pop, id(raw))
-    start = -raw.ctypes.data % _LINE
-    return raw[start : start + size].view(dtype).reshape(shape)
+    start = -raw.ctypes.data % _LINE // itemsize
+    return raw[start : start + size // itemsize].reshape(shape)
 
 
 class Spool:

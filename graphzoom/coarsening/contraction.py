@@ -12,6 +12,8 @@ from graphzoom.rows import write_rows
 from graphzoom.shards import rows_at_hand
 from graphzoom.workspace import allocate, current, fits
 
+_MOST_MIRRORED = 1 << 28  # entries. Mirroring is serial, and its writes miss the cache ever more.
+
 
 def membership(clusters: np.ndarray, weights: np.ndarray | None = None) -> sp.csr_array:
     """Return Pᵀ, (clusters, n): each row lists a cluster's members in rising order, with 1 or `weights`."""
@@ -26,7 +28,8 @@ def contract(matrix: sp.csr_array, clusters: np.ndarray) -> tuple[sp.csr_array, 
     # Each coarse row needs room for all the edges of its members.
     sizes = np.diff(matrix.indptr)[contraction.members]
     room = np.r_[0, np.cumsum(sizes, dtype=np.int64)][contraction.member_ptr]
-    return contraction.mirrored(room) if fits(12 * matrix.nnz) else contraction.in_pieces(room)
+    small = matrix.nnz < _MOST_MIRRORED and fits(12 * matrix.nnz)
+    return contraction.mirrored(room) if small else contraction.in_pieces(room)
 
 
 class _Contraction:
@@ -42,7 +45,7 @@ class _Contraction:
         member_ptr = self.member_ptr[rows.start : rows.stop + 1]
         graph = rows_at_hand(self.matrix, self.members[member_ptr[0] : member_ptr[-1]])
         offsets, diagonal = np.empty(len(member_ptr), np.int64), np.empty(len(member_ptr) - 1, np.float32)
-        layout = (member_ptr - member_ptr[0], self.clusters, rows.start, self.k, upper)
+        layout = (member_ptr - member_ptr[0], self.clusters, rows.start, np.zeros(self.k), upper)
         _sum_rows(*graph, *layout, offsets, columns, sums, diagonal)
         return offsets, diagonal
 
@@ -51,11 +54,11 @@ class _Contraction:
         matrix, k = self.matrix, self.k
         # Each block needs a table of all clusters, so there are few. Rows do not depend on the cuts.
         blocks = edge_blocks(room, max(1 << 16, matrix.nnz // (4 * thread_count())))
-        columns, sums = np.empty(matrix.nnz + k, np.int32), np.empty(matrix.nnz + k, np.float32)
+        columns, sums = np.empty(matrix.nnz, np.int32), np.empty(matrix.nnz, np.float32)
         starts, stops, diagonal = np.empty(k, np.int64), np.empty(k, np.int64), np.empty(k, np.float32)
 
         def upper(rows: slice) -> None:
-            first = room[rows.start] + rows.start  # the kernel writes one entry past its last
+            first = room[rows.start]
             offsets, diagonal[rows] = self.sum_rows(rows, True, columns[first:], sums[first:])
             starts[rows], stops[rows] = first + offsets[:-1], first + offsets[1:]
 
@@ -78,7 +81,7 @@ class _Contraction:
         work.matrix = space.cluster.lasting(self.matrix) if space.cluster else self.matrix
 
         def summed(rows: slice) -> tuple[sp.csr_array, np.ndarray]:
-            size = room[rows.stop] - room[rows.start] + 1
+            size = room[rows.stop] - room[rows.start]
             columns, sums = np.empty(size, np.int32), np.empty(size, np.float32)
             offsets, diagonal = work.sum_rows(rows, False, columns, sums)
             return sp.csr_array((sums, columns, offsets.astype(np.int32)), shape=(len(diagonal), k)), diagonal
@@ -91,7 +94,7 @@ class _Contraction:
         counts, diagonal = map(np.concatenate, zip(*counted, strict=True))
         indptr = np.r_[0, np.cumsum(counts, dtype=np.int64)]
         indptr = indptr.astype(np.int32 if indptr[-1] < 2**31 else np.int64)
-        indices, data = allocate(indptr[-1], indptr.dtype), allocate(indptr[-1])
+        indices, data = (allocate(indptr[-1], kind, streamed=True) for kind in (indptr.dtype, np.float32))
         spans = {int(indptr[rows.start]): rows for rows in blocks if indptr[rows.start] < indptr[rows.stop]}
 
         def write(entries: slice, columns: np.ndarray, sums: np.ndarray) -> None:
@@ -114,29 +117,32 @@ def _sum_rows(
     member_ptr: np.ndarray,
     clusters: np.ndarray,
     start: int,
-    k: int,
+    totals: np.ndarray,
     upper: bool,
     offsets: np.ndarray,
     columns: np.ndarray,
     sums: np.ndarray,
     diagonal: np.ndarray,
 ) -> None:
-    totals = np.zeros(k, np.float64)
     end, final = 0, len(members) - 1
     for row in range(len(diagonal)):
-        offsets[row], c = end, start + row
+        offsets[row], c, listed = end, start + row, end
         floor = c - 1 if upper else -1  # all that is not wanted piles up here
+        # Listing the clusters first lets the processor fetch many at once.
         for place in range(member_ptr[row], member_ptr[row + 1]):
             coming = indptr[members[min(place + 4, final)]]
             prefetch(indices, coming)
             prefetch(data, coming)
             u = members[place]
-            for edge in range(indptr[u], indptr[u + 1]):
-                # No branches here: which triangle an edge falls in cannot be predicted.
-                other = max(clusters[indices[edge]], floor)
-                columns[end] = other
-                end += (other > floor) & (other != c) & (totals[other] == 0)
-                totals[other] += data[edge]
+            for edge in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+                columns[listed], sums[listed] = max(clusters[np.uint32(indices[edge])], floor), data[edge]
+                listed += 1
+        for entry in range(end, listed):
+            prefetch(totals, columns[min(entry + 24, listed - 1)])
+            # No branches here: which triangle an edge falls in cannot be predicted.
+            columns[end] = other = columns[entry]
+            end += (other > floor) & (other != c) & (totals[other] == 0)
+            totals[other] += sums[entry]
         for entry in range(offsets[row], end):
             sums[entry], totals[columns[entry]] = totals[columns[entry]], 0
         diagonal[row], totals[c] = totals[c], 0

@@ -20,7 +20,7 @@ def rescaled(matrix: sp.csr_array, loops: np.ndarray, left: np.ndarray, right: n
     n = matrix.shape[0]
     kind = np.int32 if matrix.nnz + n < 2**31 else np.int64
     indptr = matrix.indptr.astype(kind) + np.arange(n + 1, dtype=kind)
-    indices, data = allocate(indptr[-1], kind), allocate(indptr[-1])
+    indices, data = (allocate(indptr[-1], each, streamed=True) for each in (kind, np.float32))
     factors = (np.ascontiguousarray(values, np.float32) for values in (loops, left, right))
     arrays = (matrix.indptr, matrix.indices, matrix.data, *factors, indices, data)
     run_kernel(_rescale, edge_blocks(matrix.indptr), *arrays)

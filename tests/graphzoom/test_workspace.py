@@ -67,6 +67,12 @@ def test_the_budget_counts_the_arrays_that_are_alive():
         assert mapping_of(allocate(10**7)) is None
 
 
+def test_a_matrix_keeps_the_arrays_that_were_counted():
+    data, indices = allocate(10**6), allocate(10**6, np.int32)
+    matrix = sp.csr_array((data, indices, np.array([0, 10**6], np.int32)), shape=(1, 5))
+    assert np.shares_memory(matrix.data, data) and np.shares_memory(matrix.indices, indices)
+
+
 def test_sizes_as_people_write_them():
     for text, size in {"8GB": 8e9, "1.5 g": 1.5e9, "512MiB": 2**29, 3e6: 3e6, "2000000": 2e6}.items():
         with gz.resources(text):
