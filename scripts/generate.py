@@ -33,7 +33,7 @@ from graphzoom.jit import below, draw, fraction, kernel, stream
 from graphzoom.parallel import even_blocks
 
 _WORDS = 21  # draws per node, of which about one repeats
-_TOPICAL = 0.1  # the share of a node's words that come from its class's vocabulary
+_TOPICAL = 0.4  # the share of a node's words that come from its class's vocabulary
 
 
 def planted(root, n, degree, classes=50, mix=0.4, columns=0, seed=0):
