@@ -123,7 +123,7 @@ def published(graphs=PLANETOID, seeds=1):
         row(type(head).__name__, *(score(head, *load(name, seeds)) for name in graphs))
 
 
-def ppnp(graphs=("cora_ml",), seeds=20):
+def ppnp(graphs=("cora_ml",), seeds=40):
     table("PPNP protocol, visible set redrawn for each split", "Graph", "Head", "Test")
     for name in graphs:
         graph, y, _ = load(name, 1)

@@ -133,7 +133,10 @@ def _within_resources(function: Function) -> Function:
 _memory_flags = together(
     click.option("--memory", metavar="SIZE", help="Memory budget, such as 8GB.  [default: all there is]"),
     click.option(
-        "--work-dir", type=click.Path(file_okay=False), metavar="FOLDER", help="Where scratch files go."
+        "--work-dir",
+        type=click.Path(file_okay=False),
+        metavar="FOLDER",
+        help="For scratch files, and for resuming a killed run.",
     ),
 )
 # Both run the command within `graphzoom.resources`. The command itself gets none of these options.
