@@ -21,7 +21,6 @@ lint: $(VENV)/.dev
 
 peers: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet --no-deps -r scripts/peers.txt
-	$(BIN)/python -m pip install --quiet torch_geometric==2.8.1
 
 # Also drops numba's compiled kernels, which do not notice a changed callee in another file.
 clean:
