@@ -16,6 +16,7 @@ from graphzoom.errors import InputError, check_choice, check_integer, check_numb
 from graphzoom.graph import Graph, with_data
 from graphzoom.heads import checked_chances, resolve_head
 from graphzoom.linalg import product
+from graphzoom.linalg.dense import padded
 from graphzoom.parts import blamed
 from graphzoom.propagation import NORMALIZATIONS, transition
 
@@ -133,7 +134,7 @@ def spread(
 ) -> np.ndarray:
     """Repeat U ← αNU + (1 − α)V from U = V = `start`, each time clipping and resetting the `fixed` rows."""
     width = start.shape[1]
-    start = np.pad(start, ((0, 0), (0, -width % 8)))
+    start = padded(start)
     operator, restart = with_data(operator, operator.data * np.float32(alpha)), start * np.float32(1 - alpha)
     result, spare = start.copy(), None
     for _ in range(steps):

@@ -6,8 +6,9 @@ from typing import NamedTuple, cast
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.graph import Graph, Matrix, with_data
+from graphzoom.graph import Graph, Matrix, dense, with_data
 from graphzoom.linalg import gram, leading_subspace, product, times
+from graphzoom.linalg.dense import padded
 from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.svd import principal_axes
 
@@ -37,7 +38,7 @@ class Scaling(NamedTuple):
         """Return float32 rows: dense if there are no counts or there is a basis, else CSR."""
         parts: list[Matrix] = [self._counts(features)] if len(self.counts) else []
         if len(self.numbers):
-            block = (_dense(_columns(features, self.numbers)) - self.mean) * self.scale
+            block = (dense(_columns(features, self.numbers)) - self.mean) * self.scale
             parts.append(np.clip(block, -_CLIP, _CLIP, out=block) * np.float32(self.size))
         if self.basis is None:
             return parts[0] if len(parts) == 1 else sp.hstack(list(map(sp.csr_array, parts)), format="csr")
@@ -81,7 +82,7 @@ def learn_scaling(
         usual = np.bincount(used.indices, np.abs(used.data), len(sparse)) / np.maximum(frequencies, 1)
         idf = (inverse_power(usual, 0.5) * (1 + np.log((1 + n) / (1 + frequencies))))[columns].astype("f")
     numbers = np.flatnonzero(~sparse)
-    mean, scale = _moments(_dense(_columns(sample, numbers)).astype(float))
+    mean, scale = _moments(dense(_columns(sample, numbers)).astype(float))
     size = 1 / np.sqrt(max(len(numbers), 1))
     scaling = Scaling(columns, idf, 1 if counts == "sum" else 2, numbers, mean, scale, size)
     if counts == "sum" and len(columns):
@@ -126,17 +127,13 @@ def multiply(matrix: Matrix, block: np.ndarray) -> np.ndarray:
     width = block.shape[1]
     if width % 8 <= 1:
         return product(matrix, block)
-    return np.ascontiguousarray(product(matrix, np.pad(block, ((0, 0), (0, -width % 8))))[:, :width])
+    return np.ascontiguousarray(product(matrix, padded(block))[:, :width])
 
 
 def dense_inputs(scaling: Scaling, features: Matrix) -> np.ndarray:
     """The scaled features as a dense block."""
-    return _dense(scaling(features))
+    return dense(scaling(features))
 
 
 def _columns(features: Matrix, columns: np.ndarray) -> Matrix:
     return features if len(columns) == features.shape[1] else features[:, columns]
-
-
-def _dense(matrix: Matrix) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

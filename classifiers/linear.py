@@ -12,7 +12,7 @@ from classifiers.problem import Held, Problem
 from classifiers.regression import Design, regress
 from graphzoom import progress
 from graphzoom.errors import check_integer, check_number
-from graphzoom.graph import Graph, Matrix
+from graphzoom.graph import Graph, Matrix, dense
 from graphzoom.parallel import even_blocks
 from graphzoom.propagation import polynomial, transition
 
@@ -53,7 +53,7 @@ class Smoothed(LinearOperator):
         if min(m, f) > _SHORT_SIDE or m * f > _MOST_CELLS:
             return self
         if self.operator is None:
-            return self.x if isinstance(self.x, np.ndarray) else self.x.toarray()
+            return dense(self.x)
         side, size = (self.T, m) if m < f else (self, f)
         pieces = even_blocks(size, 64)
         block = np.hstack([side.matmat(np.eye(size, p.stop - p.start, -p.start, np.float32)) for p in pieces])

@@ -15,7 +15,7 @@ from classifiers.neural import check_rate, noise_on
 from classifiers.problem import Fold, Problem
 from graphzoom.adjacency import as_csr
 from graphzoom.errors import InputError, check_choice, check_integer, check_number
-from graphzoom.graph import Graph, Matrix
+from graphzoom.graph import Graph, Matrix, dense
 from graphzoom.parallel import even_blocks
 from graphzoom.parts import blamed
 from graphzoom.propagation import (
@@ -89,7 +89,7 @@ class _PageRankHead(FullBatchHead):
 
     def _inputs(self, features: Matrix, noise: "Noise") -> Any:
         x = self.scaling_(features)
-        return noise.put(x if self.network is None or isinstance(x, np.ndarray) else x.toarray())
+        return noise.put(x if self.network is None else dense(x))
 
     def _own_logits(self, graph: Graph) -> np.ndarray:
         with noise_on(self.device) as noise:

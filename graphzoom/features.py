@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.graph import Matrix, with_data
+from graphzoom.graph import Matrix, dense, with_data
 from graphzoom.linalg import leading_subspace, product, times
-from graphzoom.linalg.dense import gram
+from graphzoom.linalg.dense import gram, padded
 from graphzoom.linalg.svd import Apply, principal_axes
 
 _ROUNDS = 5  # word counts have a flat spectrum, which needs more rounds than a graph does
@@ -31,7 +31,7 @@ def reduce_features(
     and may overwrite it.
     """
     if not mostly_zero(features):
-        block = _standardized(features if isinstance(features, np.ndarray) else features.toarray())
+        block = _standardized(dense(features))
         return _dense_components(block, width, rng, mix), "standardised"
     matrix = sp.csr_array(features)
     signed = matrix.nnz > 0 and matrix.data.min() < 0
@@ -70,12 +70,12 @@ def _weighted(matrix: sp.csr_array, signed: bool) -> sp.csr_array:
 def _sparse_components(matrix: sp.csr_array, width: int, rng: np.random.Generator, mix: Apply) -> np.ndarray:
     # Centring would fill the matrix. One more column, of ones, carries the mean through each product.
     present = (np.diff(matrix.indptr) > 0).astype(np.float32)
-    padded = sp.hstack([matrix, sp.csr_array(-present[:, None])], format="csr")
-    transpose = padded.T.tocsr()
+    extended = sp.hstack([matrix, sp.csr_array(-present[:, None])], format="csr")
+    transpose = extended.T.tocsr()
     mean = matrix.sum(axis=0) / np.float32(max(present.sum(), 1))
 
     def forward(basis: np.ndarray) -> np.ndarray:
-        return product(padded, np.vstack([basis, np.einsum("i,ij->j", mean, basis)]))
+        return product(extended, np.vstack([basis, np.einsum("i,ij->j", mean, basis)]))
 
     def backward(block: np.ndarray) -> np.ndarray:
         sums = product(transpose, mix(block))
@@ -87,7 +87,7 @@ def _sparse_components(matrix: sp.csr_array, width: int, rng: np.random.Generato
 def _dense_components(block: np.ndarray, width: int, rng: np.random.Generator, mix: Apply) -> np.ndarray:
     columns = block.shape[1]
     if columns <= width:
-        return np.pad(block, ((0, 0), (0, -columns % 8)))
+        return padded(block)
     if columns <= 8 * width:
         return times(block, principal_axes(gram(block, mix(block.copy())))[1][:, :width])
 

@@ -189,6 +189,11 @@ def with_data(matrix: sp.csr_array, data: np.ndarray) -> sp.csr_array:
     return sp.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
+def dense(matrix: Matrix) -> np.ndarray:
+    """The matrix as an array. One that is an array already is not copied."""
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
 def is_uniform(values: np.ndarray) -> bool:
     """Whether the array is one number with a stride of 0, like the weights of an unweighted stored graph."""
     return values.size > 0 and values.strides == (0,)

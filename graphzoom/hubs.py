@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphzoom.graph import Graph, with_data
+from graphzoom.graph import Graph, is_uniform, with_data
 from graphzoom.linalg import leading_subspace, working_width
 from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.packed import Filter
@@ -22,7 +22,8 @@ def hub_subspace(graph: Graph, width: int, rounds: int, rng: np.random.Generator
     """
     matrix, degrees, loops = graph.weights, graph.degrees, np.sqrt(np.sqrt(graph.inner_weights))
     weights = matrix.data
-    if matrix.nnz and not weights.min() == weights.max() == 1:  # an unweighted graph needs no copy
+    values = weights[:1] if is_uniform(weights) else weights
+    if matrix.nnz and not values.min() == values.max() == 1:  # an unweighted graph needs no copy
         matrix = with_data(matrix, allocate(len(weights), streamed=True))
         write_rows(
             lambda at, part: np.sqrt(np.sqrt(weights[at]), part),

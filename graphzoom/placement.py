@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import dijkstra
 
 from graphzoom.features import mostly_zero
-from graphzoom.graph import Graph, Matrix, with_data
+from graphzoom.graph import Graph, Matrix, dense, with_data
 from graphzoom.linalg import gram, product, times, unit_rows
 from graphzoom.parallel import run_blas
 
@@ -106,7 +106,7 @@ class FeatureMap:
             self._scale = _ratio(counts, sums) * (1 + np.log((1 + n) / (1 + counts)))
             self._columns = (np.cumsum(counts > 0) * (counts > 0)).astype(np.int32)
         else:
-            features = features if isinstance(features, np.ndarray) else features.toarray()
+            features = dense(features)
             self._shift = features.mean(axis=0, dtype=np.float64)
             self._scale = _ratio(1, features.std(axis=0, dtype=np.float64))
         rows = self._rows(features)
@@ -138,7 +138,7 @@ class FeatureMap:
     def _rows(self, features: Matrix) -> Matrix:
         """Unit rows of weighted counts, or standardised columns."""
         if not self._sparse:
-            block = features if isinstance(features, np.ndarray) else features.toarray()
+            block = dense(features)
             return np.clip((block - self._shift) * self._scale, -_CLIP, _CLIP).astype(np.float32)
         matrix = sp.csr_array(features)
         data = matrix.data * self._scale[matrix.indices]

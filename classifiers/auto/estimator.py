@@ -4,6 +4,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
+import scipy.sparse as sp
 
 from classifiers.auto.blend import blend_weights, fair_blend
 from classifiers.auto.members import Member, Model, linear_member, network_member, weighted_sum
@@ -93,19 +94,18 @@ class AutoClassifier(Head):
             table = side_by_side(views, rows)
             if self.labels_ is None:
                 return table, columns_of(views)
-            stacks = (self._nearby(graph, problem.rows[at], problem.y[at], rows) for at in problem.runs)
+            walk = transition(graph, "row")
+            stacks = (self._nearby(walk, problem.rows[at], problem.y[at], rows) for at in problem.runs)
             nearby = np.vstack([np.hstack(list(stack)) for stack in stacks])
         return np.hstack([np.tile(table, (len(problem.runs), 1)), nearby]), columns_of(
             views | {_LABELS: nearby}
         )
 
     def _nearby(
-        self, graph: Graph, sources: np.ndarray, y: np.ndarray, rows: np.ndarray | None
+        self, walk: sp.csr_array, sources: np.ndarray, y: np.ndarray, rows: np.ndarray | None
     ) -> np.ndarray:
         # Where hops mix well, all labels but a node's own would give that one away. Whole folds do not.
-        return label_shares(
-            transition(graph, "row"), sources, y, _LABEL_HOPS, self.density_, rows, exact=False
-        )
+        return label_shares(walk, sources, y, _LABEL_HOPS, self.density_, rows, exact=False)
 
     def _members(
         self,
@@ -136,7 +136,7 @@ class AutoClassifier(Head):
         with progress.task("propagating"):
             views = feature_views(graph, self.scaling_)
             if self.labels_ is not None:
-                stack = self._nearby(graph, *self.labels_.find(graph), None)
+                stack = self._nearby(transition(graph, "row"), *self.labels_.find(graph), None)
                 block = Packed(graph.n_nodes, len(stack) * stack.shape[2])
                 views[_LABELS] = fill_rows(block, lambda rows: np.hstack(list(stack[:, rows])))
         return views

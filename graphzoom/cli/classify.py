@@ -13,6 +13,7 @@ from graphzoom.cli.options import (
     graph_argument,
     json_option,
     label_file_options,
+    read_labels,
     resource_options,
     run_options,
     settings_option,
@@ -77,9 +78,7 @@ def classify(
         head.random_state = random_state
     if save_model and not getattr(head, "storable", hasattr(head, "save")):
         raise InputError(f"--save-model: the head {name!r}, or its base, cannot be saved without pickle")
-    known = gz.read_labels(labels, column=label_column, encoding=source.options["encoding"])
-    for note in known.notes:
-        tell(f"Labels: {note}")
+    known = read_labels(labels, column=label_column, encoding=source.options["encoding"])
     graph = source.read(n_jobs, labels=known)
     with threads(n_jobs):
         graph, multilabel = fit_head(head, graph, known, gz.read_embedding(vectors) if vectors else None)

@@ -11,6 +11,7 @@ from graphzoom.cli.options import (
     json_option,
     label_options,
     model_options,
+    read_labels,
     run_options,
 )
 from graphzoom.cli.output import Command, tell
@@ -70,9 +71,7 @@ def compare(
         check_picture(plot, FIGURES)
     splits = {name: options.pop(name) for name in ("split", "train_fraction", "per_class", "repeats")}
     model, parts = configured_model(embedders, **options)
-    known = gz.read_labels(labels, column=label_column, encoding=source.options["encoding"])
-    for note in known.notes:
-        tell(f"Labels: {note}")
+    known = read_labels(labels, column=label_column, encoding=source.options["encoding"])
     counts: list[Any] = [int(level) if level.isdecimal() else level for level in levels]
     titled = dict(zip(embedders, parts, strict=True))
     graph = source.read(model.n_jobs, labels=known)

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from graphzoom import progress
-from graphzoom.cli.options import FILE, json_option, label_options, run_options, table_options
-from graphzoom.cli.output import Command, tell
+from graphzoom.cli.options import FILE, json_option, label_options, read_labels, run_options, table_options
+from graphzoom.cli.output import Command
 
 
 @click.command(cls=Command)
@@ -39,9 +39,7 @@ def evaluate(
     """Score VECTORS by how well a logistic regression predicts labels from them, and k-means finds them."""
     import graphzoom as gz
 
-    known = gz.read_labels(labels, column=label_column, sep=sep, header=header, encoding=encoding)
-    for note in known.notes:
-        tell(f"Labels: {note}")
+    known = read_labels(labels, column=label_column, sep=sep, header=header, encoding=encoding)
     with progress.task("evaluating"):
         report = gz.evaluate(gz.read_embedding(vectors), known, **options)
     click.echo(json.dumps(report.to_dict(), indent=2) if as_json else report)

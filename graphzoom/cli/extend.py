@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from graphzoom import progress
-from graphzoom.cli.options import FILE, GraphFile, graph_argument
+from graphzoom.cli.options import FILE, GraphFile, graph_argument, threads_option
 from graphzoom.cli.output import Command, tell
 from graphzoom.errors import InputError
 
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
     "-o", "--output", required=True, metavar="FILE", help=".parquet, .npz, .csv, .tsv, .txt, .emb or .npy"
 )
 @click.option("--new-only", is_flag=True, help="Leave the old nodes out of the output.")
-@click.option(
-    "--threads", "n_jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]"
-)
+@threads_option
 @graph_argument
 def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jobs: int | None) -> None:
     """Place new nodes beside those of a saved MODEL, whose vectors stay as they are.

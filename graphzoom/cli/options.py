@@ -45,6 +45,9 @@ table_options = together(
     click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
     click.option("--encoding", default="utf-8", show_default=True, help="Encoding of text files."),
 )
+threads_option = click.option(
+    "--threads", "n_jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]"
+)
 run_options = together(
     click.option(
         "--seed",
@@ -55,13 +58,7 @@ run_options = together(
         metavar="N",
         help="Seed.",
     ),
-    click.option(
-        "--threads",
-        "n_jobs",
-        type=click.IntRange(1, 1024),
-        metavar="N",
-        help="Threads.  [default: all cores]",
-    ),
+    threads_option,
 )
 settings_option = click.option(
     "--set",
@@ -147,6 +144,16 @@ resource_options = together(
     click.option("--device", metavar="NAME", help="A torch device, such as cuda."),
     _within_resources,
 )
+
+
+def read_labels(path: str, **options: Any) -> "Labels":
+    """Read labels, and say how they were understood."""
+    from graphzoom import io
+
+    labels = io.read_labels(path, **options)
+    for note in labels.notes:
+        tell(f"Labels: {note}")
+    return labels
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import click
 
 from graphzoom import progress
 from graphzoom.cli.graph_option import graph_option
-from graphzoom.cli.options import FILE, GraphFile, run_options
+from graphzoom.cli.options import FILE, GraphFile, read_labels, run_options
 from graphzoom.cli.output import Command, tell
 
 
@@ -52,11 +52,7 @@ def plot(
         embedding = gz.read_embedding(vectors)
     known = None
     if labels:
-        known = gz.read_labels(
-            labels, **{name: source.options[name] for name in ("sep", "header", "encoding")}
-        )
-        for note in known.notes:
-            tell(f"Labels: {note}")
+        known = read_labels(labels, **{name: source.options[name] for name in ("sep", "header", "encoding")})
     graph = source.read(run["n_jobs"]) if source.path else None
     clusters = gz.coarsen(graph, levels=levels, **run) if levels else graph
     picture = gz.plot(embedding, output, labels=known, clusters=clusters, title=title, **run)

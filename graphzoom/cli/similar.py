@@ -7,7 +7,7 @@ import click
 
 from graphzoom import progress
 from graphzoom.cli.graph_option import graph_option
-from graphzoom.cli.options import FILE, GraphFile, json_option
+from graphzoom.cli.options import FILE, GraphFile, json_option, threads_option
 from graphzoom.cli.output import Command, tell
 
 
@@ -29,9 +29,7 @@ from graphzoom.cli.output import Command, tell
 @click.option("--type", "node_type", metavar="TYPE", help="Return only nodes of this type.")
 @click.option("--query-type", metavar="TYPE", help="Search only for the nodes of this type.")
 @json_option
-@click.option(
-    "--threads", "n_jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]"
-)
+@threads_option
 @graph_option("The graph that supplies neighbours and node types.")
 def similar(
     source: GraphFile, vectors: str, names: tuple[str, ...], output: str | None, as_json: bool, **options: Any

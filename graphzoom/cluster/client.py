@@ -15,6 +15,7 @@ from distributed import Client
 from graphzoom.cluster import worker
 from graphzoom.cluster.parcels import Packer, place_of
 from graphzoom.errors import InputError
+from graphzoom.graph import is_uniform
 from graphzoom.parallel import even_blocks
 from graphzoom.workspace import Spool, Workspace
 
@@ -72,7 +73,7 @@ class Cluster:
             return matrix
         if id(matrix) not in self._lasting:
             arrays = (matrix.data, matrix.indices, matrix.indptr)
-            shared = tuple(each if each.strides == (0,) else self._shared(each) for each in arrays)
+            shared = tuple(each if is_uniform(each) else self._shared(each) for each in arrays)
             self._lasting[id(matrix)] = sp.csr_array(shared, shape=matrix.shape)
             weakref.finalize(matrix, self._lasting.pop, id(matrix))
         return self._lasting[id(matrix)]

@@ -11,6 +11,7 @@ import cloudpickle
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
+from graphzoom.graph import is_uniform
 from graphzoom.shards import Borrowed
 from graphzoom.workspace import mapping_of
 
@@ -54,7 +55,7 @@ class Packer(cloudpickle.Pickler):
             return "kernel", value.py_func.__module__, value.py_func.__name__
         if not isinstance(value, np.ndarray) or value.nbytes <= _LARGEST_ENCLOSED:
             return None
-        if value.strides == (0,):
+        if is_uniform(value):
             return "constant", value[0], len(value)
         if not place_of(value) and id(value) not in self.copies:
             self.copies[id(value)] = value, self.share(value)

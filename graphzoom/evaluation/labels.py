@@ -146,8 +146,3 @@ def as_labels(labels: Any, nodes: np.ndarray, any_class: bool = False) -> Labels
             names.append(name)
             classes.append("" if one is None or one != one else one)  # NaN differs from itself
     return from_pairs(names, classes if any_class else ["" if one == -1 else one for one in classes])
-
-
-def are_signs(classes: Iterable[object]) -> bool:
-    """Whether the only classes are -1 and 1. Then -1 is a class, since one class alone would be no use."""
-    return {str(name).removesuffix(".0").removeprefix("+") for name in set(classes)} - {""} == {"-1", "1"}

@@ -1,7 +1,8 @@
 """Reading and writing graphs, features, labels and vectors."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from graphzoom.lazy import exports
 
 if TYPE_CHECKING:
     from graphzoom.io.graphs import read_graph as read_graph
@@ -11,9 +12,4 @@ if TYPE_CHECKING:
 # Names load on first use: vectors need no numba, and graphs no scikit-learn.
 _HOMES = {"read_embedding": "vectors", "read_graph": "graphs", "read_labels": "labels"}
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'graphzoom.io' has no attribute {name!r}")
-    return getattr(import_module(f"graphzoom.io.{_HOMES[name]}"), name)
+__getattr__, __dir__ = exports(__name__, _HOMES)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from graphzoom.errors import InputError, warn
-from graphzoom.evaluation.labels import Labels, are_signs, from_pairs
+from graphzoom.evaluation.labels import Labels, from_pairs
 from graphzoom.io import headings
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.columns import named_as_answers
@@ -64,7 +64,7 @@ def _from_table(table: Table, column: str | int | None) -> Labels:
     notes = [*table.notes, f"classes from column {table.title(class_column)}"]
     if ignored := [at for at in table.value_columns if at not in (class_column, split_column)]:
         notes.append(f"columns ignored: {table.titles(ignored)}")
-    none = _NO_CLASS - {"-1"} if are_signs(set(classes) - (_NO_CLASS - {"-1"})) else _NO_CLASS
+    none = _NO_CLASS - {"-1"} if _are_signs(set(classes) - (_NO_CLASS - {"-1"})) else _NO_CLASS
     if marks := sorted(none.intersection(classes) - {""}):
         notes.append(f"read as unlabelled: {', '.join(marks)}")
     classes = ["" if name in none else name for name in classes]
@@ -124,3 +124,8 @@ def _check_classes(path: FilePath, labels: Labels) -> Labels:
             "so these are amounts or names and not classes; cut an amount into a few ranges first"
         )
     return labels
+
+
+def _are_signs(classes: set[str]) -> bool:
+    """Whether the only classes are -1 and 1. Then -1 is a class, since one class alone would be no use."""
+    return {name.removesuffix(".0").removeprefix("+") for name in classes} - {""} == {"-1", "1"}

@@ -13,6 +13,11 @@ def row_blocks(block: np.ndarray) -> list[slice]:
     return even_blocks(len(block), 1024)
 
 
+def padded(block: np.ndarray) -> np.ndarray:
+    """A copy with zero columns up to a multiple of 8. The sparse product does odd columns one by one."""
+    return np.pad(block, ((0, 0), (0, -block.shape[1] % 8)))
+
+
 def gram(block: np.ndarray, other: np.ndarray | None = None) -> np.ndarray:
     """Return `block.T @ other`, or `block.T @ block`, in float64: (n, e) and (n, k) give (e, k)."""
     right = block if other is None else other

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from graphzoom.errors import InputError, check_choice
 from graphzoom.graph import Graph
 from graphzoom.linalg import add_scaled, empty_block, normalized, product
+from graphzoom.linalg.dense import padded
 from graphzoom.linalg.packed import Filter, Packed
 from graphzoom.workspace import allocate
 
@@ -49,9 +50,8 @@ def hop_stack(
 def polynomial(operator: sp.csr_array, block: np.ndarray, coefficients: Sequence[float]) -> np.ndarray:
     """Return Σ coefficients[k] · N^k · X as a new block, by Horner's rule."""
     width = block.shape[1]
-    if width % 8 > 1 and len(coefficients) > 1:  # the product does odd columns one by one
-        padded = np.pad(block, ((0, 0), (0, -width % 8)))
-        return np.ascontiguousarray(polynomial(operator, padded, coefficients)[:, :width])
+    if width % 8 > 1 and len(coefficients) > 1:
+        return np.ascontiguousarray(polynomial(operator, padded(block), coefficients)[:, :width])
     result, spare = np.multiply(block, np.float32(coefficients[-1]), out=empty_block(*block.shape)), None
     for coefficient in coefficients[-2::-1]:
         result, spare = product(operator, result, spare), result
