@@ -16,11 +16,7 @@ from classifiers.inputs import features_of
 from classifiers.problem import Held, Problem
 from classifiers.seen import Seen
 from graphzoom import progress
-from graphzoom.convert import as_graph
-from graphzoom.embedding import Embedding
-from graphzoom.errors import InputError, check_choice, check_integer
-from graphzoom.graph import Graph
-from graphzoom.heads import (
+from graphzoom.classification.heads import (
     HEAD_VERSION,
     completed_vectors,
     joined_vectors,
@@ -28,13 +24,17 @@ from graphzoom.heads import (
     with_vectors,
     without_answers,
 )
+from graphzoom.classification.predictions import decide
+from graphzoom.classification.targets import Form, as_targets
+from graphzoom.convert import as_graph
+from graphzoom.embedding import Embedding
+from graphzoom.errors import InputError, check_choice, check_integer
+from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.stored import write_state
 from graphzoom.linalg.packed import fill_rows
 from graphzoom.parallel import threads
-from graphzoom.predictions import decide
 from graphzoom.seeds import Seed, generator
-from graphzoom.targets import Form, as_targets
 
 # Writes the constructor that scikit-learn asks for, and leaves printing and comparing to it.
 estimator = dataclass(kw_only=True, repr=False, eq=False)

@@ -12,9 +12,9 @@ from classifiers.inputs import learn_scaling
 from classifiers.problem import Held, Problem
 from classifiers.scoring import to_logits
 from classifiers.seen import Seen
+from graphzoom.classification.heads import checked_chances, resolve_head
 from graphzoom.errors import InputError, check_choice, check_integer, check_number
 from graphzoom.graph import Graph, with_data
-from graphzoom.heads import checked_chances, resolve_head
 from graphzoom.linalg import product
 from graphzoom.linalg.dense import padded
 from graphzoom.parts import blamed

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from classifiers import scoring
-from graphzoom.targets import Targets
+from graphzoom.classification.targets import Targets
 
 _FOLDS = 5
 _FEW = 1500  # with more labels than this, one fold judges well enough

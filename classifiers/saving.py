@@ -15,9 +15,9 @@ from classifiers.inputs import Scaling
 from classifiers.regression import Linear
 from classifiers.seen import Seen
 from graphzoom import registry
+from graphzoom.classification.heads import stored_class
 from graphzoom.encoding import FeatureEncoding
 from graphzoom.errors import InputError
-from graphzoom.heads import stored_class
 
 _RECORDS: dict[str, Any] = {record.__name__: record for record in (Linear, Model, Scaling, Seen)}
 _OF_THE_MACHINE = ("device", "n_jobs", "verbose")

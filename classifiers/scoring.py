@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit, softmax
 
-from graphzoom.predictions import decide
+from graphzoom.classification.predictions import decide
 
 _FLOOR = 1e-6  # keeps the logarithm of a probability finite
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from graphzoom.lazy import exports
 
 if TYPE_CHECKING:
+    from graphzoom.classification.heads import load_head as load_head
     from graphzoom.coarsening import Hierarchy as Hierarchy
     from graphzoom.coarsening import coarsen as coarsen
     from graphzoom.comparison import compare as compare
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from graphzoom.evaluation.protocols import evaluate_head as evaluate_head
     from graphzoom.fusion import fuse as fuse
     from graphzoom.graph import Graph as Graph
-    from graphzoom.heads import load_head as load_head
     from graphzoom.io import read_embedding as read_embedding
     from graphzoom.io import read_graph as read_graph
     from graphzoom.io import read_labels as read_labels
@@ -45,7 +45,7 @@ _HOMES = {
     "evaluate_head": "evaluation.protocols",
     "evaluate_links": "evaluation",
     "fuse": "fusion",
-    "load_head": "heads",
+    "load_head": "classification.heads",
     "personalized_pagerank": "propagation",
     "plot": "plotting",
     "read_embedding": "io",

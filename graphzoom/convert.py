@@ -18,8 +18,8 @@ from graphzoom.networks import from_geometric, from_networkx
 
 if TYPE_CHECKING:
     from graphzoom.encoding import FeatureEncoding
-    from graphzoom.evaluation.labels import Labels
     from graphzoom.io.table import Table
+    from graphzoom.labels import Labels
 
 
 def as_graph(

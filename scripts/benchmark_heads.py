@@ -19,8 +19,8 @@ from measure import dataset, public_folder, row, run_suites, table, timed
 
 import graphzoom as gz
 from classifiers import APPNP, GAMLP, GCN, S2GC, SGC, AutoClassifier, Logistic, PPRGo
+from graphzoom.classification.heads import resolve_head
 from graphzoom.evaluation.protocols import pprgo_splits
-from graphzoom.heads import resolve_head
 from graphzoom.registry import registered
 
 PLANETOID = ("cora", "citeseer", "pubmed")

@@ -23,8 +23,8 @@ from graphzoom.cli.output import Command, tell
 from graphzoom.errors import InputError
 
 if TYPE_CHECKING:
+    from graphzoom.classification.predictions import Predictions
     from graphzoom.graph import Graph
-    from graphzoom.predictions import Predictions
 
 _output_options = together(
     click.option("-o", "--output", required=True, metavar="FILE", help=".csv, .tsv or .parquet"),
@@ -63,9 +63,9 @@ def classify(
       graphzoom classify edges.csv --features nodes.csv --labels known.csv --head appnp -o predictions.csv
     """
     import graphzoom as gz
+    from graphzoom.classification.heads import fit_head, resolve_head
     from graphzoom.cli.saved import check_saved_output
     from graphzoom.cli.settings import configured_part
-    from graphzoom.heads import fit_head, resolve_head
     from graphzoom.io.output import check_table_output
     from graphzoom.parallel import threads
 
@@ -112,7 +112,7 @@ def predict(source: GraphFile, head_file: str, output: str, probabilities: bool)
 
     GRAPH may have grown since. It may be another graph, if the head was fitted on features alone.
     """
-    from graphzoom.heads import load_head
+    from graphzoom.classification.heads import load_head
     from graphzoom.io.output import check_table_output
 
     source.protect(output, head_file)
@@ -137,7 +137,7 @@ def predict(source: GraphFile, head_file: str, output: str, probabilities: bool)
 @graph_argument
 def explain(source: GraphFile, head_file: str, nodes: tuple[str, ...], top: int, as_json: bool) -> None:
     """Say what a saved HEAD's class for a node of GRAPH rests on: nodes, hops or inputs."""
-    from graphzoom.heads import load_head
+    from graphzoom.classification.heads import load_head
 
     head = load_head(head_file)
     graph = source.read(None, head.feature_encoding_)
@@ -150,8 +150,8 @@ def explain(source: GraphFile, head_file: str, nodes: tuple[str, ...], top: int,
 def _predict(head: Any, graph: "Graph", multilabel: bool) -> "Predictions":
     import numpy as np
 
-    from graphzoom.heads import checked_chances
-    from graphzoom.predictions import Predictions
+    from graphzoom.classification.heads import checked_chances
+    from graphzoom.classification.predictions import Predictions
 
     with progress.task("predicting"):
         chances = checked_chances(head, graph, graph.n_nodes)

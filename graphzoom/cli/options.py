@@ -14,8 +14,8 @@ from graphzoom.errors import InputError
 
 if TYPE_CHECKING:
     from graphzoom.encoding import FeatureEncoding
-    from graphzoom.evaluation.labels import Labels
     from graphzoom.graph import Graph
+    from graphzoom.labels import Labels
 
 Function = Callable[..., Any]
 FILE = click.Path(exists=True, dir_okay=False)

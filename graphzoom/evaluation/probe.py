@@ -13,9 +13,9 @@ from graphzoom.embedding import Embedding, as_embedding
 from graphzoom.errors import InputError, check_choice, check_integer, check_number
 from graphzoom.evaluation import splits
 from graphzoom.evaluation.clustering import clustering_scores
-from graphzoom.evaluation.labels import Labels, Split, as_labels
 from graphzoom.evaluation.report import Report
 from graphzoom.evaluation.scores import RULES, f1_scores, predict_labels
+from graphzoom.labels import Labels, Split, as_labels
 from graphzoom.parallel import run_blas, threads
 
 _ITERATIONS = 1000

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
+from graphzoom.classification.heads import checked_chances, fit_head, resolve_head, without_answers
+from graphzoom.classification.targets import as_targets
 from graphzoom.convert import as_graph
 from graphzoom.errors import InputError, check_choice, check_integer
-from graphzoom.evaluation.labels import Labels, Split
 from graphzoom.evaluation.splits import by_class
 from graphzoom.graph import Graph
-from graphzoom.heads import checked_chances, fit_head, resolve_head, without_answers
+from graphzoom.labels import Labels, Split
 from graphzoom.subgraphs import largest_component, subgraph
-from graphzoom.targets import as_targets
 
 _PER_CLASS, _STOPPING, _RESAMPLES = 20, 500, 1000
 

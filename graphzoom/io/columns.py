@@ -16,7 +16,7 @@ from graphzoom.io.numbers import MISSING
 from graphzoom.io.table import Table
 
 if TYPE_CHECKING:
-    from graphzoom.evaluation.labels import Labels
+    from graphzoom.labels import Labels
 
 _ANSWERS = {*headings.CLASS, *headings.SPLIT, "groundtruth", "trainmask", "valmask", "testmask"}
 _ANSWERS |= {"istrain", "istest", "ytrue"}

@@ -22,7 +22,7 @@ from graphzoom.io.table import Table, integer_ids, memory_table
 from graphzoom.names import as_names
 
 if TYPE_CHECKING:
-    from graphzoom.evaluation.labels import Labels
+    from graphzoom.labels import Labels
 
 
 class Rules(NamedTuple):

@@ -16,7 +16,7 @@ from graphzoom.io.source import STANDARD_INPUT, as_source
 
 if TYPE_CHECKING:
     from graphzoom.encoding import FeatureEncoding
-    from graphzoom.evaluation.labels import Labels
+    from graphzoom.labels import Labels
 
 
 def read_graph(

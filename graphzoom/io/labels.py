@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from graphzoom.errors import InputError, warn
-from graphzoom.evaluation.labels import Labels, from_pairs
 from graphzoom.io import headings
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.columns import named_as_answers
@@ -13,6 +12,7 @@ from graphzoom.io.formats import Options, find_reader
 from graphzoom.io.numbers import MISSING, NUMBER
 from graphzoom.io.source import as_source
 from graphzoom.io.table import Table
+from graphzoom.labels import Labels, from_pairs
 from graphzoom.names import lookalikes
 
 _SPELLINGS = ("train training", "validation val valid validate dev", "test testing")

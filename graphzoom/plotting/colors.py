@@ -10,8 +10,8 @@ from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.convert import as_graph
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, warn
-from graphzoom.evaluation.labels import as_labels
 from graphzoom.graph import Graph
+from graphzoom.labels import as_labels
 from graphzoom.parts import resolve
 from graphzoom.similar import places_in
 

@@ -4,7 +4,7 @@ import scipy.sparse as sp
 
 import graphzoom as gz
 from graphzoom import registry
-from graphzoom.heads import resolve_head
+from graphzoom.classification.heads import resolve_head
 
 
 def quick(name, **settings):

@@ -9,7 +9,7 @@ import pytest
 import graphzoom as gz
 from classifiers import SGC, Head
 from graphzoom import registry
-from graphzoom.heads import HEAD_VERSION
+from graphzoom.classification.heads import HEAD_VERSION
 from graphzoom.io.stored import read_state, write_state
 
 SAMPLES = Path(__file__).parent / "samples"

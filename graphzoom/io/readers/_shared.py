@@ -14,7 +14,7 @@ from graphzoom.io.formats import Options
 from graphzoom.networks import from_networkx
 
 if TYPE_CHECKING:
-    from graphzoom.evaluation.labels import Labels
+    from graphzoom.labels import Labels
 
 
 def network_graph(network: Any, options: Options, note: str, names: Sequence[object] | None = None) -> Graph:
@@ -53,7 +53,7 @@ def matrix_graph(matrix: Any, options: Options, note: str, features: Any = None)
 
 def matrix_labels(nodes: Any, y: Any) -> "Labels":
     """Return labels from a column of classes or an indicator matrix, which may have one class per row."""
-    from graphzoom.evaluation.labels import Labels
+    from graphzoom.labels import Labels
 
     labels = Labels(nodes, y)
     if not labels.multilabel or labels.y.sum(axis=1).max(initial=0) > 1:

@@ -8,12 +8,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.errors import InputError
-from graphzoom.evaluation.labels import Labels, as_labels
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.formats import Options
 from graphzoom.io.readers._shared import matrix_labels, network_graph
 from graphzoom.io.source import check_declared, parsing, read_utf8
+from graphzoom.labels import Labels, as_labels
 from graphzoom.names import as_names
 
 

@@ -7,12 +7,12 @@ import scipy.io
 import scipy.sparse as sp
 
 from graphzoom.errors import InputError
-from graphzoom.evaluation.labels import Labels
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.formats import Options
 from graphzoom.io.readers._shared import matrix_graph, matrix_labels
 from graphzoom.io.source import parsing, read_bytes
+from graphzoom.labels import Labels
 
 _GRAPH = ("network", "adjacency", "adj", "a", "w", "net", "graph")
 _FEATURES = ("attributes", "features", "attrb", "x")

@@ -6,12 +6,12 @@ import numpy as np
 
 from graphzoom.convert import as_graph
 from graphzoom.errors import InputError
-from graphzoom.evaluation.labels import Labels, Split
 from graphzoom.graph import Graph
 from graphzoom.io.archive import get_matrix, get_names, open_arrays
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.formats import Options
 from graphzoom.io.readers._shared import matrix_graph, matrix_labels
+from graphzoom.labels import Labels, Split
 from graphzoom.names import as_names
 
 

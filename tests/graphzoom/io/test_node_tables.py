@@ -9,9 +9,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import graphzoom as gz
 from graphzoom.encoding import FeatureEncoding
-from graphzoom.evaluation.labels import Labels, Split
 from graphzoom.features import reduce_features
 from graphzoom.io.stored import read_state, write_state
+from graphzoom.labels import Labels, Split
 
 pytestmark = pytest.mark.filterwarnings("error::graphzoom.errors.GraphZoomWarning")
 

@@ -7,8 +7,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.errors import InputError, warn
-from graphzoom.evaluation.labels import SEVERAL, Labels, as_labels
 from graphzoom.graph import Graph
+from graphzoom.labels import SEVERAL, Labels, as_labels
 
 Form = Literal["single", "sets", "matrix"]
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import graphzoom as gz
+from graphzoom.classification.targets import as_targets
 from graphzoom.evaluation import Labels, Split
-from graphzoom.targets import as_targets
 
 
 @pytest.fixture

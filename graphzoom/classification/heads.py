@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from graphzoom import registry
+from graphzoom.classification.targets import Targets, as_targets
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, warn
-from graphzoom.evaluation.labels import Labels
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.stored import read_state
+from graphzoom.labels import Labels
 from graphzoom.linalg.dense import all_finite
 from graphzoom.parts import blamed, instantiate, title_of
 from graphzoom.placement import Placer
 from graphzoom.subgraphs import subgraph
-from graphzoom.targets import Targets, as_targets
 
 HEAD_VERSION = 1
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from graphzoom.evaluation.labels import Labels
 from graphzoom.io.atomic import FilePath
+from graphzoom.labels import Labels
 from graphzoom.names import Named
 
 
