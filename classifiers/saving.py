@@ -16,8 +16,8 @@ from classifiers.regression import Linear
 from classifiers.seen import Seen
 from graphzoom import registry
 from graphzoom.classification.heads import stored_class
-from graphzoom.encoding import FeatureEncoding
 from graphzoom.errors import InputError
+from graphzoom.tables.encoding import FeatureEncoding
 
 _RECORDS: dict[str, Any] = {record.__name__: record for record in (Linear, Model, Scaling, Seen)}
 _OF_THE_MACHINE = ("device", "n_jobs", "verbose")

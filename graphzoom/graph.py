@@ -13,8 +13,8 @@ from graphzoom.errors import InputError, warn
 from graphzoom.names import Named, as_names
 
 if TYPE_CHECKING:
-    from graphzoom.encoding import FeatureEncoding
-    from graphzoom.io.table import Table
+    from graphzoom.tables.encoding import FeatureEncoding
+    from graphzoom.tables.table import Table
 
 Matrix: TypeAlias = np.ndarray | sp.csr_array
 

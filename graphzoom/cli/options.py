@@ -13,9 +13,9 @@ from graphzoom.cli.output import tell
 from graphzoom.errors import InputError
 
 if TYPE_CHECKING:
-    from graphzoom.encoding import FeatureEncoding
     from graphzoom.graph import Graph
     from graphzoom.labels import Labels
+    from graphzoom.tables.encoding import FeatureEncoding
 
 Function = Callable[..., Any]
 FILE = click.Path(exists=True, dir_okay=False)

@@ -17,21 +17,28 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from graphzoom import progress
-from graphzoom.disk.folder import Draft
+from graphzoom.convert.edges import (
+    Columns,
+    choose_columns,
+    interpret,
+    read_weights,
+    relation_rows,
+    without_index,
+)
+from graphzoom.convert.numbering import Numberer, Numbering
+from graphzoom.convert.relations import are_relations, part_edges
 from graphzoom.disk.sorting import Edges, EdgeSpool, SortedEdges, check_room
 from graphzoom.disk.writing import write_edges, write_matrix, write_nodes
-from graphzoom.edges import Columns, choose_columns, interpret, read_weights, relation_rows, without_index
 from graphzoom.graph import Graph, edge_remarks
-from graphzoom.io import headings
-from graphzoom.io.arrow import from_numpy, to_numpy
 from graphzoom.io.atomic import FilePath
+from graphzoom.io.folder import Draft
 from graphzoom.io.formats import Options
 from graphzoom.io.graphs import Reading
-from graphzoom.io.numbering import Numberer, Numbering
 from graphzoom.io.source import STANDARD_INPUT
-from graphzoom.io.table import Table
 from graphzoom.names import as_names
-from graphzoom.relations import are_relations, part_edges
+from graphzoom.tables import headings
+from graphzoom.tables.arrow import from_numpy, to_numpy
+from graphzoom.tables.table import Table
 from graphzoom.workspace import Spool, check_disk, current
 
 # Reads the file from its start. With each piece comes the share of the file that has been read.

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.disk.folder import Draft, Entry, drafted
-from graphzoom.disk.graph import DiskGraph
 from graphzoom.disk.sorting import Edges, EdgeSpool, SortedEdges, check_room, scratch_beside
 from graphzoom.disk.writing import rows_of, write_edges, write_matrix, write_nodes
 from graphzoom.errors import InputError, check_integer
 from graphzoom.graph import Graph, Matrix, checked_features, edge_remarks
 from graphzoom.io.atomic import FilePath
+from graphzoom.io.disk_graph import DiskGraph
+from graphzoom.io.folder import Draft, Entry, drafted
 from graphzoom.names import as_names
 
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from graphzoom.convert import as_graph
 from graphzoom.disk.edge_files import store_edge_file
-from graphzoom.disk.folder import Draft, drafted
-from graphzoom.disk.graph import DiskGraph
 from graphzoom.disk.sorting import scratch_beside
 from graphzoom.disk.writing import rows_of, write_edges, write_matrix, write_nodes
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph, is_uniform
 from graphzoom.io.atomic import FilePath
+from graphzoom.io.disk_graph import DiskGraph
 from graphzoom.io.features import Rules
+from graphzoom.io.folder import Draft, drafted
 from graphzoom.io.formats import Options
 from graphzoom.io.graphs import plan_reading, read_graph
 from graphzoom.workspace import check_disk

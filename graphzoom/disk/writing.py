@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.disk.folder import Column, Draft, Entry
 from graphzoom.graph import Graph, is_uniform, mean_weight, relative_weights
+from graphzoom.io.folder import Column, Draft, Entry
 from graphzoom.parallel import edge_blocks, even_blocks
 
 _MOST_NARROW = 2**31 - 1  # entries that 32-bit offsets can count

@@ -9,17 +9,17 @@ import scipy.sparse as sp
 
 from graphzoom.convert import is_frame
 from graphzoom.embedding import Embedding
-from graphzoom.encoding import KINDS, FeatureEncoding
 from graphzoom.errors import InputError, warn
 from graphzoom.graph import Graph, Matrix
-from graphzoom.io import headings
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.columns import given_kinds, kind_of, named_as_answers, repeating_labels
 from graphzoom.io.formats import Options, find_reader
-from graphzoom.io.frames import node_frame
 from graphzoom.io.source import parsing
-from graphzoom.io.table import Table, integer_ids, memory_table
 from graphzoom.names import as_names
+from graphzoom.tables import headings
+from graphzoom.tables.columns import given_kinds, kind_of, named_as_answers, repeating_labels
+from graphzoom.tables.encoding import KINDS, FeatureEncoding
+from graphzoom.tables.frames import node_frame
+from graphzoom.tables.table import Table, integer_ids, memory_table
 
 if TYPE_CHECKING:
     from graphzoom.labels import Labels

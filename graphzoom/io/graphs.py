@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from graphzoom.disk.graph import DiskGraph
-from graphzoom.edges import Column, edges_to_graph
+from graphzoom.convert.edges import Column, edges_to_graph
 from graphzoom.errors import InputError, check_choice
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
+from graphzoom.io.disk_graph import DiskGraph
 from graphzoom.io.features import Rules, add_features, encoded_as, read_features, reconsidered
 from graphzoom.io.formats import Options, find_reader
 from graphzoom.io.source import STANDARD_INPUT, as_source
 
 if TYPE_CHECKING:
-    from graphzoom.encoding import FeatureEncoding
     from graphzoom.labels import Labels
+    from graphzoom.tables.encoding import FeatureEncoding
 
 
 def read_graph(

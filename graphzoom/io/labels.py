@@ -5,15 +5,15 @@ import re
 import numpy as np
 
 from graphzoom.errors import InputError, warn
-from graphzoom.io import headings
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.columns import named_as_answers
 from graphzoom.io.formats import Options, find_reader
-from graphzoom.io.numbers import MISSING, NUMBER
 from graphzoom.io.source import as_source
-from graphzoom.io.table import Table
 from graphzoom.labels import Labels, from_pairs
 from graphzoom.names import lookalikes
+from graphzoom.tables import headings
+from graphzoom.tables.columns import named_as_answers
+from graphzoom.tables.numbers import MISSING, NUMBER
+from graphzoom.tables.table import Table
 
 _SPELLINGS = ("train training", "validation val valid validate dev", "test testing")
 _PARTS = {word: part for part, words in enumerate(_SPELLINGS) for word in words.split()}

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from graphzoom.errors import InputError
-from graphzoom.io.arrow import from_numpy
 from graphzoom.io.atomic import FilePath, atomic_path, check_writable
 from graphzoom.parallel import even_blocks, run, thread_count
+from graphzoom.tables.arrow import from_numpy
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 _BLOCK_CELLS = 1 << 19

@@ -15,8 +15,8 @@ from graphzoom.io.archive import get_names, open_arrays
 from graphzoom.io.atomic import FilePath, atomic_path, check_writable
 from graphzoom.io.delimited import read_counted, read_delimited
 from graphzoom.io.output import TABLE_SUFFIXES, check_suffix, format_rows, in_blocks, write_table
-from graphzoom.io.table import Table, integer_ids
 from graphzoom.parallel import even_blocks
+from graphzoom.tables.table import Table, integer_ids
 from graphzoom.workspace import check_disk, fits
 
 _WORD2VEC = (".txt", ".emb")

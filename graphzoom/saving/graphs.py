@@ -59,7 +59,7 @@ def restored_graph(state: Any) -> Graph:
     )
     if state["feature_encoding"] is not None:
         # It loads pyarrow, which graphs without a node table do not need.
-        from graphzoom.encoding import FeatureEncoding
+        from graphzoom.tables.encoding import FeatureEncoding
 
         graph.feature_encoding = FeatureEncoding.from_state(state["feature_encoding"])
         if graph.features is None or graph.features.shape[1] != graph.feature_encoding.width:

@@ -7,11 +7,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.adjacency import as_csr
+from graphzoom.convert.networks import from_networkx
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
-from graphzoom.io import headings
 from graphzoom.io.formats import Options
-from graphzoom.networks import from_networkx
+from graphzoom.tables import headings
 
 if TYPE_CHECKING:
     from graphzoom.labels import Labels

@@ -7,8 +7,8 @@ import networkx as nx
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
+from graphzoom.io.delimited.layout import check_separator
 from graphzoom.io.formats import Options
-from graphzoom.io.layout import check_separator
 from graphzoom.io.readers._shared import network_graph
 from graphzoom.io.source import parsing, read_lines
 

@@ -5,9 +5,9 @@ import pyarrow.ipc
 
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.formats import Options
-from graphzoom.io.frames import frame_file
-from graphzoom.io.table import Table
 from graphzoom.names import Named
+from graphzoom.tables.frames import frame_file
+from graphzoom.tables.table import Table
 
 
 def table(path: FilePath, content: str, options: Options, known: Named | None) -> Table:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from graphzoom.edges import list_edges
+from graphzoom.convert.edges import list_edges
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.delimited import Content, read_delimited, read_edge_pieces
+from graphzoom.io.delimited.reading import Content, read_delimited, read_edge_pieces
 from graphzoom.io.formats import Options
-from graphzoom.io.table import Table
 from graphzoom.names import Named
+from graphzoom.tables.table import Table
 
 
 def table(path: FilePath, content: Content, options: Options, known: Named | None) -> Table:

@@ -9,10 +9,10 @@ from pyarrow.parquet import ParquetFile
 
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.formats import Options
-from graphzoom.io.frames import edge_frame, frame_file
 from graphzoom.io.source import COMPRESSIONS, parsing
-from graphzoom.io.table import Table
 from graphzoom.names import Named
+from graphzoom.tables.frames import edge_frame, frame_file
+from graphzoom.tables.table import Table
 
 
 def table(path: FilePath, content: str, options: Options, known: Named | None) -> Table:

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphzoom as gz
-from graphzoom.io import numbering
+from graphzoom.convert import numbering
 
 ENDS = np.random.default_rng(0).integers(0, 300, (3000, 2)).tolist()
 

@@ -13,8 +13,8 @@ from scipy.sparse.csgraph import connected_components
 import graphzoom as gz
 from graphzoom import names
 from graphzoom.cli import main
-from graphzoom.disk import folder as container
 from graphzoom.disk import store_pieces, writing
+from graphzoom.io import folder as container
 from graphzoom.io.stored import write_state
 from graphzoom.summary import summarize
 

@@ -9,8 +9,9 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graphzoom.convert import numbering
 from graphzoom.errors import GraphZoomWarning, InputError
-from graphzoom.io import numbering, read_graph
+from graphzoom.io import read_graph
 
 
 def edges(graph):

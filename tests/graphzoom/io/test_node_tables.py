@@ -8,10 +8,10 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import graphzoom as gz
-from graphzoom.encoding import FeatureEncoding
 from graphzoom.features import reduce_features
 from graphzoom.io.stored import read_state, write_state
 from graphzoom.labels import Labels, Split
+from graphzoom.tables.encoding import FeatureEncoding
 
 pytestmark = pytest.mark.filterwarnings("error::graphzoom.errors.GraphZoomWarning")
 

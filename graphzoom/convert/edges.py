@@ -9,15 +9,15 @@ import pyarrow as pa
 import scipy.sparse as sp
 
 from graphzoom.adjacency import as_csr, simplify
+from graphzoom.convert.numbering import Numbering, number_nodes, number_sides
+from graphzoom.convert.relations import are_relations, part_edges
 from graphzoom.errors import InputError, warn
 from graphzoom.graph import Graph, edge_remarks
-from graphzoom.io import headings
-from graphzoom.io.arrow import to_numpy
-from graphzoom.io.numbering import Numbering, number_nodes, number_sides
-from graphzoom.io.table import Table
 from graphzoom.names import lookalikes
 from graphzoom.parallel import even_blocks
-from graphzoom.relations import are_relations, part_edges
+from graphzoom.tables import headings
+from graphzoom.tables.arrow import to_numpy
+from graphzoom.tables.table import Table
 
 Column: TypeAlias = str | int | None
 

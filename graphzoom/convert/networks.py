@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from graphzoom.convert.relations import are_relations, part_edges
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
-from graphzoom.io import headings
-from graphzoom.relations import are_relations, part_edges
+from graphzoom.tables import headings
 
 
 def from_networkx(

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import scipy.sparse as sp
 
+from graphzoom.convert.networks import from_geometric, from_networkx
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
-from graphzoom.networks import from_geometric, from_networkx
 
 if TYPE_CHECKING:
-    from graphzoom.encoding import FeatureEncoding
-    from graphzoom.io.table import Table
     from graphzoom.labels import Labels
+    from graphzoom.tables.encoding import FeatureEncoding
+    from graphzoom.tables.table import Table
 
 
 def as_graph(
@@ -70,7 +70,7 @@ def as_graph(
     elif not columns_chosen and weight is None and not relation and _is_adjacency(data):
         graph = Graph(data, nodes=data.index if hasattr(data, "iloc") else None)
     else:
-        from graphzoom.edges import edges_to_graph
+        from graphzoom.convert.edges import edges_to_graph
 
         graph, from_edges = (
             edges_to_graph(_edge_table(data), source, target, weight, bipartite, relation),
@@ -118,8 +118,8 @@ def _is_adjacency(data: Any) -> bool:
 
 
 def _edge_table(data: Any) -> "Table":
-    from graphzoom.io.frames import edge_frame
-    from graphzoom.io.table import memory_table
+    from graphzoom.tables.frames import edge_frame
+    from graphzoom.tables.table import memory_table
 
     origin = "the edge table"
     if is_frame(data):

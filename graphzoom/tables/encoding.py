@@ -14,7 +14,7 @@ import scipy.sparse as sp
 
 from graphzoom.errors import InputError
 from graphzoom.graph import Matrix
-from graphzoom.io.table import Table
+from graphzoom.tables.table import Table
 
 KINDS = ("number", "date", "category", "text")
 BAD_NUMBER = "correct it, or give the column's kind with --column NAME=category, text or skip (columns=)"

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from graphzoom.errors import InputError
-from graphzoom.io import headings
-from graphzoom.io.arrow import to_numpy
 from graphzoom.names import Named
+from graphzoom.tables import headings
+from graphzoom.tables.arrow import to_numpy
 
 if TYPE_CHECKING:
-    from graphzoom.io.table import Table
+    from graphzoom.tables.table import Table
 
 _SAMPLE_ROWS = 10_000
 _SEARCHED_COLUMNS = 50

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.disk.folder import Entry, Folder
 from graphzoom.errors import check_integer, check_number
 from graphzoom.graph import Graph, Matrix, with_data
 from graphzoom.io.atomic import FilePath
+from graphzoom.io.folder import Entry, Folder
 from graphzoom.parallel import even_blocks
 
 if TYPE_CHECKING:
-    from graphzoom.encoding import FeatureEncoding
-    from graphzoom.io.table import Table
+    from graphzoom.tables.encoding import FeatureEncoding
+    from graphzoom.tables.table import Table
 
 
 class DiskGraph(Graph):
@@ -124,7 +124,7 @@ class DiskGraph(Graph):
         if (state := self._parts["feature_encoding"]) is None:
             return None
         # It loads pyarrow, which graphs without a node table do not need.
-        from graphzoom.encoding import FeatureEncoding
+        from graphzoom.tables.encoding import FeatureEncoding
 
         with self._stored.blamed():
             return FeatureEncoding.from_state(state)
@@ -135,7 +135,7 @@ class DiskGraph(Graph):
             return None
         import pyarrow as pa
 
-        from graphzoom.io.table import Table
+        from graphzoom.tables.table import Table
 
         with self._stored.blamed():
             cells = pa.ipc.open_stream(pa.py_buffer(self._stored.array(entry["cells"]))).read_all()

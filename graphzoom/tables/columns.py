@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphzoom.encoding import BAD_NUMBER
 from graphzoom.errors import check_choice
-from graphzoom.io import headings
-from graphzoom.io.arrow import from_numpy, to_numpy
-from graphzoom.io.numbers import MISSING
-from graphzoom.io.table import Table
+from graphzoom.tables import headings
+from graphzoom.tables.arrow import from_numpy, to_numpy
+from graphzoom.tables.encoding import BAD_NUMBER
+from graphzoom.tables.numbers import MISSING
+from graphzoom.tables.table import Table
 
 if TYPE_CHECKING:
     from graphzoom.labels import Labels

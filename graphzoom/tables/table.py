@@ -13,12 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphzoom.errors import InputError
-from graphzoom.io import headings
-from graphzoom.io.arrow import first_true, from_numpy, to_numpy
-from graphzoom.io.node_column import find_node_column
-from graphzoom.io.numbers import MISSING, may_group_thousands, plain_numbers
 from graphzoom.names import Named
 from graphzoom.parallel import run
+from graphzoom.tables import headings
+from graphzoom.tables.arrow import first_true, from_numpy, to_numpy
+from graphzoom.tables.node_column import find_node_column
+from graphzoom.tables.numbers import MISSING, may_group_thousands, plain_numbers
 
 
 @dataclass

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from graphzoom.errors import InputError
-from graphzoom.io.arrow import from_numpy, to_numpy
 from graphzoom.jit import inline, kernel, scramble
 from graphzoom.linalg.lanes import prefetch
 from graphzoom.parallel import even_blocks, run, run_kernel
+from graphzoom.tables.arrow import from_numpy, to_numpy
 
 
 class Numbering(NamedTuple):

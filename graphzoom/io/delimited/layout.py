@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from graphzoom.errors import InputError
-from graphzoom.io.headings import is_usual
-from graphzoom.io.numbers import MISSING, NUMBER
+from graphzoom.tables.headings import is_usual
+from graphzoom.tables.numbers import MISSING, NUMBER
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
 _LONGEST_TITLE = 10

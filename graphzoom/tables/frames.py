@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphzoom.errors import InputError
-from graphzoom.io.arrow import from_numpy
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.source import parsing, read_bytes
-from graphzoom.io.table import Table, memory_table
 from graphzoom.names import Named
+from graphzoom.tables.arrow import from_numpy
+from graphzoom.tables.table import Table, memory_table
 
 
 def edge_frame(origin: str, frame: Any) -> Table:

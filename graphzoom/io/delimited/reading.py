@@ -18,14 +18,15 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from graphzoom.errors import InputError, warn
-from graphzoom.io import headings, layout
-from graphzoom.io.arrow import first_true
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.numbers import MISSING
+from graphzoom.io.delimited import layout
 from graphzoom.io.source import read_utf8, utf8_pieces
-from graphzoom.io.table import Table
 from graphzoom.names import Named
 from graphzoom.parallel import thread_count
+from graphzoom.tables import headings
+from graphzoom.tables.arrow import first_true
+from graphzoom.tables.numbers import MISSING
+from graphzoom.tables.table import Table
 
 Content: TypeAlias = Literal["edges", "labels", "numbers", "mixed"]
 

@@ -1,0 +1,5 @@
+"""Turns what is in memory into a `Graph`: matrices, other libraries' graphs, and tables of edges or nodes."""
+
+from graphzoom.convert.graphs import as_graph, is_frame
+
+__all__ = ["as_graph", "is_frame"]

@@ -1,0 +1,1 @@
+"""Columns of cells, from a file or from memory, and what they hold: names, numbers, dates or text."""
