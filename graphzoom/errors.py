@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from numbers import Integral, Real
 from types import FrameType
 
-_PACKAGES = ("graphzoom", "embedders", "classifiers")
+PACKAGES = ("graphzoom", "embedders", "classifiers")
 
 
 class InputError(ValueError):
@@ -23,7 +23,7 @@ def warn(message: str) -> None:
     """Issue a `GraphZoomWarning` that points at the user's own line, however deep the call."""
     frame: FrameType | None = sys._getframe()
     depth = 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _PACKAGES:
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in PACKAGES:
         frame, depth = frame.f_back, depth + 1
     warnings.warn(message, GraphZoomWarning, stacklevel=depth)
 

@@ -1,24 +1,71 @@
-"""The one way in which kernels are compiled, and the random numbers that they draw.
+"""The one way in which kernels are compiled, and the random numbers that they draw."""
 
-numba's disk cache does not notice a change in a callee from another file. After editing this file or
-`linalg/lanes.py`, run `make clean`.
-"""
-
+import hashlib
+import inspect
+import logging
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 
 import numba
 import numpy as np
+from numba.core import event
 
-# Kernels are serial and release the GIL: `graphzoom.parallel` runs them side by side.
-kernel: Callable[..., Any] = numba.njit(nogil=True, cache=True, error_model="numpy")
+from graphzoom.errors import PACKAGES
+
+
+def kernel(function: Any, **options: Any) -> Any:
+    """Compile on first use. Kernels are serial and release the GIL, so that threads can run them together."""
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    name = function.__qualname__
+    # numba names its cache files after the function, and would not notice a changed callee in another file.
+    # It raises RuntimeError where no folder is writable; then each run compiles for itself.
+    with suppress(RuntimeError, OSError):
+        function.__qualname__ = f"{name}-{_digest(function.__module__)}"
+        dispatcher.enable_caching()
+    function.__qualname__ = name
+    return dispatcher
+
 
 # For sums that may be reordered to fill vector registers. NaN and infinity keep their meaning.
-vector_kernel: Callable[..., Any] = numba.njit(
-    nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"}
-)
-
+vector_kernel: Callable[..., Any] = partial(kernel, fastmath={"reassoc", "contract"})
 inline: Callable[..., Any] = numba.njit(inline="always", error_model="numpy")
+
+
+@cache
+def _digest(name: str) -> str:
+    """Stands for the source of a module, and of all the modules that it imports compiled functions from."""
+    module = sys.modules[name]
+    taken = [each for each in vars(module).values() if type(each).__module__.startswith("numba.")]
+    homes = {each.__wrapped__.__module__ for each in taken if hasattr(each, "__wrapped__")} | {__name__}
+    parts = [inspect.getsource(module), *map(_digest, sorted(homes - {name}))]
+    return hashlib.sha256("".join(parts).encode()).hexdigest()[:8]
+
+
+class _Notice(event.Listener):
+    """Explains the wait, once. numba sends no event for a kernel that it loads from its cache."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        compiling = started.data["dispatcher"]
+        if self.given or compiling.py_func.__module__.partition(".")[0] not in PACKAGES:
+            return
+        self.given = True
+        logging.getLogger("graphzoom").warning(
+            "Compiling the kernels that this job needs. %s",
+            "Later runs reuse them."
+            if compiling.stats.cache_path
+            else "To keep them for later runs, set NUMBA_CACHE_DIR to a writable folder.",
+        )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 @kernel
