@@ -6,15 +6,22 @@ from typing import NamedTuple, cast
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.graph import Graph, Matrix, dense, with_data
+from graphzoom.graph import Graph, Matrix, dense
 from graphzoom.linalg import gram, leading_subspace, product, times
 from graphzoom.linalg.dense import padded
-from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.svd import principal_axes
+from graphzoom.scaling import (
+    FEWEST_COUNTS,
+    column_use,
+    idf_weights,
+    inverse,
+    moments,
+    normed,
+    standardized,
+    tf_idf,
+)
 
 _SAMPLE = 1 << 16  # rows that tell the statistics well enough
-_FEWEST_COUNTS = 32  # fewer mostly-zero columns are categories or measurements, not a bag of words
-_CLIP = 5  # standard deviations
 
 
 class Scaling(NamedTuple):
@@ -38,8 +45,8 @@ class Scaling(NamedTuple):
         """Return float32 rows: dense if there are no counts or there is a basis, else CSR."""
         parts: list[Matrix] = [self._counts(features)] if len(self.counts) else []
         if len(self.numbers):
-            block = (dense(_columns(features, self.numbers)) - self.mean) * self.scale
-            parts.append(np.clip(block, -_CLIP, _CLIP, out=block) * np.float32(self.size))
+            block = standardized(dense(_columns(features, self.numbers)), self.mean, self.scale)
+            parts.append(np.multiply(block, np.float32(self.size), out=block))
         if self.basis is None:
             return parts[0] if len(parts) == 1 else sp.hstack(list(map(sp.csr_array, parts)), format="csr")
         bases = np.split(self.basis, [len(self.counts)]) if len(parts) == 2 else [self.basis]
@@ -50,11 +57,7 @@ class Scaling(NamedTuple):
 
     def _counts(self, features: Matrix) -> sp.csr_array:
         matrix = sp.csr_array(_columns(features, self.counts))
-        data = matrix.data
-        if self.idf is not None:
-            data = np.copysign(np.sqrt(np.abs(data)), data) * self.idf[matrix.indices]
-        totals = with_data(matrix, np.abs(data, dtype=float) ** self.norm).sum(axis=1) ** (1 / self.norm)
-        return with_data(matrix, data * np.repeat(inverse_power(totals, 1), np.diff(matrix.indptr)))
+        return normed(matrix if self.idf is None else tf_idf(matrix, self.idf), self.norm)
 
 
 def learn_scaling(
@@ -67,9 +70,9 @@ def learn_scaling(
     sample = features[:: -(-features.shape[0] // _SAMPLE)]
     used = sp.csr_array(sample)
     n = int(np.count_nonzero(np.diff(used.indptr))) or 1  # a row of zeros has no features
-    frequencies = np.bincount(used.indices, minlength=features.shape[1])
+    frequencies, units = column_use(used)
     sparse = 2 * frequencies < n
-    if np.count_nonzero(sparse) < _FEWEST_COUNTS:
+    if np.count_nonzero(sparse) < FEWEST_COUNTS:
         sparse[:] = False
     else:  # a common word is still a word
         sparse |= (frequencies < 0.95 * n) & (
@@ -78,11 +81,9 @@ def learn_scaling(
     columns, idf = np.flatnonzero(sparse), None
     if counts == "tf-idf":
         columns = columns[frequencies[columns] > 0] if frequencies[columns].any() else columns
-        # Dividing by the column's usual value makes its unit irrelevant.
-        usual = np.bincount(used.indices, np.abs(used.data), len(sparse)) / np.maximum(frequencies, 1)
-        idf = (inverse_power(usual, 0.5) * (1 + np.log((1 + n) / (1 + frequencies))))[columns].astype("f")
+        idf = idf_weights(frequencies, units, n)[columns].astype(np.float32)
     numbers = np.flatnonzero(~sparse)
-    mean, scale = _moments(dense(_columns(sample, numbers)).astype(float))
+    mean, scale = _moments(dense(_columns(sample, numbers)))
     size = 1 / np.sqrt(max(len(numbers), 1))
     scaling = Scaling(columns, idf, 1 if counts == "sum" else 2, numbers, mean, scale, size)
     if counts == "sum" and len(columns):
@@ -95,11 +96,11 @@ def learn_scaling(
 
 def _moments(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean of each column, and the factor that standardises it."""
-    lengths, mean, deviations = np.linalg.norm(block, axis=1), block.mean(axis=0), block.std(axis=0)
+    mean, deviations = moments(block)
+    lengths = np.sqrt(np.einsum("ij,ij->i", block, block, dtype=np.float64))
     if block.shape[1] > 1 and np.allclose(lengths[lengths > 0], 1, atol=1e-2):
         deviations = np.full_like(deviations, np.sqrt(np.mean(deviations**2)))
-    steady = deviations <= 1e-6 * np.abs(mean)
-    return mean.astype(np.float32), np.where(steady, 0, inverse_power(deviations, 1))
+    return mean, inverse(deviations)
 
 
 def _reduced(scaling: Scaling, sample: Matrix, width: int, rng: np.random.Generator) -> Scaling:

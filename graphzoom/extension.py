@@ -16,7 +16,8 @@ from graphzoom.embedding import Embedding
 from graphzoom.errors import GraphZoomWarning, InputError, warn
 from graphzoom.graph import Graph, Matrix
 from graphzoom.names import as_names
-from graphzoom.placement import Placer, present
+from graphzoom.placement import Placer
+from graphzoom.scaling import present
 
 _NAMED = 10  # nodes in a message
 
@@ -87,7 +88,7 @@ def edgeless(names: Any) -> Graph:
 def _names_of(features: Any) -> Any:
     if is_frame(features):
         # Tables load pyarrow, which matrices do not need.
-        from graphzoom.io.frames import node_frame
+        from graphzoom.tables.frames import node_frame
 
         table = node_frame("the feature table", features)
         return table.distinct_names(table.node_column)

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import dijkstra
 
-from graphzoom.features import mostly_zero
+from graphzoom import scaling
 from graphzoom.graph import Graph, Matrix, dense, with_data
 from graphzoom.linalg import gram, product, times, unit_rows
 from graphzoom.parallel import run_blas
@@ -16,7 +16,6 @@ _SHARE = 16  # features have more to learn, so their map takes one node in so ma
 _FEATURE_VOTES = 1.5  # a node's own features count as this many neighbours
 _SWEEPS = 3
 _RIDGE = 0.1
-_CLIP = 5  # standard deviations
 
 
 class Placer:
@@ -83,7 +82,7 @@ class Placer:
         features = self.graph.features
         if features is None:
             return None
-        rows = _sample(present(features), max(_SAMPLE, len(self.vectors) // _SHARE))
+        rows = _sample(scaling.present(features), max(_SAMPLE, len(self.vectors) // _SHARE))
         return FeatureMap(features[rows], self.vectors[rows]) if len(rows) > 1 else None
 
 
@@ -97,18 +96,14 @@ class FeatureMap:
 
     def __init__(self, features: Matrix, vectors: np.ndarray) -> None:
         n = len(vectors)
-        self._sparse = mostly_zero(features)
+        self._sparse = scaling.mostly_zero(features)
         if self._sparse:
-            features = sp.csr_array(features)
-            counts = np.bincount(features.indices, minlength=features.shape[1])
-            sums = np.bincount(features.indices, np.abs(features.data), len(counts))
-            # Each column loses its unit, and rare ones count more. Unused ones go to a spare first column.
-            self._scale = _ratio(counts, sums) * (1 + np.log((1 + n) / (1 + counts)))
-            self._columns = (np.cumsum(counts > 0) * (counts > 0)).astype(np.int32)
+            uses, units = scaling.column_use(sp.csr_array(features))
+            self._columns = np.flatnonzero(uses)
+            self._scale = scaling.idf_weights(uses, units, n)[self._columns]
         else:
-            features = dense(features)
-            self._shift = features.mean(axis=0, dtype=np.float64)
-            self._scale = _ratio(1, features.std(axis=0, dtype=np.float64))
+            self._shift, deviations = scaling.moments(features)
+            self._scale = scaling.inverse(deviations)
         rows = self._rows(features)
         self._mean = vectors.mean(axis=0)
         self._longest = np.float32(_lengths(vectors).max())
@@ -133,22 +128,14 @@ class FeatureMap:
         rows = self._rows(features)
         vectors = times(self._summed(rows) - self._centre, self._weights) + self._mean
         factors = np.minimum(_ratio(self._longest, _lengths(vectors)), 1)
-        return vectors * (factors * present(rows if self._sparse else features)).astype(np.float32)[:, None]
+        factors *= scaling.present(rows if self._sparse else features)
+        return vectors * factors.astype(np.float32)[:, None]
 
     def _rows(self, features: Matrix) -> Matrix:
         """Unit rows of weighted counts, or standardised columns."""
-        if not self._sparse:
-            block = dense(features)
-            return np.clip((block - self._shift) * self._scale, -_CLIP, _CLIP).astype(np.float32)
-        matrix = sp.csr_array(features)
-        data = matrix.data * self._scale[matrix.indices]
-        data *= np.repeat(_ratio(1, np.sqrt(with_data(matrix, data**2).sum(axis=1))), np.diff(matrix.indptr))
-        shape = (matrix.shape[0], self._columns.max() + 1)
-        rows = sp.csr_array(
-            (data.astype(np.float32), self._columns[matrix.indices], matrix.indptr.copy()), shape
-        )
-        rows.eliminate_zeros()
-        return rows
+        if self._sparse:
+            return scaling.normed(scaling.tf_idf(sp.csr_array(features)[:, self._columns], self._scale))
+        return scaling.standardized(dense(features), self._shift, self._scale)
 
     def _summed(self, rows: Matrix) -> np.ndarray:
         return times(rows, self._sums) if isinstance(rows, np.ndarray) else product(rows, self._sums)
@@ -159,12 +146,6 @@ def _sample(usable: np.ndarray, most: int) -> np.ndarray:
     rows = np.flatnonzero(usable)
     size = min(len(rows), most)
     return rows[np.arange(size) * len(rows) // max(size, 1)]
-
-
-def present(features: Matrix) -> np.ndarray:
-    """Which rows have features. In a single column, 0 is more likely a value than a gap."""
-    filled = features.any(axis=1) if isinstance(features, np.ndarray) else np.diff(features.indptr) > 0
-    return filled | (features.shape[1] == 1)
 
 
 def _damped(edges: sp.csr_array, counts: np.ndarray, kept: np.ndarray | None = None) -> sp.csr_array:

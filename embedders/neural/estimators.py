@@ -7,8 +7,8 @@ from sklearn.base import BaseEstimator
 
 from embedders.factorization import AutoEmbedder
 from graphzoom.errors import InputError, check_choice, check_integer, check_number, require_extra
-from graphzoom.features import mostly_zero
 from graphzoom.graph import Graph
+from graphzoom.scaling import mostly_zero
 
 if TYPE_CHECKING:
     from embedders.neural.dgi import Infomax

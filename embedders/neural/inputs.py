@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 import torch
-from sklearn.preprocessing import normalize
 
 from embedders.neural.projection import project
 from graphzoom.errors import InputError
-from graphzoom.graph import Matrix, with_data
+from graphzoom.graph import Matrix, dense, with_data
 from graphzoom.neural import Sparse
+from graphzoom.scaling import inverse, moments, normed
 
 _DENSE = 0.25  # from this share of non-zeros, a dense matrix is both smaller and faster
 
@@ -43,10 +43,8 @@ class Scaler:
         scaler = cls(2 if counts else None, np.zeros(features.shape[1]), np.ones(features.shape[1]))
         rows = scaler._rows(features)
         if center or not counts:
-            scaler.mean = rows.mean(axis=0)
-        if not counts:
-            variance = (rows * rows).mean(axis=0) - scaler.mean**2
-            scaler.scale = 1 / np.sqrt(np.where(variance > 1e-13 * scaler.mean**2, variance, np.inf))
+            scaler.mean, deviations = moments(rows)
+            scaler.scale = scaler.scale if counts else inverse(deviations)
         return scaler, scaler._scaled(rows)
 
     def __call__(self, features: Matrix | None) -> "Inputs":
@@ -64,13 +62,11 @@ class Scaler:
         return Inputs(matrix, (self.mean * self.scale).astype(np.float32) if self.mean.any() else None)
 
     def _rows(self, features: Matrix) -> Matrix:
-        """Float64 rows, normalised if they are counts, in the form that suits their share of zeros."""
-        dense = isinstance(features, np.ndarray)
-        filled = np.count_nonzero(features if dense else features.data) / math.prod(features.shape)
-        if filled > _DENSE and not isinstance(features, np.ndarray):
-            features = features.toarray()
-        matrix = (features if filled > _DENSE else sp.csr_array(features)).astype(np.float64)
-        return normalize(matrix, f"l{self.norm}", copy=False) if self.norm else matrix
+        """The rows, normalised if they are counts, in the form that suits their share of zeros."""
+        values = features if isinstance(features, np.ndarray) else features.data
+        full = np.count_nonzero(values) > _DENSE * math.prod(features.shape)
+        rows = normed(sp.csr_array(features), self.norm) if self.norm else features
+        return dense(rows) if full else sp.csr_array(rows)
 
 
 class Inputs:
@@ -97,8 +93,8 @@ class Batch:
     @cached_property
     def _moved(self) -> torch.Tensor | Sparse:
         matrix = self.inputs.matrix[self.rows]
-        dense = isinstance(matrix, np.ndarray)
-        return torch.from_numpy(matrix).to(self.device) if dense else Sparse(matrix, self.device)
+        full = isinstance(matrix, np.ndarray)
+        return torch.from_numpy(matrix).to(self.device) if full else Sparse(matrix, self.device)
 
     def __matmul__(self, weights: torch.Tensor) -> torch.Tensor:
         offset = weights.new_zeros(weights.shape[1]) if self.shift is None else -self.shift @ weights

@@ -46,7 +46,9 @@ class CoarseGraph(Graph):
         if self._finer.features is None:
             return None
         shares = (self._finer.sizes / self.sizes[self._assignment]).astype(np.float32)
-        return membership(self._assignment, shares) @ self._finer.features
+        means = membership(self._assignment, shares) @ self._finer.features
+        # SciPy would sort them in place at some later call, and so change the order of sums.
+        return means if isinstance(means, np.ndarray) else means.sorted_indices()
 
 
 class Hierarchy:
