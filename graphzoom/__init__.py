@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from graphzoom.coarsening import Hierarchy as Hierarchy
     from graphzoom.coarsening import coarsen as coarsen
     from graphzoom.comparison import compare as compare
+    from graphzoom.config import resources as resources
     from graphzoom.convert import as_graph as as_graph
     from graphzoom.disk import store_graph as store_graph
     from graphzoom.embedding import Embedding as Embedding
+    from graphzoom.embedding import read_embedding as read_embedding
     from graphzoom.errors import GraphZoomWarning as GraphZoomWarning
     from graphzoom.errors import InputError as InputError
     from graphzoom.evaluation import evaluate as evaluate
@@ -19,7 +21,6 @@ if TYPE_CHECKING:
     from graphzoom.evaluation.protocols import evaluate_head as evaluate_head
     from graphzoom.fusion import fuse as fuse
     from graphzoom.graph import Graph as Graph
-    from graphzoom.io import read_embedding as read_embedding
     from graphzoom.io import read_graph as read_graph
     from graphzoom.io import read_labels as read_labels
     from graphzoom.pipeline import GraphZoom as GraphZoom
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from graphzoom.propagation import personalized_pagerank as personalized_pagerank
     from graphzoom.refinement import refine as refine
     from graphzoom.testing import check_embedder as check_embedder
-    from graphzoom.workspace import resources as resources
 
 # Names load on first use, so that `graphzoom --help` does not wait for numba and scikit-learn.
 _HOMES = {
@@ -48,11 +48,11 @@ _HOMES = {
     "load_head": "classification.heads",
     "personalized_pagerank": "propagation",
     "plot": "plotting",
-    "read_embedding": "io",
+    "read_embedding": "embedding",
     "read_graph": "io",
     "read_labels": "io",
     "refine": "refinement",
-    "resources": "workspace",
+    "resources": "config",
     "store_graph": "disk",
 }
 __all__ = list(_HOMES)

@@ -224,7 +224,8 @@ class GraphZoom(BaseEstimator):
             return self._hierarchy(as_graph(graph), self._fusion(refiner), coarsener, depth)
 
     def _keep(self, graph: Graph, hierarchy: Hierarchy, vectors: np.ndarray) -> None:
-        self.graph_, self.hierarchy_, self.embedding_ = graph, hierarchy, Embedding(graph.nodes, vectors)
+        self.graph_, self.hierarchy_ = graph, hierarchy
+        self.embedding_ = Embedding.unchecked(np.array(graph.nodes), vectors)
         self._placer = Placer(graph, self.embedding_.vectors)
 
     def _parts(self) -> tuple[Embedder, Coarsener, Refiner | None]:

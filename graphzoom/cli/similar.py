@@ -24,6 +24,13 @@ from graphzoom.cli.output import Command, tell
     metavar="N",
     help="Matches per node.",
 )
+@click.option(
+    "--recall",
+    type=float,
+    default=1,
+    metavar="SHARE",
+    help="Save time on many nodes by finding only this share of the true matches.  [default: 1]",
+)
 @click.option("-o", "--output", metavar="FILE", help=".csv, .tsv or .parquet  [default: print]")
 @click.option("--exclude-neighbors", is_flag=True, help="Leave out the nodes that are linked already.")
 @click.option("--type", "node_type", metavar="TYPE", help="Return only nodes of this type.")
@@ -40,8 +47,8 @@ def similar(
       graphzoom similar vectors.npz alice bob -k 5
       graphzoom similar vectors.npz --graph edges.csv --exclude-neighbors -o suggestions.csv
     """
-    from graphzoom.io import read_embedding
-    from graphzoom.io.output import check_table_output, format_rows, in_blocks
+    from graphzoom.embedding import read_embedding
+    from graphzoom.io.output import as_text, check_table_output
 
     if source.path and not any(options[name] for name in ("exclude_neighbors", "node_type", "query_type")):
         raise click.UsageError("--graph has no effect without --exclude-neighbors, --type or --query-type")
@@ -61,7 +68,5 @@ def similar(
         click.echo(json.dumps({name: matches[name] for name in matches}))
     else:
         columns = matches.columns()
-        cells = list(columns.values())
-        click.echo("\t".join(columns))
-        for lines in in_blocks(lambda block: format_rows(cells, block, "\t"), len(cells[0]), len(cells)):
+        for lines in as_text(list(columns), list(columns.values()), "\t"):
             click.echo(lines, nl=False)

@@ -12,9 +12,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.convert.networks import from_geometric, from_networkx
-from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
+from graphzoom.names import Named
 
 if TYPE_CHECKING:
     from graphzoom.labels import Labels
@@ -77,7 +77,7 @@ def as_graph(
             True,
         )
     # A sparse dictionary-of-keys matrix is a mapping too.
-    named = isinstance(features, Mapping | Embedding) or hasattr(features, "iloc") or is_frame(features)
+    named = isinstance(features, Mapping | Named) or hasattr(features, "iloc") or is_frame(features)
     if features is not None and not from_edges and (sp.issparse(features) or not named):
         graph, features = graph.with_features(features), None
     if features is None and feature_encoding is None and not columns:

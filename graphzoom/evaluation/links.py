@@ -15,7 +15,8 @@ from graphzoom.evaluation.held_out import EdgeSplit, split_edges
 from graphzoom.jit import kernel
 from graphzoom.parallel import even_blocks, run, run_kernel, threads
 from graphzoom.pipeline import GraphZoom
-from graphzoom.search import inverse_lengths, linked
+from graphzoom.similar.direct import inverse_lengths
+from graphzoom.similar.tiles import linked
 from graphzoom.tabulate import tabulate
 
 

@@ -7,9 +7,8 @@ from graphzoom.lazy import exports
 if TYPE_CHECKING:
     from graphzoom.io.graphs import read_graph as read_graph
     from graphzoom.io.labels import read_labels as read_labels
-    from graphzoom.io.vectors import read_embedding as read_embedding
 
 # Names load on first use: vectors need no numba, and graphs no scikit-learn.
-_HOMES = {"read_embedding": "vectors", "read_graph": "graphs", "read_labels": "labels"}
+_HOMES = {"read_graph": "graphs", "read_labels": "labels"}
 __all__ = list(_HOMES)
 __getattr__, __dir__ = exports(__name__, _HOMES)

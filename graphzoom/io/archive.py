@@ -9,7 +9,6 @@ from tokenize import TokenError
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from graphzoom.errors import InputError
 from graphzoom.io.atomic import FilePath
@@ -56,6 +55,8 @@ def get_matrix(arrays: Mapping[str, np.ndarray], name: str) -> Any:
 
     The name "" stands for a file that is one matrix: a .npy file, or one from `scipy.sparse.save_npz`.
     """
+    import scipy.sparse as sp  # files of vectors need none
+
     prefix = name and f"{name}_"
     if f"{prefix}data" not in arrays or f"{prefix}shape" not in arrays:
         return next((arrays[key] for key in (name, f"{prefix}matrix") if key in arrays), None)

@@ -8,13 +8,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.convert import is_frame
-from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, warn
 from graphzoom.graph import Graph, Matrix
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.formats import Options, find_reader
 from graphzoom.io.source import parsing
-from graphzoom.names import as_names
+from graphzoom.names import Named, as_names
 from graphzoom.tables import headings
 from graphzoom.tables.columns import given_kinds, kind_of, named_as_answers, repeating_labels
 from graphzoom.tables.encoding import KINDS, FeatureEncoding
@@ -53,7 +52,7 @@ def read_features(graph: Graph, path: FilePath, encoding: str, from_edges: bool,
 
 def add_features(graph: Graph, features: Any, from_edges: bool, rules: Rules) -> Graph:
     """Return the graph with features held in memory. `from_edges`: the user did not choose the node order."""
-    if isinstance(features, Embedding):
+    if isinstance(features, Named) and hasattr(features, "vectors"):
         return _add_named(graph, features.nodes, features.vectors, "the features")
     if is_frame(features):
         return _add_table(graph, replace(node_frame("the feature table", features), known=graph), rules)

@@ -1,26 +1,29 @@
-"""Writes columns as CSV, TSV or Parquet."""
+"""Writes columns as CSV, TSV or Parquet. pyarrow loads only then, and not for the checks."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from graphzoom.errors import InputError
 from graphzoom.io.atomic import FilePath, atomic_path, check_writable
 from graphzoom.parallel import even_blocks, run, thread_count
-from graphzoom.tables.arrow import from_numpy
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 _BLOCK_CELLS = 1 << 19
+_TURNED_CELLS = 1 << 15  # of a matrix, which stay in cache while rows become columns
 _GROUP_ROWS, _GROUP_CELLS = 1 << 17, 1 << 23  # at most, in a Parquet row group
 # Cells that a reader would split, trim or take for a comment.
-_NEEDS_QUOTES = re.compile(r'[,;|"\t]|^[\s#%]|\s$')
+_NEEDS_QUOTES = re.compile(r'[,;|"]|^[ #%]| $')
+_SUSPECTS = ',;|" #%'
 
 
-def check_suffix(path: FilePath, suffixes: Sequence[str]) -> str:
+def check_suffix(path: FilePath, suffixes: Collection[str]) -> str:
     """Return the suffix in lower case if it is one of `suffixes`."""
     suffix = Path(path).suffix.lower()
     if suffix not in suffixes:
@@ -35,42 +38,76 @@ def check_table_output(path: FilePath) -> None:
 
 
 def write_table(path: FilePath, columns: dict[str, np.ndarray]) -> None:
-    """Write named columns of numbers or text, as a whole file or none."""
+    """Write named columns of numbers or text, as a whole file or none. A matrix x gives x_0, x_1, …"""
     suffix, values = check_suffix(path, TABLE_SUFFIXES), list(map(np.asarray, columns.values()))
+    names = []
+    for name, part in zip(columns, values, strict=True):
+        names += [name] if part.ndim == 1 else [f"{name}_{at}" for at in range(part.shape[1])]
     with atomic_path(path) as draft, draft.open("wb") as file:
         if suffix == ".parquet":
-            from pyarrow.parquet import ParquetWriter
+            _write_parquet(file, names, values)
+        else:
+            file.writelines(as_text(names, values, "," if suffix == ".csv" else "\t"))
 
-            schema = pa.schema(zip(columns, (from_numpy(part[:0]).type for part in values), strict=True))
-            # Floats neither repeat nor compress, so trying would only cost time.
-            with ParquetWriter(file, schema, use_dictionary=False, compression="none") as writer:
-                for block in even_blocks(len(values[0]), min(_GROUP_ROWS, _GROUP_CELLS // len(values))):
-                    writer.write_table(pa.Table.from_arrays(_cut(values, block), schema=schema))
-            return
-        sep = "," if suffix == ".csv" else "\t"
-        headings = [np.array([name], object) for name in columns]
-        file.write(format_rows(headings, slice(None), sep))
-        file.writelines(in_blocks(lambda block: format_rows(values, block, sep), len(values[0]), len(values)))
+
+def _write_parquet(file: IO[bytes], names: list[str], values: list[np.ndarray]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    schema = _cut(values, slice(0), names).schema
+    # Floats neither repeat nor compress, and nobody filters by their range, so trying would only cost time.
+    with ParquetWriter(
+        file, schema, use_dictionary=False, compression="none", write_statistics=names[:1]
+    ) as writer:
+        for block in even_blocks(len(values[0]), min(_GROUP_ROWS, _GROUP_CELLS // len(names))):
+            writer.write_table(_cut(values, block, names))
+
+
+def as_text(names: Sequence[str], values: Sequence[np.ndarray], sep: str) -> Iterator[bytes]:
+    """Yield a header, and then blocks of lines."""
+    yield format_rows([np.array([name], object) for name in names], slice(None), sep)
+    yield from in_blocks(lambda block: format_rows(values, block, sep), len(values[0]), len(names))
 
 
 def format_rows(columns: Sequence[np.ndarray], block: slice, sep: str) -> bytes:
     """Return lines of text. A float has the fewest digits that read back as the same value."""
-    texts = (str(cell) for part in columns if part.dtype.kind not in "iuf" for cell in part[block].tolist())
-    quoted = any(_NEEDS_QUOTES.search(text) or not text.isprintable() for text in texts)
+    import pyarrow as pa
+    import pyarrow.csv
+
+    quoted = any(_needs_quotes(part[block]) for part in columns if part.dtype.kind not in "iuf")
     options = pyarrow.csv.WriteOptions(
         include_header=False, delimiter=sep, quoting_style="needed" if quoted else "none"
     )
     sink = pa.BufferOutputStream()
-    pyarrow.csv.write_csv(pa.Table.from_arrays(_cut(columns, block), [""] * len(columns)), sink, options)
+    pyarrow.csv.write_csv(_cut(columns, block), sink, options)
     return sink.getvalue().to_pybytes()
 
 
 def in_blocks(lines: Callable[[slice], bytes], n_rows: int, width: int) -> Iterator[bytes]:
     """Yield `lines(block)` for all rows in order, formatting side by side and holding little in memory."""
-    blocks = even_blocks(n_rows, _BLOCK_CELLS // width)
+    blocks = even_blocks(n_rows, _BLOCK_CELLS // max(width, 1))
     for group in even_blocks(len(blocks), 4 * thread_count()):
         yield from run(lines, blocks[group])
 
 
-def _cut(columns: Sequence[np.ndarray], block: slice) -> list[pa.Array]:
-    return [from_numpy(column[block]) for column in columns]
+def _needs_quotes(column: np.ndarray) -> bool:
+    cells = list(map(str, column.tolist()))
+    if not (text := "".join(cells)).isprintable():
+        return True
+    return any(mark in text for mark in _SUSPECTS) and any(map(_NEEDS_QUOTES.search, cells))
+
+
+def _cut(columns: Sequence[np.ndarray], block: slice, names: list[str] | None = None) -> "pa.Table":
+    import pyarrow as pa
+
+    from graphzoom.tables.arrow import from_numpy
+
+    parts = [each for part in columns for each in ([part[block]] if part.ndim == 1 else _turned(part[block]))]
+    return pa.Table.from_arrays(list(map(from_numpy, parts)), names or [""] * len(parts))
+
+
+def _turned(matrix: np.ndarray) -> np.ndarray:
+    """A contiguous `matrix.T`."""
+    turned = np.empty(matrix.shape[::-1], matrix.dtype)
+    for rows in even_blocks(len(matrix), max(_TURNED_CELLS // max(len(turned), 1), 32)):
+        turned[:, rows] = matrix[rows].T
+    return turned

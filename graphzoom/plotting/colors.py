@@ -13,7 +13,7 @@ from graphzoom.errors import InputError, warn
 from graphzoom.graph import Graph
 from graphzoom.labels import as_labels
 from graphzoom.parts import resolve
-from graphzoom.similar import places_in
+from graphzoom.similar.matches import places_in
 
 # Tableau's strong colours and then its light ones, without the greys.
 _STRONG = "#1f77b4 #ff7f0e #2ca02c #d62728 #9467bd #8c564b #e377c2 #bcbd22 #17becf"
@@ -85,7 +85,7 @@ def by_labels(embedding: Embedding, labels: Any) -> Coloring:
 def by_clusters(embedding: Embedding, source: Any, rng: np.random.Generator) -> Coloring:
     """Colours, used in turn, for the coarsest level of a `Hierarchy`, or for a graph's large clusters."""
     graph = source.finest if isinstance(source, Hierarchy) else as_graph(source)
-    places = places_in(embedding, graph)
+    places = places_in(embedding.nodes, graph)
     clusters = source.clusters() if isinstance(source, Hierarchy) else _large_clusters(graph, rng)
     clusters = np.where(places >= 0, clusters[places], -1)
     names = np.array([*(f"cluster {at}" for at in range(clusters.max() + 1)), ""], object)

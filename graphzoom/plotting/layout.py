@@ -13,10 +13,12 @@ from graphzoom.jit import below, draw, fraction, kernel, kernel_seed, stream
 from graphzoom.linalg import gram, times
 from graphzoom.linalg.svd import principal_axes
 from graphzoom.parallel import even_blocks, run_kernel
-from graphzoom.search import nearest
+from graphzoom.similar.cells import nearest
+from graphzoom.similar.direct import Search
 
 _SAMPLE = 15_000
 _NEIGHBORS, _ANCHORS = 15, 5  # of a sampled row, and of any other
+_RECALL = 0.9  # of those neighbours, where finding all would be slow
 _EPOCHS, _SETTLING_EPOCHS = 400, 20
 _REPULSIONS = 5  # per attraction
 _FINAL_REPULSION = 5.0
@@ -49,7 +51,7 @@ def _links(
     vectors: np.ndarray, scales: np.ndarray, rows: np.ndarray, sample: np.ndarray, k: int
 ) -> sp.csr_array:
     """(rows, sample) each row's nearest sampled rows, the nearest first, with the weight 1 / rank."""
-    matches = nearest(vectors, scales, rows, sample, k)[0]
+    matches = nearest(Search(vectors, scales, rows, sample, k), _RECALL)[0]
     found = matches >= 0
     weights = 1 / (1 + np.nonzero(found)[1])
     indptr = np.r_[0, np.cumsum(found.sum(axis=1))]

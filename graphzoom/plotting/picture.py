@@ -14,7 +14,7 @@ from graphzoom.parallel import threads
 from graphzoom.plotting import colors
 from graphzoom.plotting.formats import check_picture
 from graphzoom.plotting.layout import lay_out
-from graphzoom.similar import directions
+from graphzoom.similar.matches import directions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -89,7 +89,7 @@ def plot(
     layout_rng, cluster_rng = np.random.default_rng(seed).spawn(2)
     embedding = as_embedding(vectors)
     with threads(n_jobs):
-        scales = directions(embedding)
+        scales = directions(embedding.nodes, embedding.vectors)
         if not scales.any():
             raise InputError("there is nothing to draw: no node has a vector other than zero")
         if labels is not None:

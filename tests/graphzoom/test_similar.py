@@ -1,4 +1,7 @@
 import json
+import subprocess
+import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +13,36 @@ from hypothesis import strategies as st
 from sklearn.neighbors import NearestNeighbors
 
 import graphzoom as gz
-from graphzoom import search
 from graphzoom.cli import main
+from graphzoom.similar import cells, tiles
+from graphzoom.similar import matches as entrance
 
+WAYS = {
+    "direct": [(entrance, "_FEW_QUERIES", 10**9)],
+    "tiles": [
+        (entrance, "_FEW_PAIRS", 0),
+        (entrance, "_FEW_QUERIES", 0),
+        (tiles, "TILE", 40),
+        (tiles, "_STRIP", 2),
+    ],
+}
+WAYS["cells"] = [
+    *WAYS["tiles"],
+    (cells, "TILE", 16),
+    (cells, "_COST", 0),
+    (cells, "_may_pay", lambda *_: True),
+]
 X = np.random.default_rng(0).normal(size=(1300, 24)) * np.logspace(-30, 30, 1300)[:, None]
 FAN = gz.Embedding("abcd", [[1, 0], [3, 4], [0, 2], [-1, 0]])
+
+
+@contextmanager
+def searching(way):
+    """Send small searches the way of large ones."""
+    with pytest.MonkeyPatch.context() as patch:
+        for setting in WAYS[way]:
+            patch.setattr(*setting)
+        yield
 
 
 def test_one_name():
@@ -29,28 +57,60 @@ def test_one_name():
     assert gz.Embedding([(0, 0), (0, 1)], [[1], [1]]).most_similar((0, 0)) == [("(0, 1)", 1)]
 
 
-def test_all_nodes_match_sklearn_at_any_length_and_thread_count():
+@pytest.mark.parametrize("way", WAYS)
+def test_all_nodes_match_sklearn_at_any_length_and_thread_count(way):
     embedding = gz.Embedding(range(1300), X)
     units = X / np.linalg.norm(X, axis=1, keepdims=True)
     distances, rows = NearestNeighbors(n_neighbors=7, metric="cosine").fit(units).kneighbors()
-    one, four = (embedding.most_similar(k=7, n_jobs=count) for count in (1, 4))
+    with searching(way):
+        one, four = (embedding.most_similar(k=7, n_jobs=count) for count in (1, 4))
+        half = embedding.most_similar(range(1, 1300, 2), 7)
     assert np.array_equal(one.rows, rows) and np.allclose(one.similarities, 1 - distances, atol=1e-6)
     assert np.array_equal(four.rows, rows) and np.array_equal(one.similarities, four.similarities)
-    assert np.array_equal(embedding.most_similar(range(1, 1300, 2), 7).rows, rows[1::2])
+    assert np.array_equal(half.rows, rows[1::2])
+
+
+@pytest.mark.parametrize("width", [2, 5])
+def test_cells_that_are_skipped_hold_no_match(width):
+    embedding = gz.Embedding(range(1300), X[:, :width])
+    with searching("cells"):
+        found = embedding.most_similar()
+    with searching("direct"):
+        assert np.allclose(found.similarities, embedding.most_similar().similarities, atol=1e-6, rtol=0)
+
+
+@pytest.mark.parametrize("recall", [0.5, 0.9])
+def test_a_lower_recall_is_met_and_repeatable(recall):
+    embedding = gz.Embedding(range(1300), X)
+    with searching("cells"):
+        one, four = (embedding.most_similar(recall=recall, n_jobs=count) for count in (1, 4))
+        assert (embedding.most_similar(k=200, recall=recall).rows >= 0).all()
+    assert (
+        recall <= (one.rows[:, :, None] == embedding.most_similar().rows[:, None]).any(axis=2).mean() < 0.99
+    )
+    assert np.array_equal(one.rows, four.rows)
+    units = X / np.linalg.norm(X, axis=1, keepdims=True)
+    assert np.allclose(one.similarities, np.vecdot(units[:, None], units[one.rows]), atol=1e-6)
+
+
+def test_vectors_that_were_changed_in_place_are_searched_as_they_are():
+    embedding = gz.Embedding("abc", [[1, 0], [1, 1], [0, 1]])
+    embedding.most_similar("a")
+    embedding.vectors[2] = 50, 0
+    assert embedding.most_similar("a", 1) == [("c", pytest.approx(1))]
 
 
 @pytest.mark.filterwarnings("ignore:nodes with a zero vector")
+@pytest.mark.parametrize("way", WAYS)
 @given(st.integers(2, 90), st.integers(1, 100), st.booleans(), st.booleans(), st.integers(0, 99))
-def test_ties_zeros_types_and_neighbours_against_sorting(random_graph, n, k, typed, excluding, seed):
+def test_ties_zeros_types_and_neighbours_against_sorting(random_graph, way, n, k, typed, excluding, seed):
     rng = np.random.default_rng(seed)
     axes = np.r_[np.eye(3), -np.eye(3), np.zeros((1, 3))][rng.integers(7, size=n)]
     types = np.resize(["user", "item"], n)
     adjacency, order = random_graph(n, 0.3, seed).adjacency, rng.permutation(n)
     graph = gz.Graph(adjacency[order][:, order], nodes=order, node_types=types[order])
     settings = {"graph": graph, "node_type": "item" if typed else None, "exclude_neighbors": excluding}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search, "_TILE", 40)
-        patch.setattr(search, "_STRIP", 2)
+    with searching(way):
         matches = gz.Embedding(range(n), 2 * axes).most_similar(k=k, **settings)
     allowed = np.outer(axes.any(axis=1), axes.any(axis=1) & ((types == "item") | (not typed)))
     allowed &= ~np.eye(n, dtype=bool) & ((adjacency.toarray() == 0) | (not excluding))
@@ -80,6 +140,7 @@ def test_refusals(build):
     for settings, message in [
         ({"name": "e"}, "^there is no node named 'e'"),
         ({"k": 0}, "k must"),
+        ({"recall": 95}, "recall"),
         ({"exclude_neighbors": True}, "--graph"),
         ({"graph": graph, "node_type": "u"}, "--bipartite"),
         ({"graph": typed, "node_type": "x"}, "'i', 'u'"),
@@ -121,6 +182,14 @@ class TestCommand:
 
     def run(self, command, *more):
         return CliRunner().invoke(main, [*command.split(), *more], catch_exceptions=False)
+
+    def test_a_few_names_load_no_large_library(self):
+        FAN.save("v.npz")
+        script = "import sys, graphzoom.cli as cli; cli.main(standalone_mode=False); print(*sys.modules)"
+        words = subprocess.check_output(
+            [sys.executable, "-c", script, "similar", "v.npz", "a"], text=True
+        ).split()
+        assert words[4:7] == ["a", "1", "b"] and not {"numba", "scipy", "sklearn", "pandas"} & set(words)
 
     def test_recommendations(self):
         Path("buys.csv").write_text("user_id,item_id\n1,1\n1,2\n2,2\n2,3\n3,3\n")

@@ -4,9 +4,8 @@ import numpy as np
 
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.formats import Options
-from graphzoom.io.vectors import read_embedding
+from graphzoom.io.vectors import read_vectors
 
 
 def features(path: FilePath, options: Options) -> tuple[np.ndarray, np.ndarray]:
-    embedding = read_embedding(path)
-    return embedding.nodes, embedding.vectors
+    return read_vectors(path)

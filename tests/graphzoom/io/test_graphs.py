@@ -231,7 +231,7 @@ def test_names_with_one_hash_stay_apart(file, monkeypatch):
 def test_files_do_not_load_pandas(file):
     code = """
 import sys
-from graphzoom.io import read_embedding, read_graph
+from graphzoom import read_embedding, read_graph
 from graphzoom.embedding import Embedding
 graph = read_graph(sys.argv[1], sys.argv[2], bipartite=False)
 for suffix in (".csv", ".parquet", ".txt"):

@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from graphzoom.embedding import Embedding
+from graphzoom.embedding import Embedding, read_embedding
 from graphzoom.errors import GraphZoomWarning, InputError
-from graphzoom.io import read_embedding
 from graphzoom.io.atomic import atomic_path
 from graphzoom.io.output import write_table
 from graphzoom.io.vectors import check_output

@@ -1,4 +1,4 @@
-"""Exact nearest rows by cosine, in memory that is linear in the result.
+"""Nearest rows from all pairs, in memory that is linear in the result.
 
 Similarities are made a tile at a time by BLAS, and offered to a heap per query. Matches are ordered by
 similarity and then by row, so the order in which tiles arrive changes nothing. When every row is a query, a
@@ -7,28 +7,21 @@ tile also serves as its own transpose, which halves the arithmetic.
 
 import threading
 from contextlib import nullcontext
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from graphzoom import progress
 from graphzoom.jit import kernel, vector_kernel
-from graphzoom.parallel import even_blocks, run, run_blas, run_kernel
+from graphzoom.parallel import even_blocks, run, run_blas
+from graphzoom.similar.direct import Barred, Search
 
-_TILE = 512  # rows; the products of two such blocks stay in cache
+TILE = 512  # rows; the products of two such blocks stay in cache
 _STRIP = 64  # tiles in one task
 _RUN = 32  # similarities that are tested at once, since nearly all fall short
 
 
-class Barred(NamedTuple):
-    """Pairs that must not match: rows u and v, if `places[u]` and `places[v]` are linked in a CSR pattern."""
-
-    indptr: np.ndarray
-    indices: np.ndarray
-    places: np.ndarray  # -1 for a row that the pattern lacks
-
-
-class _Heaps(NamedTuple):
+class Heaps(NamedTuple):
     """The best matches so far of some queries. Each row is a heap with the worst match first."""
 
     owners: np.ndarray  # (q,) the row of each query
@@ -36,42 +29,40 @@ class _Heaps(NamedTuple):
     similarities: np.ndarray  # (q, k)
     matches: np.ndarray  # (q, k)
 
-    def part(self, block: slice) -> "_Heaps":
-        return _Heaps(*(array[block] for array in self))
+    @classmethod
+    def of(cls, rows: np.ndarray, k: int) -> Self:
+        """Empty heaps. With k = 0 no similarity reaches their floors, which suits rows that only answer."""
+        floors = np.full(len(rows), -np.inf if k else np.inf, np.float32)
+        shape = len(rows), k
+        return cls(
+            rows.astype(np.int32), floors, np.full(shape, -np.inf, np.float32), np.full(shape, -1, np.int32)
+        )
+
+    def part(self, places: slice | np.ndarray) -> "Heaps":
+        return Heaps(*(array[places] for array in self))
+
+    def sort(self) -> None:
+        """Put `matches` and `similarities` in the form of an answer."""
+        order = np.lexsort((self.matches, -self.similarities))
+        self.matches[:] = np.take_along_axis(self.matches, order, 1)
+        self.similarities[:] = np.take_along_axis(self.similarities, order, 1).clip(-1, 1)
+        self.similarities[self.matches < 0] = np.nan
 
 
-def inverse_lengths(vectors: np.ndarray) -> np.ndarray:
-    """(n,) 1 / the length of each float32 row: 0 for a zero row, and NaN for one that is not finite."""
-    scales = np.empty(len(vectors))
-    run_kernel(_measure, even_blocks(len(vectors), 1 << 13), vectors, scales)
-    return scales
+def barred_in(search: Search) -> Barred:
+    """The pairs that must not match, as the kernels take them even if there are none."""
+    empty = np.zeros(1, np.int32), np.zeros(0, np.int32)
+    return search.barred or Barred(*empty, np.full(len(search.vectors), -1))
 
 
-def nearest(
-    vectors: np.ndarray,
-    scales: np.ndarray,
-    queries: np.ndarray,
-    candidates: np.ndarray,
-    k: int,
-    barred: Barred | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the `k` best candidate rows of each query row, and their cosines. A row never matches itself.
-
-    Both results are (queries, k), best first. Where candidates run out, they hold -1 and NaN. `scales` are
-    the `inverse_lengths` of the (n, e) `vectors`.
-    """
-    queries, candidates = queries.astype(np.int32), candidates.astype(np.int32)
-    if barred is None:
-        barred = Barred(np.zeros(1, np.int32), np.zeros(0, np.int32), np.full(len(vectors), -1))
-    shape = len(queries), k
-    floors, similarities = (np.full(size, -np.inf, np.float32) for size in (shape[0], shape))
-    heaps = _Heaps(queries, floors, similarities, np.full(shape, -1, np.int32))
+def nearest(search: Search) -> tuple[np.ndarray, np.ndarray]:
+    """Answer by comparing each query with each candidate."""
+    vectors, scales, queries, candidates, k, _ = search
+    heaps, answering, barred = Heaps.of(queries, k), Heaps.of(candidates, 0), barred_in(search)
     mutual = np.array_equal(queries, candidates)
-    across = even_blocks(len(queries), _TILE)
-    down = across if mutual else even_blocks(len(candidates), _TILE**2 // np.clip(len(queries), 128, _TILE))
+    across = even_blocks(len(queries), TILE)
+    down = across if mutual else even_blocks(len(candidates), TILE**2 // np.clip(len(queries), 128, TILE))
     locks = [threading.Lock() for _ in across]
-    # No similarity reaches these floors, so candidates that are not queries need no heaps.
-    full = heaps._replace(owners=candidates, floors=np.full(len(candidates), np.inf, np.float32))
 
     # A task is one block of queries against a strip of candidates. Neighbouring tasks have different queries.
     rows_of_tiles = [range(first if mutual else 0, len(down)) for first in range(len(across))]
@@ -82,29 +73,22 @@ def nearest(
         if (strip := row[start : start + _STRIP])
     ]
 
-    def search(task: tuple[int, range]) -> None:
+    def compare(task: tuple[int, range]) -> None:
         first, strip = task
         own = heaps.part(across[first])
-        units = _units(vectors, scales, own.owners)
+        units = unit_copies(vectors, scales, own.owners)
         for second in strip:
             both = mutual and second > first
-            other = (heaps if both else full).part(down[second])
-            tile = units @ _units(vectors, scales, other.owners).T
+            other = (heaps if both else answering).part(down[second])
+            tile = units @ unit_copies(vectors, scales, other.owners).T
             with locks[first], locks[second] if both else nullcontext():
-                _offer_tile(tile, own, other, barred)
+                offer_tile(tile, own, other, barred)
         advance(len(strip))
 
     with progress.task("searching", sum(map(len, rows_of_tiles))) as advance:
-        run_blas(search, tasks)
-    run(lambda block: _sort(heaps.part(block)), across)
+        run_blas(compare, tasks)
+    run(lambda block: heaps.part(block).sort(), across)
     return heaps.matches, heaps.similarities
-
-
-def _sort(heaps: _Heaps) -> None:
-    order = np.lexsort((heaps.matches, -heaps.similarities))
-    heaps.matches[:] = np.take_along_axis(heaps.matches, order, 1)
-    heaps.similarities[:] = np.take_along_axis(heaps.similarities, order, 1).clip(-1, 1)
-    heaps.similarities[heaps.matches < 0] = np.nan
 
 
 @kernel
@@ -115,17 +99,9 @@ def linked(indptr: np.ndarray, indices: np.ndarray, u: int, v: int) -> bool:
     return bool(at < len(row) and row[at] == v)
 
 
-@vector_kernel
-def _measure(start: int, stop: int, vectors: np.ndarray, scales: np.ndarray) -> None:
-    for u in range(start, stop):
-        row, total = vectors[u], 0.0
-        for j in range(len(row)):
-            total += np.float64(row[j]) ** 2
-        scales[u] = 0 if total == 0 else 1 / np.sqrt(total) if total < np.inf else np.nan
-
-
 @kernel
-def _units(vectors: np.ndarray, scales: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def unit_copies(vectors: np.ndarray, scales: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """These rows, scaled to length 1."""
     units = np.empty((len(rows), vectors.shape[1]), np.float32)
     for i, u in enumerate(rows):
         row, unit, scale = vectors[u], units[i], scales[u]
@@ -135,7 +111,7 @@ def _units(vectors: np.ndarray, scales: np.ndarray, rows: np.ndarray) -> np.ndar
 
 
 @vector_kernel
-def _offer_tile(tile: np.ndarray, own: _Heaps, other: _Heaps, barred: Barred) -> None:
+def offer_tile(tile: np.ndarray, own: Heaps, other: Heaps, barred: Barred) -> None:
     """Offer `tile[i, j]` to query i of `own`, and to query j of `other`."""
     own_floors, other_floors, width = own.floors, other.floors, tile.shape[1]
     for i in range(len(tile)):
@@ -161,7 +137,7 @@ def _worse(similarity: float, match: int, rival_similarity: float, rival: int) -
 
 
 @kernel
-def _offer(heaps: _Heaps, query: int, similarity: float, match: int, barred: Barred) -> None:
+def _offer(heaps: Heaps, query: int, similarity: float, match: int, barred: Barred) -> None:
     """Replace the query's worst match, if this one is better and allowed."""
     values, matches, owner = heaps.similarities, heaps.matches, heaps.owners[query]
     if match == owner or _worse(similarity, match, values[query, 0], matches[query, 0]):

@@ -1,20 +1,23 @@
 """The most similar nodes by name: which nodes ask, which may answer, and the table of results."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphzoom.convert import as_graph
-from graphzoom.embedding import Embedding
-from graphzoom.errors import InputError, check_choice, check_integer, require_extra, warn
-from graphzoom.graph import Graph
+from graphzoom.errors import InputError, check_choice, check_integer, check_number, require_extra, warn
 from graphzoom.io.atomic import FilePath
+from graphzoom.io.output import write_table
 from graphzoom.names import Named
-from graphzoom.search import Barred, inverse_lengths, nearest
+from graphzoom.similar import direct
+from graphzoom.similar.direct import Barred, Search, inverse_lengths
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from graphzoom.graph import Graph
+
+_FEW_QUERIES, _FEW_PAIRS = 4, 1 << 18  # up to either, `direct` is fast enough
 
 
 class Matches(Named):
@@ -36,7 +39,7 @@ class Matches(Named):
         names = self._names[self.rows[at, found]]
         return list(zip(names.tolist(), self.similarities[at, found].tolist(), strict=True))
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[str | int]:
         return iter(self.nodes.tolist())
 
     def columns(self) -> dict[str, np.ndarray]:
@@ -58,47 +61,46 @@ class Matches(Named):
 
     def save(self, path: FilePath) -> None:
         """Write the `columns` as .csv, .tsv or .parquet."""
-        from graphzoom.io.output import write_table
-
         write_table(path, self.columns())
 
     def __repr__(self) -> str:
         return f"Matches({len(self):,} nodes, up to {self.rows.shape[1]:,} each)"
 
 
-def directions(embedding: Embedding) -> np.ndarray:
+def directions(nodes: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """Return the `inverse_lengths` of the vectors, and refuse one that is not finite."""
-    scales = inverse_lengths(embedding.vectors)
+    scales = inverse_lengths(vectors)
     if (broken := np.isnan(scales)).any():
-        raise InputError(f"the vector of {str(embedding.nodes[broken.argmax()])!r} is not finite")
+        raise InputError(f"the vector of {str(nodes[broken.argmax()])!r} is not finite")
     return scales
 
 
 def find_matches(
-    embedding: Embedding,
+    named: Named,
+    vectors: np.ndarray,
     names: Iterable[object] | None,
     k: int,
-    graph: Any,
+    recall: float,
+    graph: "Graph | None",
     node_type: str | None,
     query_type: str | None,
     exclude_neighbors: bool,
 ) -> Matches:
     """The work of `Embedding.most_similar`."""
-    k = check_integer("k", k, 1)
-    queries = np.arange(len(embedding)) if names is None else _rows(embedding, list(names))
-    scales = directions(embedding)
-    candidates, barred = np.flatnonzero(scales), None
+    k, recall = check_integer("k", k, 1), check_number("recall (--recall)", recall, 0, 1, strict=True)
+    queries = np.arange(len(named)) if names is None else _rows(named, list(names))
+    scales = directions(named.nodes, vectors)
+    candidates, barred = np.flatnonzero(scales > 0), None
     if exclude_neighbors or node_type is not None or query_type is not None:
         if graph is None:
             raise InputError("neighbours and node types come from the graph; give it as graph (--graph)")
-        graph = as_graph(graph)
-        places = places_in(embedding, graph)
+        places = places_in(named.nodes, graph)
         if node_type is not None:
             candidates = candidates[_of_type(graph, places[candidates], "node_type (--type)", node_type)]
         if query_type is not None:
             wanted = _of_type(graph, places[queries], "query_type (--query-type)", query_type)
             if names is not None and not wanted.all():
-                name = str(embedding.nodes[queries[wanted.argmin()]])
+                name = str(named.nodes[queries[wanted.argmin()]])
                 raise InputError(f"the node {name!r} is not of the type {query_type!r}")
             queries = queries[wanted]
         if exclude_neighbors:
@@ -106,13 +108,19 @@ def find_matches(
 
     asking = scales[queries] > 0
     k = max(1, min(k, len(candidates)))
-    rows, cosines = nearest(embedding.vectors, scales, queries[asking], candidates, k, barred)
+    search = Search(vectors, scales, queries[asking], candidates, k, barred)
+    if len(queries) <= max(_FEW_QUERIES, _FEW_PAIRS // max(len(named), 1)):
+        rows, cosines = direct.nearest(search)
+    else:
+        from graphzoom.similar import cells  # it loads numba
+
+        rows, cosines = cells.nearest(search, recall)
     if not asking.all():
-        name = str(embedding.nodes[queries[asking.argmin()]])
+        name = str(named.nodes[queries[asking.argmin()]])
         warn(f"nodes with a zero vector, which is similar to nothing: {(~asking).sum():,}, such as {name!r}")
         gaps = np.cumsum(asking)[~asking]
         rows, cosines = np.insert(rows, gaps, -1, 0), np.insert(cosines, gaps, np.nan, 0)
-    return Matches(embedding.nodes, queries, rows, cosines)
+    return Matches(named.nodes, queries, rows, cosines)
 
 
 class _UnknownNode(InputError, KeyError):
@@ -121,23 +129,23 @@ class _UnknownNode(InputError, KeyError):
     __str__ = InputError.__str__
 
 
-def _rows(embedding: Embedding, names: list[object]) -> np.ndarray:
+def _rows(named: Named, names: list[object]) -> np.ndarray:
     """The rows of the distinct names, in the order given."""
-    rows = embedding.find(names)
+    rows = named.find(names)
     if (rows < 0).any():
         name = str(names[rows.argmin()])
-        examples = ", ".join(repr(str(node)) for node in embedding.nodes[:2])
+        examples = ", ".join(repr(str(node)) for node in named.nodes[:2])
         raise _UnknownNode(f"there is no node named {name!r}; the vectors have names such as {examples}")
     return np.array(list(dict.fromkeys(rows.tolist())), np.int64)
 
 
-def places_in(embedding: Embedding, graph: Graph) -> np.ndarray:
-    """Each vector's row in the graph, or -1."""
-    if np.array_equal(embedding.nodes, graph.nodes):
+def places_in(nodes: np.ndarray, graph: "Graph") -> np.ndarray:
+    """The row in the graph of each node that has a vector, or -1."""
+    if np.array_equal(nodes, graph.nodes):
         return np.arange(len(graph))
-    places = graph.find(embedding.nodes.tolist())
+    places = graph.find(nodes.tolist())
     if (missing := places < 0).any():
-        name = str(embedding.nodes[missing.argmax()])
+        name = str(nodes[missing.argmax()])
         if missing.all():
             raise InputError(
                 f"no node of the graph has a vector: it has names such as {str(graph.nodes[0])!r}, and the "
@@ -147,7 +155,7 @@ def places_in(embedding: Embedding, graph: Graph) -> np.ndarray:
     return places
 
 
-def _of_type(graph: Graph, places: np.ndarray, setting: str, wanted: str) -> np.ndarray:
+def _of_type(graph: "Graph", places: np.ndarray, setting: str, wanted: str) -> np.ndarray:
     if graph.node_types is None:
         raise InputError(
             f"{setting} needs a graph with node types; read it with --bipartite (bipartite=True)"
