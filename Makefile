@@ -22,7 +22,7 @@ lint: $(VENV)/.dev
 peers: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet --no-deps -r scripts/peers.txt
 
-# Also drops numba's compiled kernels, which do not notice a changed callee in another file.
+# Also drops numba's compiled kernels.
 clean:
 	rm -rf build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
 	find graphzoom embedders classifiers tests scripts -name __pycache__ -prune -exec rm -rf {} +

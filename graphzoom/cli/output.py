@@ -1,5 +1,6 @@
 """What the command line says: remarks and errors go to standard error, and never with a traceback."""
 
+import logging
 import sys
 import warnings
 from typing import Any
@@ -33,6 +34,7 @@ class Command(click.Command):
 
     def invoke(self, context: click.Context) -> Any:
         quiet = context.meta["graphzoom.quiet"] = context.params.pop("quiet")
+        logging.getLogger("graphzoom").setLevel(logging.ERROR if quiet else logging.NOTSET)
         with progress.shown(not quiet and sys.stderr.isatty()):
             return super().invoke(context)
 
