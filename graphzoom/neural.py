@@ -6,26 +6,27 @@ Importing this module imports torch, so do that only after `require_extra("torch
 import copy
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+import torch
+from threadpoolctl import ThreadpoolController
+from torch.nn.functional import embedding_bag
+from torch.optim.adam import adam
 
 from graphzoom.errors import InputError
 from graphzoom.graph import with_data
+from graphzoom.locks import Turns, at_fork, cached_property
 from graphzoom.parallel import edge_blocks, thread_count
 from graphzoom.workspace import current
 
-# OpenMP's threads spin for milliseconds between operations. If another program holds a core, each of our
-# many small steps then waits out a time slice, and training is 50 times slower. This is read once, on import.
-if "OMP_WAIT_POLICY" not in os.environ:
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-
-import torch
-from torch.nn.functional import embedding_bag
-from torch.optim.adam import adam
+_GNU_OPENMP = ThreadpoolController().select(prefix="libgomp")
+_setting_threads = Turns()
+_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8}
+_ADAM |= {"amsgrad": False, "maximize": False, "fused": True}
 
 
 def pick_device(name: str) -> torch.device:
@@ -41,13 +42,39 @@ def pick_device(name: str) -> torch.device:
 
 @contextmanager
 def torch_threads() -> Iterator[None]:
-    """Give torch our thread count for a while."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(thread_count())
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+    """Give torch our thread count for a while, and gradients, whatever the caller has switched off."""
+    with ThreadPoolExecutor(1) as bystander, torch.inference_mode(False), torch.enable_grad():
+        with _setting_threads():
+            before = torch.get_num_threads()
+            torch.set_num_threads(thread_count())
+            # The count is this thread's own, but new threads would inherit the last one that was set.
+            bystander.submit(torch.set_num_threads, before).result()
+            bystander.submit(_start_idle_team).result()
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
+
+
+def _start_idle_team() -> None:
+    """Keep OpenMP from spinning, for as long as the calling thread lives.
+
+    GNU OpenMP's threads spin for milliseconds between operations. If another program holds a core, each of
+    our many small steps then waits out a time slice. The spin is cut to microseconds while there are more
+    threads than cores (see GOMP_SPINCOUNT in its manual), and sleeping ones count.
+    """
+    torch.get_num_threads()  # its first call in a thread would undo the limit
+    with _GNU_OPENMP.limit(limits=(os.cpu_count() or 1) + 1):
+        torch.ones(1 << 16)
+
+
+def _end_team() -> None:
+    """A child that inherits a team of GNU OpenMP waits for ever for its threads. The next step starts one."""
+    for library in _GNU_OPENMP.lib_controllers:
+        getattr(library.dynlib, "omp_pause_resource_all", int)(1)  # from OpenMP 5.0 on
+
+
+at_fork(before=_end_team)
 
 
 def glorot(rows: int, columns: int, rng: np.random.Generator) -> torch.nn.Parameter:
@@ -84,26 +111,10 @@ class Adam:
             if moved := [
                 (state[0], state[0].grad, *state[1:]) for state in group if state[0].grad is not None
             ]:
-                weights, slopes, means, squares, steps = map(list, zip(*moved, strict=True))
-                usual: dict[str, Any] = {
-                    "beta1": 0.9,
-                    "beta2": 0.999,
-                    "eps": 1e-8,
-                    "amsgrad": False,
-                    "maximize": False,
-                }
+                values, slopes, means, squares, steps = map(list, zip(*moved, strict=True))
                 with torch.no_grad():
                     adam(
-                        weights,
-                        slopes,
-                        means,
-                        squares,
-                        [],
-                        steps,
-                        fused=True,
-                        lr=self.rate,
-                        weight_decay=decay,
-                        **usual,
+                        weights, slopes, means, squares, [], steps, lr=self.rate, weight_decay=decay, **_ADAM
                     )
         self.network.zero_grad()
 

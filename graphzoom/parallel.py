@@ -4,29 +4,33 @@ Work is cut into blocks that depend on the data alone, and results are joined in
 the thread count never changes a bit of the result. Ctrl-C is answered between blocks.
 """
 
-import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
-import joblib
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from graphzoom.errors import InputError, check_integer
+from graphzoom.locks import at_fork, blas_lock
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 1024
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
-_cores = cache(joblib.cpu_count)
+_has_blas: ContextVar[bool] = ContextVar("has_blas", default=False)
+
+
+@cache
+def _cores() -> int:
+    import joblib
+
+    return joblib.cpu_count()
 
 
 @cache
@@ -34,19 +38,15 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_MOST_THREADS, "graphzoom")  # threads start only when they are needed
 
 
-_libraries = cache(ThreadpoolController)
-_blas_lock = threading.RLock()
+at_fork(after_in_child=_pool.cache_clear)  # a child has none of the pool's threads
 
 
-def _after_fork() -> None:
-    """A child has none of its parent's threads, so nothing there would serve the pool or free the lock."""
-    global _blas_lock
-    _pool.cache_clear()
-    _blas_lock = threading.RLock()
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  (it has a BLAS of its own, and only loaded ones are found)
+    from threadpoolctl import ThreadpoolController
 
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+    return ThreadpoolController().select(user_api="blas")
 
 
 def thread_count() -> int:
@@ -57,12 +57,13 @@ def thread_count() -> int:
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[None]:
     """Run on `n_jobs` threads. None keeps the count in force; -1 is all cores, -2 all but one, and so on."""
-    count = (
-        thread_count() if n_jobs is None else check_integer("n_jobs", n_jobs, -_MOST_THREADS, _MOST_THREADS)
-    )
-    if count == 0:
-        raise InputError("n_jobs must not be 0: give a number of threads, or -1 for all cores")
-    token = _threads.set(count if count > 0 else max(1, _cores() + 1 + count))
+    count = _threads.get()
+    if n_jobs is not None:
+        count = check_integer("n_jobs", n_jobs, -_MOST_THREADS, _MOST_THREADS)
+        if count == 0:
+            raise InputError("n_jobs must not be 0: give a number of threads, or -1 for all cores")
+        count = count if count > 0 else max(1, _cores() + 1 + count)
+    token = _threads.set(count)
     try:
         yield
     finally:
@@ -74,7 +75,10 @@ def run(
     items: Sequence[Item],
     setup: Callable[[], AbstractContextManager] = nullcontext,
 ) -> list[Result]:
-    """Return `[task(item) for item in items]`, computed side by side. Each thread works within `setup()`."""
+    """Return `[task(item) for item in items]`, computed side by side.
+
+    Each thread works within `setup()`, and under the caller's `threads` and `resources`.
+    """
     results: list[Any] = [None] * len(items)
     todo = deque(enumerate(items))
 
@@ -90,7 +94,8 @@ def run(
         finally:
             todo.clear()  # after an error or Ctrl-C, the other threads stop too
 
-    helpers = [_pool().submit(work) for _ in range(min(thread_count(), len(items)) - 1)]
+    count = min(thread_count(), len(items)) if len(items) > 1 else 1
+    helpers = [_pool().submit(copy_context().run, work) for _ in range(count - 1)]
     try:
         work()
     finally:
@@ -106,9 +111,13 @@ def run_blas(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
     Some builds keep that limit per thread, so each of ours sets it. Others keep one for the process, so
     concurrent callers take turns.
     """
-    limit = partial(_libraries().limit, limits=1, user_api="blas")
-    with _blas_lock, limit():
-        return run(task, items, limit)
+    limit, nested = partial(_blas().limit, limits=1), _has_blas.get()
+    token = _has_blas.set(True)
+    try:
+        with nullcontext() if nested else blas_lock, limit():  # a task's own call shares its caller's turn
+            return run(task, items, limit)
+    finally:
+        _has_blas.reset(token)
 
 
 def even_blocks(count: int, size: int) -> list[slice]:

@@ -1,14 +1,20 @@
 """Progress of long work. Stages report steps; nothing is drawn unless the caller asks with `shown`."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
+from graphzoom.locks import Turns, at_fork
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _display: ContextVar["Progress | None"] = ContextVar("display", default=None)
+# A display takes over standard error, so threads share one. It is listed once for each of them.
+_users: list["Progress"] = []
+_joining = Turns()
 
 
 @contextmanager
@@ -17,20 +23,40 @@ def shown(enabled: bool = True) -> Iterator[None]:
     if not enabled or _display.get():
         yield
         return
+    with _joining():
+        _users.append(bars := _users[0] if _users else _started())
+    token = _display.set(bars)
+    try:
+        yield
+    finally:
+        _display.reset(token)
+        with _joining():
+            if _users == [bars]:
+                bars.stop()
+            del _users[-1:]
+
+
+def _started() -> "Progress":
     from rich.console import Console
     from rich.progress import Progress, TimeElapsedColumn
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), TimeElapsedColumn())
     visible = console.is_terminal or console.is_jupyter
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not visible
-    ) as bars:
-        token = _display.set(bars)
-        try:
-            yield
-        finally:
-            _display.reset(token)
+    bars = Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not visible)
+    bars.start()
+    return bars
+
+
+def _leave_to_parent() -> None:
+    """In a forked child, the thread that draws is gone, and may have held the display's locks."""
+    if _users:
+        _users.clear()
+        _display.set(None)
+        sys.stderr = getattr(sys.stderr, "rich_proxied_file", sys.stderr)
+
+
+at_fork(after_in_child=_leave_to_parent)
 
 
 @contextmanager

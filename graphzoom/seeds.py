@@ -5,9 +5,13 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from graphzoom.errors import check_integer
+from graphzoom.locks import Turns
 
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 Stage = Literal["fusion", "coarsening", "embedding", "refinement", "classification"]
+
+# Foreign models draw from the global generators. Whoever seeds one holds this until it is put back.
+global_generators = Turns()
 
 
 def generator(random_state: Seed, stage: Stage) -> np.random.Generator:

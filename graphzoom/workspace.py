@@ -1,4 +1,4 @@
-"""Where large arrays live and where work on them runs: memory, a folder, a device, a cluster.
+"""Where large arrays live: in memory, or in files of a scratch folder.
 
 Stages ask `allocate` for every array that grows with the graph. Past the memory budget it is mapped from a
 file instead, and the system keeps as much of it in memory as there is room for. No result changes.
@@ -7,21 +7,20 @@ file instead, and the system keeps as much of it in memory as there is room for.
 import math
 import mmap
 import os
-import re
 import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from graphzoom.errors import InputError, check_number, require_extra
+from graphzoom.errors import InputError
+from graphzoom.limits import machine_memory
 
 if TYPE_CHECKING:
     from graphzoom.cluster import Cluster
@@ -31,7 +30,6 @@ _LINE = 64  # bytes in a cache line
 _SMALL = 1 << 18  # bytes that are never worth a file
 # Of the budget. The rest is for the interpreter, a number or two per node, and the pieces in hand.
 _ARRAY_SHARE = 0.4
-_UNITS = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 
 
 @dataclass(frozen=True)
@@ -62,66 +60,12 @@ def current() -> Workspace:
 
 
 @contextmanager
-def resources(
-    memory: float | str | None = None,
-    *,
-    folder: "FilePath | None" = None,
-    device: str | None = None,
-    client: Any = None,
-) -> Iterator[None]:
-    """Set, for the calls in this block, what they may use. Only `device` can change a bit of a result.
-
-    Parameters
-    ----------
-    memory : the budget, in bytes or as "8GB"; by default what the machine or container allows
-    folder : takes the arrays that pass the budget, in place of the system's temporary folder. A fit also
-        keeps its finished stages there until it ends, and resumes from them if it was killed.
-    device : a torch device such as "cuda", for the sparse product and the models whose own is "auto"
-    client : a Dask `Client`, or its scheduler's address. All workers must see `folder` under the same path.
-    """
-    space = current()
-    if memory is not None:
-        space = replace(space, memory=_as_bytes(memory))
-    if folder is not None:
-        Path(folder).mkdir(exist_ok=True)
-        space = replace(space, folder=Path(folder).resolve())
-    if device is not None:
-        require_extra("torch", "device")
-        from graphzoom.neural import pick_device
-
-        space = replace(space, device=pick_device(device))
-    with ExitStack() as stack:
-        if client is not None:
-            require_extra("distributed", "a cluster", "dask")
-            from graphzoom.cluster import connected
-
-            space = replace(space, cluster=stack.enter_context(connected(client, space)))
-        token = _current.set(space)
-        stack.callback(_current.reset, token)
+def working_in(space: Workspace) -> Iterator[None]:
+    token = _current.set(space)
+    try:
         yield
-
-
-@cache
-def machine_memory() -> int:
-    """The least of the machine's memory and the limits of this process's control groups."""
-    import psutil
-
-    limits = [psutil.virtual_memory().total]
-    with suppress(OSError):  # there are control groups on Linux only
-        limits += group_limits(Path("/proc/self/cgroup").read_text("utf-8"), Path("/sys/fs/cgroup"))
-    return min(limits)
-
-
-def group_limits(memberships: str, root: Path) -> list[int]:
-    """The memory limits of the listed control groups and of all above them, in versions 1 and 2."""
-    texts = []
-    for _, controllers, path in (line.split(":", 2) for line in memberships.splitlines()):
-        if not controllers or "memory" in controllers.split(","):
-            top, name = (root / "memory", "memory.limit_in_bytes") if controllers else (root, "memory.max")
-            group = Path(path.lstrip("/"))
-            files = (top / folder / name for folder in (group, *group.parents))
-            texts += [file.read_text("utf-8").strip() for file in files if file.exists()]
-    return [int(text) for text in texts if text.isdecimal()]
+    finally:
+        _current.reset(token)
 
 
 def fits(size: float, share: float = 1.0) -> bool:
@@ -215,13 +159,3 @@ def check_disk(folder: "FilePath", size: float, purpose: str) -> None:
             f"{purpose} needs about {size / 1e9:,.2f} GB in {folder}, which has {free / 1e9:,.2f} GB free; "
             "make room, or choose another folder (--work-dir, or folder= of graphzoom.resources)"
         )
-
-
-def _as_bytes(memory: float | str) -> int:
-    if isinstance(memory, str):
-        found = re.fullmatch(r"\s*(\d+\.?\d*)\s*([kmgt]?)(i?)b?\s*", memory.lower())
-        if not found:
-            raise InputError(f"memory must be a size such as '8GB' or '500MB', not {memory!r}")
-        unit = _UNITS[found[2]]
-        memory = float(found[1]) * (1.024 ** math.log(unit, 1e3) * unit if found[3] else unit)
-    return round(check_number("memory, in bytes,", memory, 1e6))

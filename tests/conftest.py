@@ -7,7 +7,6 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import settings
 
-import graphzoom.neural  # noqa: F401  (it must prepare OpenMP before any test module imports torch)
 from graphzoom.graph import Graph
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)

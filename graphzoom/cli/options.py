@@ -119,7 +119,7 @@ def _within_resources(function: Function) -> Function:
         device: str | None = None,
         **rest: Any,
     ) -> Any:
-        from graphzoom.workspace import resources
+        from graphzoom.config import resources
 
         with resources(memory, folder=work_dir, client=scheduler, device=device):
             return function(*arguments, **rest)

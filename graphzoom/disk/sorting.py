@@ -14,11 +14,12 @@ import numpy as np
 
 from graphzoom import progress
 from graphzoom.adjacency import Changes
+from graphzoom.config import resources
 from graphzoom.disk.writing import Rows
 from graphzoom.errors import InputError
 from graphzoom.jit import kernel
 from graphzoom.parallel import edge_blocks, even_blocks, run, thread_count
-from graphzoom.workspace import Spool, check_disk, current, resources
+from graphzoom.workspace import Spool, check_disk, current
 
 _STEP = 1 << 22  # edges between two chances to answer Ctrl-C
 _NO_WEIGHTS = np.empty(0)

@@ -17,9 +17,10 @@ from classifiers import GAMLP, AutoClassifier
 from embedders import DeepWalk
 from graphzoom import workspace
 from graphzoom.coarsening import contraction
+from graphzoom.limits import group_limits
 from graphzoom.linalg import product
 from graphzoom.refinement.auto import AutoRefiner
-from graphzoom.workspace import allocate, current, group_limits, mapping_of
+from graphzoom.workspace import allocate, current, mapping_of
 
 
 @pytest.mark.parametrize("features", [False, True])
