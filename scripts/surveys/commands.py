@@ -1,4 +1,4 @@
-"""Each command as a whole process, with its kernels compiled. The peers are short scripts for the same job."""
+"""Each command as a whole process, with its kernels compiled. The peers are short scripts for that job."""
 
 import subprocess
 import sys
