@@ -111,7 +111,7 @@ class Adam:
             if moved := [
                 (state[0], state[0].grad, *state[1:]) for state in group if state[0].grad is not None
             ]:
-                values, slopes, means, squares, steps = map(list, zip(*moved, strict=True))
+                weights, slopes, means, squares, steps = map(list, zip(*moved, strict=True))
                 with torch.no_grad():
                     adam(
                         weights, slopes, means, squares, [], steps, lr=self.rate, weight_decay=decay, **_ADAM
