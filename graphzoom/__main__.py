@@ -2,8 +2,11 @@
 
 import atexit
 import gc
+import math
+import os
 
 from graphzoom.cli import main
+from graphzoom.limits import ulimit
 
 
 def run() -> None:
@@ -11,6 +14,9 @@ def run() -> None:
     # at exit, would take a quarter of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if min(ulimit("DATA"), ulimit("AS")) < math.inf:
+        # Arrow's own allocator reserves a gigabyte at once, which such a limit counts as used.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     main(prog_name="graphzoom")
 
 

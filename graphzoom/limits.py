@@ -1,8 +1,68 @@
-"""How much memory this process may take."""
+"""How much memory this process may take, and refusing work that needs more."""
 
+import math
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+from graphzoom.errors import InputError
+
+# Bytes that no machine lacks. Small jobs need not ask, which would load psutil.
+CERTAIN = 1 << 25
+# Left free under a ulimit, since Arrow, BLAS and the compiler end the process if they are denied memory.
+_MARGIN = 1 << 27
+
+
+def allowed_memory() -> int:
+    """The bytes that the machine, the container and the ulimits allow."""
+    data, addresses = ulimit("DATA"), ulimit("AS")
+    if data == addresses == math.inf:
+        return machine_memory()
+    # A ulimit also counts what libraries have reserved, but do not use.
+    held = _held()
+    left = min(data - held.data, addresses - held.vms)
+    return int(max(min(machine_memory(), held.rss - held.shared + left), CERTAIN))
+
+
+def ulimit(kind: str) -> float:
+    """The limit on "DATA" (`ulimit -d`) or "AS", all addresses (`ulimit -v`). Only Linux enforces them."""
+    if sys.platform != "linux":
+        return math.inf
+    import resource
+
+    limit = resource.getrlimit(getattr(resource, f"RLIMIT_{kind}"))[0]
+    return math.inf if limit == resource.RLIM_INFINITY else limit
+
+
+def check_memory(size: float, purpose: str, advice: str = "allow more") -> None:
+    """Refuse work that must hold `size` more bytes in memory, if there is no room for them."""
+    if size > CERTAIN:
+        held = _held()
+        used = held.rss - getattr(held, "shared", 0)  # mapped files give way
+        _check(size, allowed_memory() - used - _MARGIN, purpose, "memory", advice)
+
+
+def check_addresses(size: float, purpose: str) -> None:
+    """Refuse arrays of `size` more bytes that `ulimit -v` forbids, even in files."""
+    if (limit := ulimit("AS")) < math.inf:
+        advice = "ulimit -v also counts mapped files, so raise it, or use ulimit -d instead"
+        _check(size, limit - _held().vms - _MARGIN, purpose, "address space", advice)
+
+
+def _check(size: float, free: float, purpose: str, kind: str, advice: str) -> None:
+    if size > free:
+        raise InputError(
+            f"{purpose} needs at least {size / 1e9:,.2f} GB more {kind}, "
+            f"and this process has {max(free, 0) / 1e9:,.2f} GB left; {advice}"
+        )
+
+
+def _held() -> Any:
+    import psutil
+
+    return psutil.Process().memory_info()
 
 
 @cache

@@ -118,7 +118,8 @@ class GraphZoom(BaseEstimator):
         with threads(self.n_jobs), progress.shown(self.verbose):
             given = depth.cut(graph) if isinstance(graph, Hierarchy) else None
             graph = given.finest if given else as_graph(graph)
-            check_room(5.0 * graph.n_nodes * width, f"embedding {graph.n_nodes:,} nodes at width {width}")
+            n = graph.n_nodes
+            check_room(5.0 * n * width, f"embedding {n:,} nodes at width {width}", resident=50 * n)
             # A given hierarchy is not covered by the digest of its graph, so nothing is kept for one.
             stages, choices = Checkpoints(graph, None if given else self.random_state), {}
             hierarchy = given or self._hierarchy(graph, fusion, coarsener, depth, stages=stages)

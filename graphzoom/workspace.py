@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from graphzoom.errors import InputError
-from graphzoom.limits import machine_memory
+from graphzoom.limits import CERTAIN, allowed_memory, check_addresses, check_memory
 
 if TYPE_CHECKING:
     from graphzoom.cluster import Cluster
@@ -44,7 +44,7 @@ class Workspace:
     @property
     def budget(self) -> int:
         """The bytes that this process may use."""
-        return self.memory or machine_memory()
+        return self.memory or allowed_memory()
 
     @property
     def scratch(self) -> Path:
@@ -75,7 +75,8 @@ def fits(size: float, share: float = 1.0) -> bool:
     space = current()
     if space.cluster and size > space.cluster.local_bytes:
         return False
-    return size + sum(_held.copy().values()) <= share * _ARRAY_SHARE * space.budget
+    total = size + sum(_held.copy().values())
+    return (total <= CERTAIN and not space.memory) or total <= share * _ARRAY_SHARE * space.budget
 
 
 def allocate(shape: int | tuple[int, ...], dtype: Any = np.float32, streamed: bool = False) -> np.ndarray:
@@ -130,6 +131,7 @@ class Spool:
             getattr(os, "posix_fallocate", lambda *given: None)(self.file.fileno(), 0, size)
         elif not (size := self.file.tell()):
             return np.empty(0, self.dtype)
+        check_addresses(size, "an array")
         self.file.flush()
         array = np.memmap(self.file, self.dtype, "r+", shape=size // self.dtype.itemsize)
         if self.shared:
@@ -146,8 +148,10 @@ def mapping_of(array: Any) -> np.memmap | None:
     return None
 
 
-def check_room(size: float, purpose: str) -> None:
-    """Refuse, before it starts, work whose arrays of `size` bytes fit neither in memory nor on disk."""
+def check_room(size: float, purpose: str, resident: float = 0) -> None:
+    """Refuse work whose arrays of `size` bytes fit nowhere, or whose `resident` bytes pass the memory."""
+    check_memory(resident, purpose)
+    check_addresses(0.8 * size, purpose)
     if not fits(size):
         check_disk(current().scratch, 0.8 * size, purpose)
 

@@ -174,12 +174,33 @@ class GraphFile:
         from graphzoom.io import read_graph
         from graphzoom.parallel import threads
 
+        options = self.options | {"feature_encoding": feature_encoding, "labels": labels}
         with threads(n_jobs), progress.task("reading the graph"):
-            graph = read_graph(
-                self.path, self.features, feature_encoding=feature_encoding, labels=labels, **self.options
-            )
+            graph = self._through_scratch(options) or read_graph(self.path, self.features, **options)
         tell(graph)
         return graph
+
+    def _through_scratch(self, options: dict[str, Any]) -> "Graph | None":
+        """An edge list that would pass the memory budget if read whole is stored until the command ends."""
+        from graphzoom.io.formats import find_reader
+        from graphzoom.io.source import COMPRESSIONS
+        from graphzoom.workspace import current, fits
+
+        file = Path(self.path)
+        packed = file.suffix.lower() in (*COMPRESSIONS, ".parquet")
+        # Reading takes up to six times the text, and `fits` counts against two fifths of the budget.
+        if not file.is_file() or fits(file.stat().st_size * (10 if packed else 2.5)):
+            return None
+        if not hasattr(find_reader(file, "graph", options["format"]), "tables"):
+            return None
+        from tempfile import TemporaryDirectory
+
+        from graphzoom.disk import store_graph
+
+        scratch = TemporaryDirectory(prefix="graph-", dir=current().scratch, ignore_cleanup_errors=True)
+        folder = Path(click.get_current_context().with_resource(scratch))
+        tell(f"{file} is large for the memory, so it is read in pieces. graphzoom store would do that once.")
+        return store_graph(self.path, folder / "graph", self.features, **options)
 
     def protect(self, output: str, *other_inputs: str | None) -> None:
         """Refuse an output that would replace one of the inputs."""

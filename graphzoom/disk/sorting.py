@@ -18,6 +18,7 @@ from graphzoom.config import resources
 from graphzoom.disk.writing import Rows
 from graphzoom.errors import InputError
 from graphzoom.jit import kernel
+from graphzoom.limits import check_addresses
 from graphzoom.parallel import edge_blocks, even_blocks, run, thread_count
 from graphzoom.workspace import Spool, check_disk, current
 
@@ -69,6 +70,7 @@ def check_room(folder: Path, n_edges: float, weighted: bool, other: float = 0) -
     scratch = n_edges * (48 if weighted else 24)
     result = other + n_edges * ((8 if n_edges < 2**30 else 16) + 24 * weighted)
     purpose, place = f"storing about {n_edges:,.0f} edges", current().scratch
+    check_addresses(scratch, purpose)
     if place.stat().st_dev == folder.stat().st_dev:
         check_disk(folder.parents[1], scratch + result, purpose)
     else:

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from graphzoom.errors import InputError
 from graphzoom.io.atomic import FilePath
+from graphzoom.limits import check_memory
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _MOST_UNLISTED_NODES = 10_000_000
@@ -37,7 +38,13 @@ def as_source(path: FilePath) -> FilePath:
     return STANDARD_INPUT if path == "-" else path
 
 
+def check_whole(path: FilePath, size: float) -> None:
+    """Refuse to read a file whole if the `size` bytes that this takes are not to be had."""
+    check_memory(size, f"reading {path} whole", "allow more, or store an edge list first (graphzoom store)")
+
+
 def read_bytes(path: FilePath) -> bytes:
+    check_whole(path, 0 if path is STANDARD_INPUT else 1.5 * Path(path).stat().st_size)
     data = sys.stdin.buffer.read() if path is STANDARD_INPUT else Path(path).read_bytes()
     if codec := COMPRESSIONS.get(Path(path).suffix.lower()):
         with parsing(path, f"a {codec} file"):

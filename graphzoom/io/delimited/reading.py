@@ -20,7 +20,7 @@ import pyarrow.csv
 from graphzoom.errors import InputError, warn
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.delimited import layout
-from graphzoom.io.source import read_utf8, utf8_pieces
+from graphzoom.io.source import check_whole, read_utf8, utf8_pieces
 from graphzoom.names import Named
 from graphzoom.parallel import thread_count
 from graphzoom.tables import headings
@@ -57,7 +57,9 @@ def read_delimited(
 
     `known` are the nodes that a table with a row per node should describe.
     """
-    return _first_table(_Text(path, read_utf8(path, encoding)), content, sep, header, known)
+    text = _Text(path, read_utf8(path, encoding))
+    check_whole(path, len(text.data) * (2 if content == "edges" else 0.5))  # Arrow aborts if it runs out
+    return _first_table(text, content, sep, header, known)
 
 
 def read_edge_pieces(
