@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import minimum_spanning_tree
 
 from graphzoom.errors import InputError, check_integer, check_number
-from graphzoom.graph import Graph, with_data
+from graphzoom.graph import Graph
+from graphzoom.jit import kernel
 
 _ROUNDS = 8  # of drawing from one pool, before a wider one is tried
 
@@ -42,8 +42,8 @@ def split_edges(graph: Graph, hold_out: float, rng: np.random.Generator) -> Edge
     """Hold out a share or a number of edges. A random spanning forest is spared, so no component splits."""
     check_hold_out(hold_out)
     upper = sp.triu(graph.adjacency, 1, format="csr")
-    order = with_data(upper, rng.random(upper.nnz) + 1)
-    free = np.transpose((order - minimum_spanning_tree(order)).nonzero())
+    ends = np.c_[np.repeat(np.arange(graph.n_nodes, dtype=np.int32), np.diff(upper.indptr)), upper.indices]
+    free = np.flatnonzero(_closes_cycle(ends, rng.permutation(upper.nnz), graph.n_nodes))
     exact = isinstance(hold_out, Integral)
     wanted = int(hold_out) if exact else max(1, int(hold_out * upper.nnz))
     notes = []
@@ -54,12 +54,31 @@ def split_edges(graph: Graph, hold_out: float, rng: np.random.Generator) -> Edge
         )
         if exact or not len(free):
             raise InputError(notes[0])
-    edges = free[rng.permutation(len(free))[:wanted]]
-    held = sp.csr_array((upper[*edges.T], tuple(edges.T)), shape=upper.shape)
-    kept = graph.adjacency - held - held.T
+    chosen = rng.choice(free, min(wanted, len(free)), replace=False)
+    edges = ends[chosen]
+    held = sp.csr_array((upper.data[chosen], tuple(edges.T)), shape=upper.shape)
+    kept = graph.adjacency - (held + held.T)
     relations = {name: matrix.multiply(kept > 0) for name, matrix in (graph.relations or {}).items()}
     train = Graph(kept, graph.features, graph.nodes, graph.node_types, relations)
+    train.feature_encoding = graph.feature_encoding
     return EdgeSplit(train, edges, _non_edges(graph, upper, edges, rng, notes), notes)
+
+
+@kernel
+def _closes_cycle(ends: np.ndarray, order: np.ndarray, n: int) -> np.ndarray:
+    """Which of the (m, 2) edges Kruskal's forest leaves out, if they come in this order."""
+    roots, closes, trees = np.arange(n, dtype=np.int32), np.ones(len(ends), np.bool_), n
+    for edge in order:
+        u, v = ends[edge, 0], ends[edge, 1]
+        while roots[u] != u:
+            roots[u] = u = roots[roots[u]]
+        while roots[v] != v:
+            roots[v] = v = roots[roots[v]]
+        if u != v:
+            roots[max(u, v)], closes[edge], trees = min(u, v), False, trees - 1
+            if trees == 1:
+                break
+    return closes
 
 
 def _non_edges(
@@ -79,10 +98,12 @@ def _non_edges(
         if attempt == _ROUNDS:
             notes.append("too few non-edges join the ends of held-out edges, so the ends of others were used")
             edges = np.transpose(upper.nonzero())
-        pairs = np.sort(_repaired(edges, types, max(3 * count, 1000), rng), axis=1).astype(np.int64)
-        keys = rng.permutation(np.unique(pairs[:, 0] * n + pairs[:, 1]))
+        size = max(3 * count if attempt else count * 5 // 4, 1000)
+        first, second = _repaired(edges, types, size, rng).T.astype(np.int64)
+        keys = np.sort(np.minimum(first, second) * n + np.maximum(first, second))
         first, second = np.divmod(keys, n)
-        found = np.r_[found, keys[(first != second) & (upper[first, second] == 0) & ~np.isin(keys, found)]]
+        usable = (np.diff(keys, prepend=-1) > 0) & (first != second) & (upper[first, second] == 0)
+        found = np.r_[found, rng.permutation(keys[usable & ~np.isin(keys, found)])]
         if len(found) >= count:
             break
     else:
@@ -95,10 +116,12 @@ def _non_edges(
 def _repaired(edges: np.ndarray, types: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """(count, 2) an end of one edge with an end of another that joins the same two node types."""
     ends = edges.ravel()
+    first, second = rng.integers(len(ends), size=(count, 2)).T
+    if not types.any():
+        return np.c_[ends[first], ends[second]]
     partners = np.arange(len(ends)) ^ 1
     roles = np.unique(types[ends] * (types.max() + 1) + types[ends[partners]], return_inverse=True)[1]
     sizes = np.bincount(roles)
-    first, second = rng.integers(len(ends), size=(count, 2)).T
     role = roles[partners[first]]
     second = np.argsort(roles, kind="stable")[(np.cumsum(sizes) - sizes)[role] + second % sizes[role]]
     return np.c_[ends[first], ends[second]]

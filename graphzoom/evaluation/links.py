@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from graphzoom import progress
 from graphzoom.convert import as_graph
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, check_integer
 from graphzoom.evaluation.held_out import EdgeSplit, split_edges
+from graphzoom.evaluation.scores import ranking_scores
 from graphzoom.jit import kernel
 from graphzoom.parallel import even_blocks, run, run_kernel, threads
 from graphzoom.pipeline import GraphZoom
@@ -95,11 +95,7 @@ def evaluate_links(
             "common_neighbors": shared,
         }
     truth = np.arange(len(pairs)) < len(split.edges)
-    metrics = {"auc": roc_auc_score, "average_precision": average_precision_score}
-    scores = {
-        name: {metric: float(score(truth, ranking)) for metric, score in metrics.items()}
-        for name, ranking in rankings.items()
-    }
+    scores = {name: ranking_scores(truth, ranking) for name, ranking in rankings.items()}
     notes = list(split.notes)
     if graph.node_types is None and shared.any() and not shared[truth].any():
         notes.append(

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
@@ -16,7 +18,8 @@ from graphzoom.evaluation.clustering import clustering_scores
 from graphzoom.evaluation.report import Report
 from graphzoom.evaluation.scores import RULES, f1_scores, predict_labels
 from graphzoom.labels import Labels, Split, as_labels
-from graphzoom.parallel import run_blas, threads
+from graphzoom.parallel import even_blocks, run, run_blas, threads
+from graphzoom.similar.matches import directions
 
 _ITERATIONS = 1000
 
@@ -70,10 +73,11 @@ def evaluate(
     )
 
     rows, used = _join(embedding, labels)
-    x, y = _inputs(embedding, rows, scale), labels.y[used]
+    with threads(n_jobs):
+        x, y = _inputs(embedding, rows, scale), labels.y[used]
     if labels.multilabel:
         y = y[:, y.any(axis=0)]  # a class without nodes would count as 0 in macro-F1
-    n_classes = y.shape[1] if labels.multilabel else len(np.unique(y))
+    n_classes = y.shape[1] if labels.multilabel else len(_present(y))
     notes = []
     if lost := int(labels.labelled.sum()) - len(used):
         example = labels.nodes[np.setdiff1d(np.flatnonzero(labels.labelled), used)[0]]
@@ -92,9 +96,9 @@ def evaluate(
             if not mask.any():
                 raise InputError(f"the split ({split}) has no {name} node with both a label and a vector")
     if not labels.multilabel:
-        if any(len(np.unique(y[train])) == 1 for train, _ in masks):
+        if any(not np.ptp(y[train]) for train, _ in masks):
             notes.append("the training nodes have only one class, which is predicted for every node")
-        if unseen := max(len(np.setdiff1d(y[test], y[train])) for train, test in masks):
+        if unseen := max(len(_present(y[test]) - _present(y[train])) for train, test in masks):
             notes.append(f"classes with test nodes but no training node: {unseen:,}")
 
     with threads(n_jobs), warnings.catch_warnings():
@@ -120,6 +124,10 @@ def evaluate(
         notes=notes,
         clustering=agreement,
     )
+
+
+def _present(y: np.ndarray) -> set[int]:
+    return set(np.flatnonzero(np.bincount(y)).tolist())
 
 
 def _with_split(labels: Labels, split: Any) -> Labels:
@@ -153,7 +161,9 @@ def _join(embedding: Embedding, labels: Labels) -> tuple[np.ndarray, np.ndarray]
     used = np.flatnonzero(labels.labelled)
     if not len(used):
         raise InputError("no node has a label")
-    rows = embedding.find(labels.nodes[used].tolist())
+    if np.array_equal(labels.nodes, embedding.nodes):
+        return used, used
+    rows = embedding.find(labels.nodes[used])
     if rows.max() < 0:
         example = f"have names such as {str(embedding.nodes[0])!r}" if len(embedding) else "are empty"
         raise InputError(
@@ -168,11 +178,9 @@ def _inputs(embedding: Embedding, rows: np.ndarray, scale: bool) -> np.ndarray:
     x = embedding.vectors[rows]
     if not x.shape[1]:
         raise InputError("the vectors have no columns")
-    if not (finite := np.isfinite(x).all(axis=1)).all():
-        raise InputError(f"the vector of {str(embedding.nodes[rows[finite.argmin()]])!r} is not finite")
+    scales = directions(embedding.nodes[rows], x)[:, None]
     if scale:
-        lengths = np.sqrt(np.einsum("ij,ij->i", x, x, dtype=np.float64))
-        x /= np.where(lengths > 0, lengths, 1)[:, None]
+        run(lambda at: np.multiply(x[at], scales[at], out=x[at]), even_blocks(len(x), 1 << 12))
     return x
 
 
@@ -202,20 +210,27 @@ def _score(
     x: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray, C: float, rule: str
 ) -> tuple[float, float, bool]:
     """Return micro-F1 (accuracy, for one label per node), macro-F1, and whether every fit converged."""
-    x_train, x_test, iterations = x[train], x[test], [0]
+    x_train, iterations = x[train], [0]
 
     def fit(target: np.ndarray) -> LogisticRegression:
         model = LogisticRegression(C=C, max_iter=_ITERATIONS, random_state=0).fit(x_train, target)
         iterations.append(model.n_iter_.max())
         return model
 
-    # A regression needs two classes. With one, that class is the answer.
-    if y.ndim == 1:
-        predicted = fit(y[train]).predict(x_test) if np.ptp(y[train]) else np.full(len(x_test), y[train][0])
-    else:
-        probabilities = np.empty(y[test].shape)
-        for at, target in enumerate(y[train].T):
-            varies = target.any() and not target.all()
-            probabilities[:, at] = fit(target).predict_proba(x_test)[:, 1] if varies else target[0]
-        predicted = predict_labels(probabilities, y[test].sum(axis=1) if rule == "top-k" else None)
+    # A regression needs two classes. With one, that class is the answer. Predicting all rows spares a copy.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        if y.ndim == 1:
+            predicted = (
+                fit(y[train]).predict(x)[test] if np.ptp(y[train]) else np.full(test.sum(), y[train][0])
+            )
+        else:
+            weights, offsets = np.zeros((y.shape[1], x.shape[1]), x.dtype), np.empty(y.shape[1])
+            for at, target in enumerate(y[train].T):
+                if target.any() and not target.all():
+                    model = fit(target)
+                    weights[at], offsets[at] = model.coef_[0], model.intercept_[0]
+                else:
+                    offsets[at] = np.inf if target[0] else -np.inf
+            probabilities = expit((x @ weights.T)[test] + offsets)
+            predicted = predict_labels(probabilities, y[test].sum(axis=1) if rule == "top-k" else None)
     return *f1_scores(y[test], predicted), max(iterations) < _ITERATIONS

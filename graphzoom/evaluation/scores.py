@@ -1,4 +1,4 @@
-"""From class probabilities to labels, and from labels to F1 scores."""
+"""From class probabilities to labels, and from labels or rankings to scores."""
 
 import numpy as np
 
@@ -30,3 +30,14 @@ def f1_scores(truth: np.ndarray, predicted: np.ndarray) -> tuple[float, float]:
             totals[totals > 0],
         )
     return float(2 * hits.sum() / max(totals.sum(), 1)), float(np.mean(2 * hits / np.maximum(totals, 1)))
+
+
+def ranking_scores(truth: np.ndarray, ranking: np.ndarray) -> dict[str, float]:
+    """Return the area under the ROC curve, in which ties count a half, and the average precision."""
+    hits, misses = np.sort(ranking[truth]), np.sort(ranking[~truth])
+    below, up_to = np.searchsorted(misses, hits), np.searchsorted(misses, hits, "right")
+    found = len(hits) - np.searchsorted(hits, hits)
+    return {
+        "auc": float(np.mean(below + up_to) / (2 * len(misses))),
+        "average_precision": float(np.mean(found / (found + len(misses) - below))),
+    }

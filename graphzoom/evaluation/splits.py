@@ -19,7 +19,10 @@ def by_class(y: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
 
 def _draw(groups: np.ndarray, quotas: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Take each group's quota from one shuffle, so that the numbering of the groups is irrelevant."""
-    order = np.lexsort((rng.permutation(len(groups)), groups))
+    shuffled = np.empty(len(groups), np.int64)
+    shuffled[rng.permutation(len(groups))] = np.arange(len(groups))
+    # NumPy sorts narrow integers by radix.
+    order = shuffled[np.argsort(groups[shuffled].astype(np.min_scalar_type(len(quotas))), kind="stable")]
     ordered = groups[order]
     chosen = np.empty(len(groups), bool)
     chosen[order] = np.arange(len(groups)) - np.searchsorted(ordered, ordered) < quotas[ordered]

@@ -1,26 +1,18 @@
-"""Deals nodes into groups of one colour, by their labels or by their coarse clusters."""
+"""Deals nodes into groups of one colour, by their labels or by any numbering."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphzoom.coarsening.build import Depth, build_hierarchy
-from graphzoom.coarsening.hierarchy import Hierarchy
-from graphzoom.convert import as_graph
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, warn
-from graphzoom.graph import Graph
 from graphzoom.labels import as_labels
-from graphzoom.parts import resolve
-from graphzoom.similar.matches import places_in
 
 # Tableau's strong colours and then its light ones, without the greys.
 _STRONG = "#1f77b4 #ff7f0e #2ca02c #d62728 #9467bd #8c564b #e377c2 #bcbd22 #17becf"
 _LIGHT = "#aec7e8 #ffbb78 #98df8a #ff9896 #c5b0d5 #c49c94 #f7b6d2 #dbdb8d #9edae5"
 PALETTE = _STRONG.split() + _LIGHT.split()
 _OTHER, _NONE = "#7f7f7f", "#d0d0d0"
-_COVERED = 0.8  # the share of the nodes that the large clusters hold
 _LONGEST_TITLE = 40
 
 
@@ -82,26 +74,11 @@ def by_labels(embedding: Embedding, labels: Any) -> Coloring:
     return Coloring(groups, colors, titles, texts)
 
 
-def by_clusters(embedding: Embedding, source: Any, rng: np.random.Generator) -> Coloring:
-    """Colours, used in turn, for the coarsest level of a `Hierarchy`, or for a graph's large clusters."""
-    graph = source.finest if isinstance(source, Hierarchy) else as_graph(source)
-    places = places_in(embedding.nodes, graph)
-    clusters = source.clusters() if isinstance(source, Hierarchy) else _large_clusters(graph, rng)
-    clusters = np.where(places >= 0, clusters[places], -1)
+def by_numbers(clusters: np.ndarray) -> Coloring:
+    """Colours, used in turn, for (n,) cluster numbers with -1 for none."""
     names = np.array([*(f"cluster {at}" for at in range(clusters.max() + 1)), ""], object)
-    groups = np.where(places >= 0, _by_size(clusters)[0] % len(PALETTE), len(PALETTE))
+    groups = np.where(clusters >= 0, _by_size(clusters)[0] % len(PALETTE), len(PALETTE))
     return Coloring(groups, [*PALETTE, _NONE], [], names[clusters])
-
-
-def _large_clusters(graph: Graph, rng: np.random.Generator) -> np.ndarray:
-    """The first level at which a few clusters hold most of the nodes, or else the last one."""
-    few = min(len(PALETTE), math.isqrt(graph.n_linked))
-    depth = Depth(ratio=max(graph.n_linked / 2, 1))
-    hierarchy = build_hierarchy(graph, resolve("coarsener", "auto"), depth, rng, quiet=True)
-    for level, coarse in enumerate(hierarchy.levels[1:], 1):
-        if np.sort(coarse.sizes)[-few:].sum() >= _COVERED * graph.n_linked:
-            return hierarchy.clusters(level)
-    return hierarchy.clusters()
 
 
 def _by_size(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -97,13 +97,16 @@ def _move(
             dx, dy = x - fixed[indices[edge], 0], y - fixed[indices[edge], 1]
             pull = 2 * rate / (1 + dx * dx + dy * dy)
             x, y = x - pull * dx, y - pull * dy
+            # All pushes act on the same spot, so that the processor can overlap their divisions.
+            push_x = push_y = 0.0
             for _ in range(_REPULSIONS):
                 state, bits = draw(state)
-                other = below(bits, len(fixed))
+                other = np.uint64(below(bits, len(fixed)))
                 dx, dy = x - fixed[other, 0], y - fixed[other, 1]
                 squared = dx * dx + dy * dy
                 push = 2 * repulsion / ((1e-3 + squared) * (1 + squared))
                 if push * push * squared > _LONGEST_STEP**2:
                     push = _LONGEST_STEP / np.sqrt(squared)
-                x, y = x + rate * push * dx, y + rate * push * dy
+                push_x, push_y = push_x + push * dx, push_y + push * dy
+            x, y = x + rate * push_x, y + rate * push_y
         moving[u, 0], moving[u, 1] = x, y

@@ -95,7 +95,9 @@ def plot(
         if labels is not None:
             coloring = colors.by_labels(embedding, labels)
         elif clusters is not None:
-            coloring = colors.by_clusters(embedding, clusters, cluster_rng)
+            from graphzoom.plotting.clusters import clusters_of  # the coarseners load scikit-learn
+
+            coloring = colors.by_numbers(clusters_of(embedding.nodes, clusters, cluster_rng))
         else:
             coloring = colors.plain(embedding)
         if embedding.vectors.shape[1] == 2:

@@ -142,8 +142,8 @@ def _probed(search: Search, cells: _Cells, probes: int) -> tuple[np.ndarray, np.
         closeness = cells.centres @ units.T
         cutoffs = _cutoffs(closeness, probes)
         for cell, (row, edge) in enumerate(zip(closeness, cells.edges, strict=True)):
-            visitors = _visitors(row, edge, own.floors, cutoffs)
-            visit(cell, visitors[homes[visitors] != cell])
+            if len(visitors := _visitors(row, edge, own.floors, cutoffs)):
+                visit(cell, visitors[homes[visitors] != cell])
         own.sort()
         heaps.matches[order[block]], heaps.similarities[order[block]] = own.matches, own.similarities
         advance(len(units))

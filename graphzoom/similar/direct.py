@@ -11,7 +11,7 @@ _SAFE = 1e-12, 1e12  # inverse lengths at which products neither overflow nor va
 
 
 class Barred(NamedTuple):
-    """Pairs that must not match: rows u and v, if `places[u]` and `places[v]` are linked in a CSR pattern."""
+    """Pairs that must not match: rows u and v, if `places[u]` and `places[v]` are linked in a graph."""
 
     indptr: np.ndarray
     indices: np.ndarray

@@ -113,7 +113,11 @@ def unit_copies(vectors: np.ndarray, scales: np.ndarray, rows: np.ndarray) -> np
 @vector_kernel
 def offer_tile(tile: np.ndarray, own: Heaps, other: Heaps, barred: Barred) -> None:
     """Offer `tile[i, j]` to query i of `own`, and to query j of `other`."""
-    own_floors, other_floors, width = own.floors, other.floors, tile.shape[1]
+    # Passing tuples of arrays on would count references at every call.
+    own_rows, own_floors, own_values, own_matches = own
+    other_rows, other_floors, other_values, other_matches = other
+    indptr, indices, places = barred
+    width, barring = tile.shape[1], len(indices) > 0
     for i in range(len(tile)):
         for start in range(0, width, _RUN):
             stop, floor = min(start + _RUN, width), own_floors[i]
@@ -124,37 +128,38 @@ def offer_tile(tile: np.ndarray, own: Heaps, other: Heaps, barred: Barred) -> No
                     reached |= (tile[i, at] >= floor) | (tile[i, at] >= other_floors[at])
                 if not reached:
                     continue
-            for j in range(start, stop):
-                if tile[i, j] >= own_floors[i]:
-                    _offer(own, i, tile[i, j], other.owners[j], barred)
-                if tile[i, j] >= other_floors[j]:
-                    _offer(other, j, tile[i, j], own.owners[i], barred)
+            for j in range(np.uint64(start), np.uint64(stop)):
+                value = tile[i, j]
+                if value < own_floors[i] and value < other_floors[j]:
+                    continue
+                u, v = own_rows[i], other_rows[j]
+                if u == v or (barring and places[u] >= 0 and linked(indptr, indices, places[u], places[v])):
+                    continue
+                if value >= own_floors[i] and _worse(own_floors[i], own_matches[i, 0], value, v):
+                    own_floors[i] = _replace_worst(own_values, own_matches, i, value, v)
+                if value >= other_floors[j] and _worse(other_floors[j], other_matches[j, 0], value, u):
+                    other_floors[j] = _replace_worst(other_values, other_matches, np.int64(j), value, u)
 
 
 @kernel
 def _worse(similarity: float, match: int, rival_similarity: float, rival: int) -> bool:
-    return similarity < rival_similarity or (similarity == rival_similarity and match > rival)
+    return (similarity < rival_similarity) | ((similarity == rival_similarity) & (match > rival))
 
 
 @kernel
-def _offer(heaps: Heaps, query: int, similarity: float, match: int, barred: Barred) -> None:
-    """Replace the query's worst match, if this one is better and allowed."""
-    values, matches, owner = heaps.similarities, heaps.matches, heaps.owners[query]
-    if match == owner or _worse(similarity, match, values[query, 0], matches[query, 0]):
-        return
-    place = barred.places[owner]
-    if place >= 0 and linked(barred.indptr, barred.indices, place, barred.places[match]):
-        return
-    at, child = 0, 1
-    while child < values.shape[1]:
-        if child + 1 < values.shape[1]:
-            right = child + 1
-            child += _worse(
-                values[query, right], matches[query, right], values[query, child], matches[query, child]
-            )
+def _replace_worst(
+    values: np.ndarray, matches: np.ndarray, query: int, similarity: float, match: int
+) -> float:
+    """Put a match in the query's heap, and return the new floor."""
+    at, child, last = 0, 1, values.shape[1] - 1
+    while child <= last:
+        right = min(child + 1, last)
+        child += _worse(
+            values[query, right], matches[query, right], values[query, child], matches[query, child]
+        )
         if _worse(similarity, match, values[query, child], matches[query, child]):
             break
         values[query, at], matches[query, at] = values[query, child], matches[query, child]
         at, child = child, 2 * child + 1
     values[query, at], matches[query, at] = similarity, match
-    heaps.floors[query] = values[query, 0]
+    return values[query, 0]
