@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,7 @@ def extend(placer: Placer, data: Any, features: Any) -> Embedding:
     old = placer.graph
     graph = _read(old, data, features)
     names = graph.nodes
-    rows = _find(old.nodes, names)
+    rows = old.find(names)
     new = np.flatnonzero(rows < 0)
     if not len(new):
         warn("every node is in the model already, and old vectors stay; fit again to take in new edges")
@@ -111,7 +110,7 @@ def _spelled_as(old: Graph, graph: Graph) -> np.ndarray:
         return graph.nodes
     prefixed, given = is_prefixed(old), is_prefixed(graph)
     if not prefixed and not given:
-        rows = _find(old.nodes, graph.nodes)
+        rows = old.find(graph.nodes)
         if not ((rows >= 0) & (old.node_types[rows] != graph.node_types)).any():
             return graph.nodes
     kinds = {*np.unique(old.node_types).tolist(), "unknown"}
@@ -131,20 +130,6 @@ def _spelled_as(old: Graph, graph: Graph) -> np.ndarray:
     return as_names(names)
 
 
-def _find(old: np.ndarray, names: np.ndarray) -> np.ndarray:
-    """The row of each name in `old`, or −1. An index of all old names takes longer than placing a few."""
-    if old.dtype == names.dtype == np.int64:
-        order = np.argsort(old, kind="stable")
-        rows = order[np.minimum(np.searchsorted(old, names, sorter=order), len(old) - 1)]
-        return np.where(old[rows] == names, rows, -1)
-    place_of = {str(name): place for place, name in enumerate(names.tolist())}
-    texts = old.tolist() if old.dtype == object else map(str, old.tolist())
-    places = np.fromiter(map(place_of.get, texts, repeat(-1)), np.int64, len(old))
-    rows = np.full(len(names), -1)
-    rows[places[places >= 0]] = np.flatnonzero(places >= 0)
-    return rows
-
-
 def _features(old: Graph, graph: Graph, new: np.ndarray) -> Matrix | None:
     if graph.features is None:
         return None
@@ -159,14 +144,11 @@ def _features(old: Graph, graph: Graph, new: np.ndarray) -> Matrix | None:
 
 
 def _joined(nodes: np.ndarray, vectors: np.ndarray, names: np.ndarray, placed: np.ndarray) -> Embedding:
-    added = Embedding(names, placed)
-    parts = [nodes, added.nodes]
-    if len(names) and nodes.dtype != added.nodes.dtype:
+    parts = [nodes, as_names(names)] if len(names) else [nodes]
+    if nodes.dtype != parts[-1].dtype:
         parts = [np.array(list(map(str, part.tolist())), object) for part in parts]
     # The old names are distinct and the new ones are none of them, so they need no second check.
-    whole = copy.copy(added)
-    whole.nodes, whole.vectors = np.concatenate(parts), np.concatenate([vectors, placed])
-    return whole
+    return Embedding.unchecked(np.concatenate(parts), np.concatenate([vectors, placed]))
 
 
 def _listed(names: np.ndarray) -> str:

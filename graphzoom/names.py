@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import count, repeat
 from numbers import Integral
 from typing import Any
 
@@ -18,6 +19,8 @@ _MOST_IN_DICTIONARY = 1_000_000  # integer names; a dictionary answers single lo
 
 def as_names(values: Iterable[object]) -> np.ndarray:
     """Return a new array of distinct names: int64 if all are integers that fit, else `str` objects."""
+    if isinstance(values, range):
+        values = np.arange(values.start, values.stop, values.step)
     if isinstance(values, np.ndarray) and values.dtype.kind == "i" and _ascend(_sorted(values)):
         return values.astype(np.int64)
     items: list[Any] = values.tolist() if isinstance(values, np.ndarray) else list(values)
@@ -92,14 +95,20 @@ class Named:
     def _row_of(self) -> dict[str, int] | _IntegerRows:
         if self.nodes.dtype.kind == "i" and len(self.nodes) > _MOST_IN_DICTIONARY:
             return _IntegerRows(self.nodes)
-        return {str(name): row for row, name in enumerate(self.nodes.tolist())}
+        return dict(zip(map(str, self.nodes.tolist()), count()))
 
     def find(self, names: Iterable[object]) -> np.ndarray:
         """Return the row of each name, or -1 where there is no such node."""
-        row_of = self._row_of
+        numbers = isinstance(names, np.ndarray) and names.dtype.kind == self.nodes.dtype.kind == "i"
+        # Bisection takes less time than making the dictionary.
+        row_of = (
+            _IntegerRows(self.nodes)
+            if numbers and 0 < len(self.nodes) <= _MOST_IN_DICTIONARY
+            else self._row_of
+        )
         if isinstance(row_of, _IntegerRows):
             return row_of.find(names)
-        return np.array([row_of.get(str(name), -1) for name in names], np.int64)
+        return np.fromiter(map(row_of.get, map(str, names), repeat(-1)), np.int64)
 
     def index(self, name: object) -> int:
         """Return the row of one name."""

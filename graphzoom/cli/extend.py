@@ -32,10 +32,11 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
       graphzoom extend model.npz new-edges.csv --features new-nodes.csv -o grown.npz
     """
     from graphzoom.embedding import Embedding
-    from graphzoom.extension import old_features_optional
+    from graphzoom.extension import extend, old_features_optional
     from graphzoom.io.vectors import check_output
     from graphzoom.parallel import threads
-    from graphzoom.pipeline import GraphZoom
+    from graphzoom.placement import Placer
+    from graphzoom.saving.graphs import load_vectors
 
     if not source.path and source.features in (None, "-"):
         raise click.UsageError("give GRAPH, or a file as --features")
@@ -43,14 +44,13 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
     check_output(output)
     with threads(n_jobs):
         with progress.task("reading the model"):
-            model = GraphZoom.load(model_file).set_params(n_jobs=n_jobs)
-        old = model.graph_
+            old, vectors = load_vectors(model_file)
         with old_features_optional():
             graph = _read(source, old)
-        grown = model.extend(graph)
+        grown = extend(Placer(old, vectors), graph, None)
         added = len(grown) - len(old)
         if new_only:
-            grown = Embedding(grown.nodes[len(old) :], grown.vectors[len(old) :])
+            grown = Embedding.unchecked(grown.nodes[len(old) :], grown.vectors[len(old) :])
         with progress.task("writing the vectors"):
             grown.save(output)
     tell(f"Wrote {len(grown):,} vectors, {added:,} of them new, to {output}")

@@ -27,13 +27,14 @@ def check_saved_output(source: GraphFile, path: str | None, other_output: str | 
 
 def read_hierarchy(source: GraphFile, model: "GraphZoom") -> "Hierarchy | None":
     """Return the hierarchy that GRAPH names, or None if it is a graph."""
+    from graphzoom.coarsening import Hierarchy
     from graphzoom.parallel import threads
-    from graphzoom.saving.graphs import is_saved, load_hierarchy
+    from graphzoom.saving.graphs import is_saved
 
     if not is_saved(source.path):
         return None
     with threads(model.n_jobs):
-        hierarchy = load_hierarchy(source.path)
+        hierarchy = Hierarchy.load(source.path)
     context = click.get_current_context()
     settled = {"features", "column_kinds", "no_weight", "no_relation", "coarsener", "fusion", *source.options}
     given = [

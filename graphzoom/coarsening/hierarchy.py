@@ -9,6 +9,8 @@ import scipy.sparse as sp
 from graphzoom.coarsening.contraction import contract, membership
 from graphzoom.graph import Graph, Matrix, with_data
 from graphzoom.io.atomic import FilePath
+from graphzoom.io.stored import read_state, write_state
+from graphzoom.saving.graphs import VERSION, graph_state, restored_graph, restored_levels
 from graphzoom.tabulate import tabulate
 
 
@@ -64,7 +66,15 @@ class Hierarchy:
     def __init__(
         self, levels: Sequence[Graph], assignments: Sequence[np.ndarray], seconds: Sequence[float]
     ) -> None:
-        self.levels, self.assignments, self.seconds = tuple(levels), tuple(assignments), tuple(seconds)
+        self._given, self.assignments, self.seconds = tuple(levels), tuple(assignments), tuple(seconds)
+
+    @cached_property
+    def levels(self) -> tuple[Graph, ...]:
+        """Those that were not given follow from the assignments, when they are first needed."""
+        levels = list(self._given)
+        for assignment in self.assignments[len(levels) - 1 :]:
+            levels.append(CoarseGraph(levels[-1], assignment))
+        return tuple(levels)
 
     @property
     def n_levels(self) -> int:
@@ -73,7 +83,7 @@ class Hierarchy:
 
     @property
     def finest(self) -> Graph:
-        return self.levels[0]
+        return self._given[0]
 
     @property
     def coarsest(self) -> Graph:
@@ -82,7 +92,7 @@ class Hierarchy:
     def clusters(self, level: int = -1) -> np.ndarray:
         """(n,) the node of `level` that holds each node of the finest graph."""
         clusters = np.arange(self.finest.n_nodes, dtype=np.int32)
-        for assignment in self.assignments[: range(len(self.levels))[level]]:
+        for assignment in self.assignments[: range(self.n_levels + 1)[level]]:
             clusters = assignment[clusters]
         return clusters
 
@@ -96,16 +106,19 @@ class Hierarchy:
 
     def save(self, path: FilePath) -> None:
         """Write the finest graph, its features and the assignments as one .npz file, whole or not at all."""
-        from graphzoom.saving.graphs import save_hierarchy  # it builds on this module
-
-        save_hierarchy(self, path)
+        state = {
+            "graph": graph_state(self.finest),
+            "assignments": list(self.assignments),
+            "seconds": self.seconds,
+        }
+        write_state(path, "hierarchy", VERSION, state)
 
     @staticmethod
     def load(path: FilePath) -> "Hierarchy":
         """Read what `save` wrote, in this release or an earlier one."""
-        from graphzoom.saving.graphs import load_hierarchy
-
-        return load_hierarchy(path)
+        with read_state(path, "hierarchy", VERSION) as state:
+            finest = restored_graph(state["graph"])
+            return Hierarchy([finest], *restored_levels(finest.n_nodes, state))
 
     def __repr__(self) -> str:
         rows = [("level", "nodes", "edges")]

@@ -1,4 +1,4 @@
-"""Graphs and hierarchies as plain data. Kernels do not check bounds, so all that is read is checked here."""
+"""Graphs, levels and vectors as plain data. Kernels do not check bounds, so all that is read is checked."""
 
 import zipfile
 from pathlib import Path
@@ -7,23 +7,12 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.coarsening.hierarchy import CoarseGraph, Hierarchy
 from graphzoom.errors import InputError, check_integer, check_number
 from graphzoom.graph import Graph, with_data
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.stored import read_state, write_state
+from graphzoom.io.stored import read_state
 
-VERSION = 1
-
-
-def save_hierarchy(hierarchy: Hierarchy, path: FilePath) -> None:
-    state = {"graph": graph_state(hierarchy.finest), **levels_state(hierarchy)}
-    write_state(path, "hierarchy", VERSION, state)
-
-
-def load_hierarchy(path: FilePath) -> Hierarchy:
-    with read_state(path, "hierarchy", VERSION) as state:
-        return restored_levels(restored_graph(state["graph"]), state)
+VERSION = 1  # of models and of hierarchies
 
 
 def is_saved(path: FilePath) -> bool:
@@ -99,22 +88,32 @@ def _restore_weights(graph: Graph, state: Any) -> None:
         graph.weights = with_data(graph.adjacency, weights)
 
 
-def levels_state(hierarchy: Hierarchy) -> dict[str, Any]:
-    """The coarse graphs follow from the assignments."""
-    return {"assignments": list(hierarchy.assignments), "seconds": hierarchy.seconds}
+def restored_vectors(state: Any) -> tuple[Graph, np.ndarray]:
+    """The graph that a model was fitted on, and its vectors."""
+    graph = restored_graph(state["graph"])
+    shape = (graph.n_nodes, check_integer("the width of its vectors", np.shape(state["vectors"])[1], 1))
+    return graph, checked_array("vectors", state["vectors"], np.float32, shape)
 
 
-def restored_levels(finest: Graph, state: Any) -> Hierarchy:
-    levels, assignments = [finest], []
+def load_vectors(path: FilePath) -> tuple[Graph, np.ndarray]:
+    """Read only what new nodes need of a model. Its parts would load scikit-learn, and perhaps torch."""
+    with read_state(path, "model", VERSION) as state:
+        return restored_vectors(state)
+
+
+def restored_levels(n: int, state: Any) -> tuple[list[np.ndarray], list[float]]:
+    """The assignments and the seconds of a hierarchy on `n` nodes."""
+    assignments = []
     for stored in state["assignments"]:
-        n = levels[-1].n_nodes
         clusters = checked_array("clusters", stored, np.int32, (n,), 0)
         if clusters.max() >= n or not np.bincount(clusters).all():
             raise ValueError("its clusters are not numbered in a row")
-        levels.append(CoarseGraph(levels[-1], clusters))
         assignments.append(clusters)
-    seconds = checked_array("timings", np.array(state["seconds"], float), np.float64, (len(levels),), 0)
-    return Hierarchy(levels, assignments, seconds.tolist())
+        n = int(clusters.max()) + 1
+    seconds = checked_array(
+        "timings", np.array(state["seconds"], float), np.float64, (len(assignments) + 1,), 0
+    )
+    return assignments, seconds.tolist()
 
 
 def checked_array(

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from graphzoom.errors import check_integer
+from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.fusion import Fusion
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.stored import write_state
+from graphzoom.io.stored import read_state, write_state
 from graphzoom.parts import is_inductive
 from graphzoom.registry import METHODS
 from graphzoom.saving import graphs
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from graphzoom.pipeline import GraphZoom
 
 Model = TypeVar("Model", bound="GraphZoom")
-
-VERSION = 1
 
 
 def save_model(model: "GraphZoom", path: FilePath) -> None:
@@ -37,7 +35,8 @@ def save_model(model: "GraphZoom", path: FilePath) -> None:
         "vectors": model.embedding_.vectors,
         "graph": graphs.graph_state(model.graph_),
         "fused": None if hierarchy.finest is model.graph_ else graphs.edges_state(hierarchy.finest),
-        **graphs.levels_state(hierarchy),
+        "assignments": list(hierarchy.assignments),
+        "seconds": hierarchy.seconds,
         "parameters": params,
         "parts": parts,
         "embedder": part_state("embedder", embedder, hasattr(embedder, "encode")),
@@ -50,12 +49,12 @@ def save_model(model: "GraphZoom", path: FilePath) -> None:
             for key, value in model.choices_.items()
         },
     }
-    write_state(path, "model", VERSION, state)
+    write_state(path, "model", graphs.VERSION, state)
 
 
 def load_model(cls: type[Model], path: FilePath, given: dict[str, Any]) -> Model:
     """`given` has the parts that the caller passed again, and None for the others."""
-    with graphs.read_state(path, "model", VERSION) as state:
+    with read_state(path, "model", graphs.VERSION) as state:
         model, params = cls(), dict(state["parameters"])
         params |= {kind: restored_part(kind, state["parts"][kind], given[kind]) for kind in METHODS}
         if isinstance(settings := params["fusion"], dict):
@@ -67,11 +66,9 @@ def load_model(cls: type[Model], path: FilePath, given: dict[str, Any]) -> Model
         for key in params.keys() & model.get_params(deep=False).keys():
             setattr(model, key, params[key])
 
-        graph = graphs.restored_graph(state["graph"])
+        graph, vectors = graphs.restored_vectors(state)
         finest = graph if state["fused"] is None else graphs.with_edges(graph, state["fused"])
-        shape = (graph.n_nodes, check_integer("the width of its vectors", np.shape(state["vectors"])[1], 1))
-        vectors = graphs.checked_array("vectors", state["vectors"], np.float32, shape)
-        model._keep(graph, graphs.restored_levels(finest, state), vectors)
+        model._keep(graph, Hierarchy([finest], *graphs.restored_levels(graph.n_nodes, state)), vectors)
         model.embedder_ = fitted_part("embedder", state["embedder"], given["embedder"])
         model.refiner_ = state["refiner"] and fitted_part("refiner", state["refiner"], given["refiner"])
         model.timings_, model.choices_ = dict(state["timings"]), dict(state["choices"])
