@@ -7,7 +7,9 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import settings
 
+import graphzoom as gz
 from graphzoom.graph import Graph
+from graphzoom.registry import load, registered
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -70,3 +72,56 @@ def communities():
         return Graph(matrix + matrix.T, np.eye(4, 40)[y] + rng.normal(size=(n, 40)) if features else None), y
 
     return graph
+
+
+KINDS = ("embedder", "coarsener", "refiner", "classifier")
+_WALKS = {"n_walks": 6, "walk_length": 30, "window": 4}
+_SHORT = {
+    "deepwalk": _WALKS,
+    "node2vec": _WALKS | {"q": 2},
+    "graphsage": {"steps": 5, "batch_size": 64, "fanouts": (4, 4)},
+}
+
+
+def _briefly(kind, name):
+    part = load(kind, name)(**_SHORT.get(name, {}))
+    if name not in _SHORT and "epochs" in part.get_params():
+        part.set_params(epochs=12, **{"hidden": 16, "learning_rate": 0.05} if kind == "classifier" else {})
+    return part
+
+
+class Stage:
+    """One registered part, or fusion, in a model that trains briefly. Calling it gives a row per node."""
+
+    def __init__(self, title):
+        self.kind, _, self.name = title.partition(" ")
+
+    def model(self, **settings):
+        settings = {"n_jobs": 1} | settings
+        if self.kind == "classifier":
+            return _briefly(self.kind, self.name).set_params(**settings)
+        parts = {"fusion": self.kind == "fusion", "levels": 0 if self.kind == "embedder" else 2}
+        if self.kind in KINDS:
+            parts[self.kind] = _briefly(self.kind, self.name)
+        if (self.kind, self.name) == ("refiner", "harp"):
+            parts["embedder"] = _briefly("embedder", "deepwalk")
+        return gz.GraphZoom(16, **parts | settings)
+
+    def __call__(self, graph, y, **settings):
+        if self.kind == "classifier":
+            return self.model(**settings).fit(graph, y).predict_proba(graph)
+        return self.model(**settings).fit_transform(graph)
+
+
+@pytest.fixture(scope="session")
+def stages():
+    """Every `Stage`, by titles such as "coarsener lamg"."""
+    return {title: Stage(title) for title in _TITLES}
+
+
+_TITLES = ["fusion", *(f"{kind} {name}" for kind in KINDS for name in registered(kind))]
+
+
+@pytest.fixture(scope="session", params=_TITLES)
+def stage(request):
+    return Stage(request.param)

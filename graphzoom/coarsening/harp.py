@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 
 from graphzoom.coarsening.contraction import contract
 from graphzoom.graph import Graph
-from graphzoom.jit import kernel
+from graphzoom.jit import below, draw, kernel, kernel_seed, stream
 
 
 class HARPCoarsener(BaseEstimator):
@@ -21,13 +21,14 @@ class HARPCoarsener(BaseEstimator):
 
     def assign(self, graph: Graph, rng: np.random.Generator) -> np.ndarray:
         """Return a cluster number per node."""
-        pairs = np.unique(collapse_stars(graph.weights), return_inverse=True)[1].astype(np.int32)
+        pairs = np.unique(collapse_stars(graph.weights, rng), return_inverse=True)[1].astype(np.int32)
         return collapse_edges(contract(graph.weights, pairs)[0], rng)[pairs]
 
 
-def collapse_stars(matrix: sp.csr_array) -> np.ndarray:
+def collapse_stars(matrix: sp.csr_array, rng: np.random.Generator) -> np.ndarray:
     """Pair the free neighbours of each node, the largest hubs first. Return one node of each node's pair."""
-    return _stars(matrix.indptr, matrix.indices, np.argsort(-np.diff(matrix.indptr), kind="stable"))
+    hubs = np.argsort(-np.diff(matrix.indptr), kind="stable")
+    return _stars(matrix.indptr, matrix.indices, hubs, kernel_seed(rng))
 
 
 def collapse_edges(matrix: sp.csr_array, rng: np.random.Generator) -> np.ndarray:
@@ -38,16 +39,20 @@ def collapse_edges(matrix: sp.csr_array, rng: np.random.Generator) -> np.ndarray
 
 
 @kernel
-def _stars(indptr: np.ndarray, indices: np.ndarray, hubs: np.ndarray) -> np.ndarray:
+def _stars(indptr: np.ndarray, indices: np.ndarray, hubs: np.ndarray, seed: int) -> np.ndarray:
+    """Neighbours are shuffled first, since their order may follow the classes and would leak them."""
     pairs, taken = np.arange(len(hubs)), np.zeros(len(hubs), np.bool_)
+    free, state = np.empty(len(hubs), np.int64), stream(seed, 0)
     for hub in hubs:
-        waiting = -1
+        count = 0
         for v in indices[indptr[hub] : indptr[hub + 1]]:
-            if not taken[v] and waiting < 0:
-                waiting = v
-            elif not taken[v]:
-                pairs[v], taken[v], taken[waiting] = waiting, True, True
-                waiting = -1
+            if not taken[v]:
+                state, bits = draw(state)
+                place = below(bits, count + 1)
+                free[count] = free[place]
+                free[place], count = v, count + 1
+        for at in range(1, count, 2):
+            pairs[free[at]], taken[free[at]], taken[free[at - 1]] = free[at - 1], True, True
     return pairs
 
 

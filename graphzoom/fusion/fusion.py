@@ -60,7 +60,7 @@ class Fusion(BaseEstimator):
         if graph.features is None or beta == 0:
             return graph
         groups = _groups(
-            build_hierarchy(graph, coarsener, depth, rng, quiet=True), max(_LARGEST_GROUP, 2 * k + 2)
+            build_hierarchy(graph, coarsener, depth, rng, quiet=True), max(_LARGEST_GROUP, 2 * k + 2), rng
         )
         with progress.task("finding feature neighbours"):
             return graph.with_links(beta * nearest_in_groups(graph.features, *groups, k))
@@ -72,10 +72,11 @@ def fuse(graph: Any, *, random_state: Seed = 0, n_jobs: int | None = None, **set
         return Fusion(**settings).fuse(as_graph(graph), generator(random_state, "fusion"))
 
 
-def _groups(hierarchy: Hierarchy, largest: int) -> tuple[np.ndarray, np.ndarray]:
+def _groups(hierarchy: Hierarchy, largest: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The coarsest clusters as members and bounds. A large one is cut evenly, along its finer clusters."""
     paths = [hierarchy.clusters(level) for level in range(len(hierarchy.levels))]
-    order = np.lexsort(paths)
+    # Not by row within the finest clusters: the rows may follow the classes, and the cut would leak them.
+    order = np.lexsort([rng.permutation(len(paths[0])), *paths[1:]])
     sizes = np.bincount(paths[-1])
     pieces = -(-sizes // largest)
     cluster = paths[-1][order]

@@ -170,7 +170,7 @@ def test_mile_groups_equal_neighbourhoods_and_matches_by_normalised_weight(build
 @given(st.integers(2, 50), st.floats(0, 0.5))
 def test_each_harp_step_makes_pairs(random_graph, n, density):
     matrix = random_graph(n, density, n).weights
-    stars, edges = collapse_stars(matrix), collapse_edges(matrix, np.random.default_rng(0))
+    stars, edges = (step(matrix, np.random.default_rng(0)) for step in (collapse_stars, collapse_edges))
     assert np.bincount(stars).max() <= 2 and np.bincount(edges).max() <= 2
     linked, moved = matrix.toarray() > 0, np.arange(n)
     assert all((linked[u] & linked[stars[u]]).any() for u in moved[stars != moved])
