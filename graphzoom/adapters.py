@@ -14,6 +14,7 @@ from sklearn.utils import get_tags
 
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
+from graphzoom.seeds import global_generators
 
 _LARGEST_DENSE = 20_000  # nodes; their dense adjacency takes 1.6 GB
 
@@ -41,7 +42,7 @@ class _ForeignEmbedder(Adapter):
         if not graph.n_edges:
             return np.zeros((graph.n_nodes, n_components), np.float32)
         seed = int(rng.integers(2**31))
-        with _global_seed(seed):
+        with global_generators(), _global_seed(seed):
             result = self._fit(graph, max(1, min(n_components, graph.n_nodes - 2)), seed)
         vectors = np.asarray(result.toarray() if sp.issparse(result) else result, np.float32)
         if vectors.ndim != 2 or not np.isfinite(vectors).all():

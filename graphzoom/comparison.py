@@ -1,6 +1,5 @@
 """Tries several embedders and depths on one graph."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -13,7 +12,7 @@ from graphzoom import progress
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.convert import as_graph
 from graphzoom.embedding import Embedding
-from graphzoom.errors import GraphZoomWarning, InputError, check_integer
+from graphzoom.errors import InputError, check_integer, muted
 from graphzoom.evaluation import evaluate
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
@@ -141,8 +140,7 @@ def _warm_up(model: GraphZoom, graph: Graph) -> None:
     """Fit a short path, so that loading libraries and kernels is not charged to the first trial."""
     n = min(_WARM_UP_NODES, graph.n_nodes)
     path = sp.eye_array(n, k=1)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", GraphZoomWarning)
+    with muted():
         try:
             model.set_params(levels=1).fit(
                 Graph(path + path.T, None if graph.features is None else graph.features[:n])

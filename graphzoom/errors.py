@@ -3,12 +3,15 @@
 import math
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.util import find_spec
 from numbers import Integral, Real
 from types import FrameType
 
 PACKAGES = ("graphzoom", "embedders", "classifiers")
+_muted: ContextVar[tuple[str, ...]] = ContextVar("muted", default=())
 
 
 class InputError(ValueError):
@@ -21,11 +24,23 @@ class GraphZoomWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `GraphZoomWarning` that points at the user's own line, however deep the call."""
+    if any(text in message for text in _muted.get()):
+        return
     frame: FrameType | None = sys._getframe()
     depth = 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in PACKAGES:
         frame, depth = frame.f_back, depth + 1
     warnings.warn(message, GraphZoomWarning, stacklevel=depth)
+
+
+@contextmanager
+def muted(text: str = "") -> Iterator[None]:
+    """Drop our warnings that contain `text`. Unlike a filter of `warnings`, this spares other threads."""
+    token = _muted.set((*_muted.get(), text))
+    try:
+        yield
+    finally:
+        _muted.reset(token)
 
 
 def require_extra(module: str, user: str, extra: str | None = None) -> None:

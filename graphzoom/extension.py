@@ -1,9 +1,8 @@
 """Finds the new nodes in what a user gives, and joins their vectors to the old ones."""
 
 import copy
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -12,7 +11,7 @@ import scipy.sparse as sp
 
 from graphzoom.convert import as_graph, is_frame
 from graphzoom.embedding import Embedding
-from graphzoom.errors import GraphZoomWarning, InputError, warn
+from graphzoom.errors import InputError, muted, warn
 from graphzoom.graph import Graph, Matrix
 from graphzoom.names import as_names
 from graphzoom.placement import Placer
@@ -72,12 +71,9 @@ def is_prefixed(graph: Graph) -> bool:
     return types is not None and str(graph.nodes[0]).startswith(f"{types[0]}:")
 
 
-@contextmanager
-def old_features_optional() -> Iterator[None]:
+def old_features_optional() -> AbstractContextManager[None]:
     """Drop the readers' warning of nodes without features, which counts the old ones too."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*: nodes without features: ", GraphZoomWarning)
-        yield
+    return muted(": nodes without features: ")
 
 
 def edgeless(names: Any) -> Graph:

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
@@ -10,6 +9,7 @@ import scipy.sparse as sp
 
 from graphzoom.adjacency import Changes, as_csr, is_laplacian, position, simplify
 from graphzoom.errors import InputError, warn
+from graphzoom.locks import cached_property
 from graphzoom.names import Named, as_names
 
 if TYPE_CHECKING:
@@ -166,7 +166,7 @@ class Graph(Named):
     def with_links(self, links: sp.csr_array) -> Self:
         """Return this graph with more edges: a symmetric loop-free matrix in the unit of `weights`."""
         graph = copy.copy(self)
-        for name in vars(self):
+        for name in list(vars(graph)):
             if isinstance(getattr(type(self), name, None), cached_property):
                 delattr(graph, name)
         graph.features, graph.sizes, graph.inner_weights = self.features, self.sizes, self.inner_weights

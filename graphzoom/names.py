@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import count, repeat
 from numbers import Integral
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from graphzoom.errors import InputError
+from graphzoom.locks import cached_property
 
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,18}")
 _MOST_IN_DICTIONARY = 1_000_000  # integer names; a dictionary answers single look-ups faster

@@ -1,7 +1,5 @@
 """Vectors for new nodes, from the finished vectors of the old ones. It does not matter what made those."""
 
-from functools import cached_property
-
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import dijkstra
@@ -9,6 +7,7 @@ from scipy.sparse.csgraph import dijkstra
 from graphzoom import scaling
 from graphzoom.graph import Graph, Matrix, dense, with_data
 from graphzoom.linalg import gram, product, times, unit_rows
+from graphzoom.locks import cached_property
 from graphzoom.parallel import run_blas
 
 _SAMPLE = 1024  # old nodes that a map is fitted on

@@ -14,6 +14,7 @@ from graphzoom.errors import InputError
 from graphzoom.graph import Matrix
 from graphzoom.neural import Sparse, glorot
 from graphzoom.parts import blamed
+from graphzoom.seeds import global_generators
 
 Rows: TypeAlias = torch.Tensor | Sparse
 
@@ -95,7 +96,7 @@ class Foreign(torch.nn.Module):
     def _seeded(self) -> Iterator[None]:
         """Torch's own layers draw from its global generator, so seed it and then put it back."""
         device, seed = self.noise.device, int(self.noise.rng.integers(2**62))
-        with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        with global_generators(), torch.random.fork_rng([device] if device.type == "cuda" else []):
             torch.default_generator.manual_seed(seed)
             if device.type == "cuda":
                 torch.cuda.default_generators[device.index or 0].manual_seed(seed)

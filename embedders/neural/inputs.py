@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,6 +11,7 @@ import torch
 from embedders.neural.projection import project
 from graphzoom.errors import InputError
 from graphzoom.graph import Matrix, dense, with_data
+from graphzoom.locks import cached_property
 from graphzoom.neural import Sparse
 from graphzoom.scaling import inverse, moments, normed
 

@@ -1,7 +1,6 @@
 """A graph at several resolutions."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,6 +9,7 @@ from graphzoom.coarsening.contraction import contract, membership
 from graphzoom.graph import Graph, Matrix, with_data
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.stored import read_state, write_state
+from graphzoom.locks import cached_property
 from graphzoom.saving.graphs import VERSION, graph_state, restored_graph, restored_levels
 from graphzoom.tabulate import tabulate
 

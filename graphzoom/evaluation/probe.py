@@ -18,6 +18,7 @@ from graphzoom.evaluation.clustering import clustering_scores
 from graphzoom.evaluation.report import Report
 from graphzoom.evaluation.scores import RULES, f1_scores, predict_labels
 from graphzoom.labels import Labels, Split, as_labels
+from graphzoom.locks import blas_lock
 from graphzoom.parallel import even_blocks, run, run_blas, threads
 from graphzoom.similar.matches import directions
 
@@ -101,7 +102,8 @@ def evaluate(
         if unseen := max(len(_present(y[test]) - _present(y[train])) for train, test in masks):
             notes.append(f"classes with test nodes but no training node: {unseen:,}")
 
-    with threads(n_jobs), warnings.catch_warnings():
+    # The filters belong to the process, so threads take turns with them, as they do with BLAS.
+    with threads(n_jobs), blas_lock, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
         micro, macro, converged = zip(

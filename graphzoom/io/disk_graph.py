@@ -1,6 +1,5 @@
 """A stored graph, opened."""
 
-from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from graphzoom.errors import check_integer, check_number
 from graphzoom.graph import Graph, Matrix, with_data
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.folder import Entry, Folder
+from graphzoom.locks import cached_property
 from graphzoom.parallel import even_blocks
 
 if TYPE_CHECKING:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -13,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphzoom.errors import InputError
+from graphzoom.locks import cached_property
 from graphzoom.names import Named
 from graphzoom.parallel import run
 from graphzoom.tables import headings
