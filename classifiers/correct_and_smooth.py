@@ -59,8 +59,7 @@ class CorrectAndSmooth(Head):
 
     @property
     def storable(self) -> bool:
-        """Whether `save` will work once it is fitted."""
-        return isinstance(resolve_head(self.base), Head)
+        return super().storable and getattr(resolve_head(self.base), "storable", False)
 
     def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
         held = None

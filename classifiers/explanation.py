@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from graphzoom.graph import Graph
 from graphzoom.tabulate import tabulate
 
 Reason = dict[str, Any]
@@ -26,6 +25,7 @@ class Explanation:
     reasons: list[Reason]
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields, ready for JSON."""
         return asdict(self)
 
     def __str__(self) -> str:
@@ -34,12 +34,16 @@ class Explanation:
         return f"{self.node} is {self.prediction} with confidence {self.confidence:.3f}\n{table}"
 
 
-def node_reasons(graph: Graph, weights: np.ndarray, leans: np.ndarray, top: int) -> list[Reason]:
-    """The nodes of most support, where a logit is `weights` (n,) times the nodes' own `leans` (n,)."""
-    rows = np.flatnonzero(weights)
-    support = weights[rows] * leans[rows]
-    order = np.argsort(-support, kind="stable")[:top]
-    columns = graph.nodes[rows[order]], weights[rows[order]], support[order]
+def node_reasons(nodes: np.ndarray, weights: np.ndarray, leans: np.ndarray, top: int) -> list[Reason]:
+    """The `nodes` of most support, where a logit is their `weights` times their own `leans`."""
+    support = weights * leans
+    best = (
+        np.flatnonzero(support >= np.partition(support, -top)[-top])
+        if top < len(nodes)
+        else np.arange(len(nodes))
+    )
+    order = best[np.argsort(-support[best], kind="stable")[:top]]
+    columns = nodes[order], weights[order], support[order]
     return [
         dict(zip(("node", "weight", "support"), cells, strict=True))
         for cells in zip(*(part.tolist() for part in columns), strict=True)

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from classifiers.base import estimator
-from classifiers.inputs import learn_scaling
+from classifiers.inputs import features_of, learn_scaling, multiply
 from classifiers.neural import NeuralHead, noise_on
 from classifiers.problem import Held, Problem
 from graphzoom.graph import Graph
@@ -16,13 +16,33 @@ from graphzoom.propagation import transition
 if TYPE_CHECKING:
     from classifiers.networks.layers import Noise
 
+_PAPERS_SPREAD = 0.1  # of the propagated training rows of Cora, Citeseer and Pubmed
+_MOST_GAIN = 100
+_PROBES = 32
+
 
 @estimator
 class FullBatchHead(NeuralHead):
-    """Rows of counts are scaled to sum 1, and weight decay acts on the first layer."""
+    """Rows of counts are scaled to sum 1, and weight decay acts on the first layer.
+
+    The papers' decay and learning rate suit the inputs of the citation graphs. Long documents and many
+    neighbours average the differences between nodes away, and the decay then wins. So such inputs are
+    enlarged until they differ as much as the papers' do.
+    """
 
     def _operator(self, graph: Graph) -> sp.csr_array:
         return transition(graph, loops=1)
+
+    def _propagate(self, operator: sp.csr_array, block: np.ndarray) -> np.ndarray:
+        """What the head's steps on the graph do to a block, without its network."""
+        raise NotImplementedError
+
+    def _gain(self, graph: Graph, operator: sp.csr_array, rows: np.ndarray) -> float:
+        """The factor on the inputs. Random projections tell the spread of the propagated `rows`."""
+        signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), (self.n_features_in_, _PROBES))
+        probes = self._propagate(operator, multiply(self.scaling_(features_of(graph)), signs))[rows]
+        spread = float(np.sqrt(probes.var(axis=0, dtype=float).mean()))
+        return max(1, _PAPERS_SPREAD / max(spread, _PAPERS_SPREAD / _MOST_GAIN))
 
     def _forward(
         self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, noise: "Noise"
@@ -39,9 +59,19 @@ class FullBatchHead(NeuralHead):
         with noise_on(self.device, rng) as noise:
             network = self._network(self.n_features_in_, noise)
             logits, judged = (self._forward(graph, operator, problem.rows[at], network, noise) for at in fold)
-            first = next(iter(getattr(network, "weights", [None])))
+            first = next(iter(getattr(network, "weights", [None])))  # a user's own network has none
+            # Without biases, a factor on the logits is one on the inputs, and one on the first layer too.
+            gain = 1 if first is None else self._gain(graph, operator, problem.rows[fold.train])
             held, *epochs = train(
-                network, lambda: [Batch(logits(), y, weights)], judged, problem, fold.held, schedule, first
+                network,
+                lambda: [Batch(gain * logits(), y, weights)],
+                lambda: gain * judged(),
+                problem,
+                fold.held,
+                schedule,
+                first,
             )
+            if first is not None:
+                first.data *= gain
         self._keep(network, *epochs)
         return held if held_out else None

@@ -13,6 +13,7 @@ from classifiers.full_batch import FullBatchHead
 from classifiers.inputs import features_of
 from classifiers.neural import noise_on
 from graphzoom.graph import Graph
+from graphzoom.propagation import polynomial
 
 if TYPE_CHECKING:
     from classifiers.networks.layers import Noise
@@ -30,6 +31,9 @@ class GCN(FullBatchHead):
     patience: int | None = 10
 
     _decay = 5e-4
+
+    def _propagate(self, operator: sp.csr_array, block: np.ndarray) -> np.ndarray:
+        return polynomial(operator, block, [0] * self.layers + [1])
 
     def _forward(
         self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, noise: "Noise"

@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 import scipy.sparse as sp
 
+from classifiers.saving import record
 from graphzoom.graph import Graph, Matrix, dense
 from graphzoom.linalg import gram, leading_subspace, product, times
 from graphzoom.linalg.dense import padded
@@ -24,6 +25,7 @@ from graphzoom.scaling import (
 _SAMPLE = 1 << 16  # rows that tell the statistics well enough
 
 
+@record
 class Scaling(NamedTuple):
     """Mostly-zero columns are taken for counts, and scaled row by row. They stay sparse.
 

@@ -4,8 +4,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.linalg import times
+from graphzoom.linalg.dense import padded
 from graphzoom.parallel import even_blocks
-from graphzoom.propagation import hop_stack, hops
+from graphzoom.propagation import hop_stack, hops, unit_columns
 
 _EXACT_WORK = 1 << 29  # labelled nodes times entries of the operator
 _FOLDS = 8
@@ -56,8 +57,7 @@ def label_hops(
     if exact and (len(sources) * operator.nnz <= _EXACT_WORK or len(sources) <= _FOLDS * y.shape[1]):
         flipped = operator.T.tocsr()
         for part in (asked[at] for at in even_blocks(len(asked), 64)):
-            units, own = np.zeros((n, -(-len(part) // 8) * 8), np.float32), np.arange(len(part))
-            units[sources[part], own] = 1
+            units, own = padded(unit_columns(n, sources[part])), np.arange(len(part))
             for step, reach in enumerate(hops(flipped, units, steps)):
                 if step:
                     shares = reach[sources, : len(part)]

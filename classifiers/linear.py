@@ -1,20 +1,22 @@
 """Logistic regression on features that a fixed polynomial of Â has smoothed. No torch is needed."""
 
-from functools import cached_property
+from collections.abc import Iterator
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import LinearOperator
 
 from classifiers.base import Head, estimator
-from classifiers.inputs import learn_scaling, multiply
+from classifiers.inputs import Scaling, features_of, learn_scaling, multiply
 from classifiers.problem import Held, Problem
 from classifiers.regression import Design, regress
 from graphzoom import progress
+from graphzoom.classification.reuse import reused
 from graphzoom.errors import check_integer, check_number
 from graphzoom.graph import Graph, Matrix, dense
+from graphzoom.locks import cached_property
 from graphzoom.parallel import even_blocks
-from graphzoom.propagation import polynomial, transition
+from graphzoom.propagation import polynomial, transition, unit_columns
 
 MOST_HOPS = 1000
 # Inputs are formed if one side is this short and they fit in 256 MB.
@@ -56,8 +58,13 @@ class Smoothed(LinearOperator):
             return dense(self.x)
         side, size = (self.T, m) if m < f else (self, f)
         pieces = even_blocks(size, 64)
-        block = np.hstack([side.matmat(np.eye(size, p.stop - p.start, -p.start, np.float32)) for p in pieces])
+        block = np.hstack([side.matmat(unit_columns(size, np.arange(size)[part])) for part in pieces])
         return np.ascontiguousarray(block.T if m < f else block)
+
+
+@reused
+def _operator_and_rows(graph: Graph, scaling: Scaling, smooths: bool) -> tuple[sp.csr_array | None, Matrix]:
+    return transition(graph, loops=1) if smooths else None, scaling(features_of(graph))
 
 
 @estimator
@@ -83,8 +90,8 @@ class Logistic(Head):
 
     def _inputs(self, graph: Graph) -> tuple[sp.csr_array | None, list[float], Matrix]:
         coefficients = self._coefficients()
-        operator = transition(graph, loops=1) if len(coefficients) > 1 else None
-        return operator, coefficients, self.scaling_(graph.features)
+        operator, x = _operator_and_rows(graph, self.scaling_, len(coefficients) > 1)
+        return operator, coefficients, x
 
     def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
         self.scaling_ = learn_scaling(graph.features, "unit")
@@ -106,11 +113,13 @@ class Logistic(Head):
     def _logits(self, graph: Graph) -> np.ndarray:
         return self.linear_(Smoothed(*self._inputs(graph), np.arange(graph.n_nodes)))
 
-    def _votes(self, graph: Graph, row: int) -> tuple[np.ndarray, np.ndarray]:
+    def _votes(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         operator, coefficients, x = self._inputs(graph)
-        weights = np.eye(graph.n_nodes, 1, -row, np.float32)
-        weights = weights if operator is None else polynomial(operator, weights, coefficients)
-        return weights[:, 0], multiply(x, self.linear_.coefficients) + self.linear_.intercept / weights.sum()
+        logits = multiply(x, self.linear_.coefficients)
+        for row in rows:
+            weights = unit_columns(graph.n_nodes, [row])
+            weights = weights if operator is None else polynomial(operator, weights, coefficients)
+            yield weights[:, 0], logits + self.linear_.intercept / weights.sum()
 
 
 @estimator

@@ -1,6 +1,6 @@
 """Predict, then propagate (Gasteiger, Bojchevski and Günnemann, ICLR 2019)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from graphzoom.propagation import (
     pagerank_coefficients,
     polynomial,
     transition,
+    unit_columns,
 )
 
 if TYPE_CHECKING:
@@ -64,9 +65,6 @@ class _PageRankHead(FullBatchHead):
             )
         super().check()
 
-    def _propagate(self, operator: sp.csr_array, block: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
-
     def _operator(self, graph: Graph) -> sp.csr_array:
         if isinstance(self.propagation, str):
             return transition(graph, self.propagation, loops=1)
@@ -102,9 +100,10 @@ class _PageRankHead(FullBatchHead):
     def _logits(self, graph: Graph) -> np.ndarray:
         return self._propagate(self._operator(graph), self._own_logits(graph))
 
-    def _votes(self, graph: Graph, row: int) -> tuple[np.ndarray, np.ndarray]:
-        unit = np.eye(graph.n_nodes, 1, -row, np.float32)
-        return self._propagate(self._operator(graph).T.tocsr(), unit)[:, 0], self._own_logits(graph)
+    def _votes(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        flipped, logits = self._operator(graph).T.tocsr(), self._own_logits(graph)
+        for row in rows:
+            yield self._propagate(flipped, unit_columns(graph.n_nodes, [row]))[:, 0], logits
 
 
 @estimator
@@ -162,8 +161,6 @@ class PPNP(_PageRankHead):
             )
         ranks = np.empty((len(rows), n), np.float32)
         for part in even_blocks(len(rows), 64):
-            units = np.zeros((n, part.stop - part.start), np.float32)
-            units[rows[part], np.arange(units.shape[1])] = 1
-            ranks[part] = self._propagate(flipped, units).T
+            ranks[part] = self._propagate(flipped, unit_columns(n, rows[part])).T
         matrix, x = noise.put(ranks), self._inputs(graph.features, noise)
         return lambda: noise.drop(matrix, self.edge_dropout * network.training) @ network(x)

@@ -22,6 +22,7 @@ from graphzoom.propagation import (
     personalized_pagerank,
     polynomial,
     transition,
+    unit_columns,
 )
 
 if TYPE_CHECKING:
@@ -142,10 +143,13 @@ class PPRGo(NeuralHead):
         logits[unreached] = self._own_logits(graph, unreached)
         return logits
 
-    def _votes(self, graph: Graph, row: int) -> tuple[np.ndarray, np.ndarray]:
-        unit, start = np.eye(graph.n_nodes, 1, -row, np.float32), self._start(graph)
-        flipped = transition(graph, self.normalization).T.tocsr()
-        weights = polynomial(flipped, unit, pagerank_coefficients(self.alpha, self.hops))[:, 0]
-        if not start[weights > 0].any():
-            weights, start[row] = unit[:, 0], self._own_logits(graph, np.array([row]))[0]
-        return weights, start
+    def _votes(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        flipped, start = transition(graph, self.normalization).T.tocsr(), self._start(graph)
+        coefficients = pagerank_coefficients(self.alpha, self.hops)
+        for row in rows:
+            unit = unit_columns(graph.n_nodes, [row])
+            weights = polynomial(flipped, unit, coefficients)[:, 0]
+            if start[weights > 0].any():
+                yield weights, start
+            else:
+                yield unit[:, 0], unit * self._own_logits(graph, np.array([row]))

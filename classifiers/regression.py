@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.sparse.linalg import LinearOperator
 
 from classifiers.problem import Held, Problem
+from classifiers.saving import record
 from classifiers.scoring import cross_entropy
 from graphzoom.linalg import gram, times
 from graphzoom.linalg.svd import principal_axes
@@ -21,6 +22,7 @@ _WITHOUT_JUDGES = 10.0
 _ITERATIONS = 100
 
 
+@record
 class Linear(NamedTuple):
     """logits = x · coefficients + intercept."""
 

@@ -4,30 +4,36 @@ The names of those attributes and of the records' fields are the format. Changin
 `HEAD_VERSION` and a migration.
 """
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 
-from classifiers.auto.members import Model
-from classifiers.base import Head
-from classifiers.inputs import Scaling
-from classifiers.regression import Linear
-from classifiers.seen import Seen
 from graphzoom import registry
 from graphzoom.classification.heads import stored_class
 from graphzoom.errors import InputError
 from graphzoom.tables.encoding import FeatureEncoding
 
-_RECORDS: dict[str, Any] = {record.__name__: record for record in (Linear, Model, Scaling, Seen)}
+Record = TypeVar("Record", bound=type)
+
+_RECORDS: dict[str, Any] = {}
 _OF_THE_MACHINE = ("device", "n_jobs", "verbose")
 _SCALARS = (type(None), bool, int, float, str, np.number, np.bool_)
+
+
+def record(kind: Record) -> Record:
+    """Let heads save a `NamedTuple` of this class. Files know it by its name, which must be its own."""
+    known = _RECORDS.get(kind.__name__, kind)
+    if known.__module__ != kind.__module__:
+        raise TypeError(f"{known.__module__} already has a record named {kind.__name__}")
+    _RECORDS[kind.__name__] = kind
+    return kind
 
 
 def packed(value: Any, setting: bool = False) -> Any:
     """A tree for `write_state`, in which a tuple is a kind and its content."""
     kind = type(value).__name__
-    if isinstance(value, Head):
+    if hasattr(value, "get_params") and hasattr(value, "from_state"):
         if (name := registry.name_of("classifier", type(value))) is None:
             raise InputError(f"{kind} is not a registered head, so a file could not name it")
         settings = {k: v for k, v in value.get_params(deep=False).items() if k not in _OF_THE_MACHINE}
@@ -41,7 +47,7 @@ def packed(value: Any, setting: bool = False) -> Any:
         return "record", kind, packed(value._asdict())
     if isinstance(value, dict):
         return {name: packed(item, setting) for name, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
         return [packed(item, setting) for item in value]
     if sp.issparse(value):
         return sp.csr_array(value)

@@ -4,11 +4,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from classifiers.saving import record
+from graphzoom.adjacency import position
 from graphzoom.graph import Graph
 
 _WITNESSES = 1024
 
 
+@record
 class Seen(NamedTuple):
     """A row for some nodes of a graph, such as their labels or their vectors.
 
@@ -23,8 +26,7 @@ class Seen(NamedTuple):
     @classmethod
     def of(cls, graph: Graph, rows: np.ndarray | slice, values: np.ndarray) -> Self:
         matrix = graph.weights
-        entries = np.arange(0, matrix.nnz, matrix.nnz // _WITNESSES + 1, dtype=matrix.indptr.dtype)
-        ends = np.searchsorted(matrix.indptr, entries, side="right") - 1, matrix.indices[entries]
+        ends = position(matrix, np.arange(0, matrix.nnz, matrix.nnz // _WITNESSES + 1))
         return cls(graph.nodes[rows], values, graph.nodes[np.concatenate(ends)])
 
     def find(self, graph: Graph) -> tuple[np.ndarray, np.ndarray]:

@@ -1,14 +1,17 @@
-"""The PyG models that the heads are measured against, as its citation benchmark trains them.
+"""What the heads are measured against: PyG's models as its citation benchmark trains them, and scikit-learn.
 
-Each function takes a symmetric CSR adjacency, sparse features, training and validation labels (-1 for none)
-and a seed. It does the preparation that is not timed, and returns the call that trains and predicts.
+They take a symmetric CSR adjacency, features, and labels with -1 for none. Those of PyG do the preparation
+that is not timed, and return the call that trains and predicts.
 """
 
 import numpy as np
+import scipy.sparse as sp
 import torch
+from sklearn.linear_model import LogisticRegressionCV
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 from torch.nn.functional import cross_entropy, dropout
-from torch_geometric.nn import APPNP, GCNConv, SGConv
+from torch_geometric.nn import APPNP, CorrectAndSmooth, GCNConv, SGConv
 from torch_geometric.utils import get_ppr
 
 
@@ -50,16 +53,16 @@ def _adam(first, second, decay):
     )
 
 
-def trained(model, adjacency, features, y, validation, seed):
+def trained(model, adjacency, features, y, validation, seed, epochs=None):
     """Dense rows of sum 1. The predictions are those of the epoch with the best validation score."""
-    x, edges = torch.from_numpy(normalize(features, "l1").toarray()), edge_index(adjacency)
+    x, edges = torch.from_numpy(sp.csr_array(normalize(features, "l1")).toarray()), edge_index(adjacency)
     y, validation = torch.from_numpy(y).long(), torch.from_numpy(validation).long()
 
     def run():
         torch.manual_seed(seed)
-        forward, optimizer, epochs = model(x.shape[1], int(y.max()) + 1)
+        forward, optimizer, usual = model(x.shape[1], int(y.max()) + 1)
         best = -1, None
-        for _ in range(epochs):
+        for _ in range(epochs or usual):
             optimizer.zero_grad()
             cross_entropy(forward(x, edges, True)[y >= 0], y[y >= 0]).backward()
             optimizer.step()
@@ -67,6 +70,41 @@ def trained(model, adjacency, features, y, validation, seed):
                 predicted = forward(x, edges, False).argmax(dim=1)
             best = max(((predicted == validation).sum().item(), predicted), best, key=lambda pair: pair[0])
         return best[1].numpy()
+
+    return run
+
+
+@threadpool_limits.wrap(1)  # on problems this small, NumPy's and SciPy's BLAS threads only fight
+def _regression(x, y):
+    model = LogisticRegressionCV(
+        Cs=[1, 10, 100], l1_ratios=[0], scoring="accuracy", use_legacy_attributes=False
+    )
+    return model.fit(x[y >= 0], y[y >= 0]).predict_proba(x)
+
+
+def smoothed_regression(adjacency, features, y, coefficients):
+    """Cross-validated regression on Σ coefficients[k] · Â^k · X."""
+    x = hop = normalize(features)
+    if len(coefficients) > 1:
+        looped = adjacency + sp.eye_array(len(y), dtype="f")
+        scale = sp.diags_array(looped.sum(axis=1) ** -0.5)
+        operator, hop = scale @ looped @ scale, hop.toarray() if sp.issparse(hop) else hop
+        x = coefficients[0] * hop
+        for coefficient in coefficients[1:]:
+            hop = operator @ hop
+            x += coefficient * hop
+    return _regression(x, y).argmax(axis=1)
+
+
+def correct_and_smooth(adjacency, features, y):
+    edges, weights = edge_index(adjacency), torch.from_numpy(adjacency.data)
+    mask, labels = torch.from_numpy(y >= 0), torch.from_numpy(y[y >= 0])
+
+    def run():
+        model = CorrectAndSmooth(50, 0.8, 50, 0.8)
+        chances = torch.from_numpy(_regression(normalize(features), y)).float()
+        chances = model.correct(chances, labels, mask, edges, weights)
+        return model.smooth(chances, labels, mask, edges, weights).argmax(dim=1)
 
     return run
 

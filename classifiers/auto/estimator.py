@@ -1,5 +1,6 @@
 """The stages of the default head."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib.util import find_spec
 
@@ -9,7 +10,7 @@ import scipy.sparse as sp
 from classifiers.auto.blend import blend_weights, fair_blend
 from classifiers.auto.members import Member, Model, linear_member, network_member, weighted_sum
 from classifiers.auto.teaching import with_guesses
-from classifiers.auto.views import FEATURE_VIEWS, columns_of, feature_views, side_by_side
+from classifiers.auto.views import FEATURE_VIEWS, columns_of, feature_views, inputs_of, side_by_side
 from classifiers.base import Head, estimator
 from classifiers.explanation import Reason
 from classifiers.inputs import learn_scaling
@@ -28,6 +29,7 @@ _LABELS, _LABEL_HOPS = "labels nearby", 3
 _POOL = 3000  # unlabelled nodes that self-training draws on. With more labels than this, it is left out.
 _DENSE_LABELS = 0.01  # the share of nodes from which the neighbours' labels are worth a view
 _FEWEST_FOR_NETWORK = 50  # held-out nodes
+_LABELS_PER_CLASS = 200  # with fewer, the network adds nothing that is worth loading torch for
 
 
 @estimator
@@ -37,7 +39,7 @@ class AutoClassifier(Head):
     1. Logistic regressions on a node's own features, its neighbours', SGC's and S²GC's hops, and the labels
        nearby.
     2. With few labels, the same again with the surest guesses of the first stage added as labels.
-    3. With torch, a small network on all of these inputs.
+    3. With torch and many labels, a small network on all of these inputs.
 
     Validation labels only judge. Without them, cross-validation does, and the final models use all labels.
     Prediction needs no torch. `choices_` has the weight of each model, and `score_` the score to expect.
@@ -45,17 +47,18 @@ class AutoClassifier(Head):
     Parameters
     ----------
     max_features : more columns than this are reduced to their principal components
-    network : whether to run the third stage, if torch is installed
+    network : whether to run the third stage, if torch is installed. "auto" does from 200 training labels
+        per class, or 3,000 in all.
     device : for that stage: "auto", "cpu", "cuda" or any other torch device
     """
 
     max_features: int = 128
-    network: bool = True
+    network: bool | str = "auto"
     device: str = "auto"
 
     def check(self) -> None:
         check_integer("max_features", self.max_features, 1, 4096)
-        check_choice("network", self.network, (True, False))
+        check_choice("network", self.network, ("auto", True, False))
         if self.network and self.device != "auto":
             check_device(self.device, "AutoClassifier's network")
         super().check()
@@ -84,7 +87,9 @@ class AutoClassifier(Head):
                 self.choices_[members[at].name] = share
         return Held(places, fair_blend(_held(members), problem, problem.held)) if problem.folds else None
 
-    def _table(self, graph: Graph, problem: Problem, rows: np.ndarray) -> tuple[np.ndarray, dict[str, slice]]:
+    def _table(
+        self, graph: Graph, problem: Problem, rows: np.ndarray
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """The views of `rows` side by side, and their columns.
 
         With the labels nearby, each run gets a copy that has seen none of the labels which it holds out.
@@ -110,31 +115,38 @@ class AutoClassifier(Head):
     def _members(
         self,
         table: np.ndarray,
-        columns: dict[str, slice],
+        columns: dict[str, np.ndarray],
         problem: Problem,
         pools: list[np.ndarray],
         rng: np.random.Generator,
     ) -> list[Member]:
         """Run the three stages, each as far as it applies."""
-        taught = problem
+        inputs = {name: inputs_of(name, columns) for name in FEATURE_VIEWS}
         with progress.task("fitting regressions"):
-            members = [linear_member(name, table, columns[name], problem) for name in FEATURE_VIEWS]
+            members = [linear_member(name, table, inputs[name], problem) for name in inputs]
             if len(pools[0]):
                 shares, runs = _shares(members, problem), zip(*(each.models for each in members), strict=True)
                 logits = [weighted_sum(shares, run)(table[at]) for run, at in zip(runs, pools, strict=True)]
                 taught = with_guesses(problem, pools, logits)
-                for name in FEATURE_VIEWS:
-                    members.append(linear_member(f"{name} self-trained", table, columns[name], taught))
+                members += [
+                    linear_member(f"{name} self-trained", table, inputs[name], taught) for name in inputs
+                ]
             if self.labels_ is not None:
                 members.append(linear_member(_LABELS, table, columns[_LABELS], problem))
-        if self.network and problem.folds and len(problem.held) >= _FEWEST_FOR_NETWORK and find_spec("torch"):
+        if self._trains_network(problem):
+            # It gets none of the guesses, which would only teach it the regressions.
             with noise_on(self.device, rng) as noise:
-                members.append(network_member("network", table, taught, noise))
+                members.append(network_member("network", table, problem, noise))
         return members
+
+    def _trains_network(self, problem: Problem) -> bool:
+        many = len(problem.train) >= min(_LABELS_PER_CLASS * self.n_classes_, _POOL)
+        judged = bool(problem.folds) and len(problem.held) >= _FEWEST_FOR_NETWORK
+        return bool((many if self.network == "auto" else self.network) and judged and find_spec("torch"))
 
     def _views(self, graph: Graph) -> dict[str, Block]:
         with progress.task("propagating"):
-            views = feature_views(graph, self.scaling_)
+            views = dict(feature_views(graph, self.scaling_))
             if self.labels_ is not None:
                 stack = self._nearby(transition(graph, "row"), *self.labels_.find(graph), None)
                 block = Packed(graph.n_nodes, len(stack) * stack.shape[2])
@@ -146,19 +158,20 @@ class AutoClassifier(Head):
         logits = empty_block(graph.n_nodes, self.n_classes_)
         return fill_rows(logits, lambda rows: model.logits(side_by_side(views, rows)))
 
-    def _reasons(self, graph: Graph, row: int, column: int, top: int) -> list[Reason]:
+    def _reasons(
+        self, graph: Graph, rows: np.ndarray, columns: np.ndarray, top: int
+    ) -> Iterator[list[Reason]]:
         views = self._views(graph)
         parts = columns_of(views)
-        copies = side_by_side(views, np.full(len(parts) + 1, row))
-        for copy, part in zip(copies[1:], parts.values(), strict=True):
-            copy[part] = 0
-        leans = self._leans(self.model_(copies))[:, column]
-        supports = (leans[0] - leans[1:]).tolist()
-        total = sum(map(abs, supports)) or 1
-        ranked = sorted(zip(parts, supports, strict=True), key=lambda pair: -pair[1])[:top]
-        return [
-            {"input": name, "weight": abs(support) / total, "support": support} for name, support in ranked
-        ]
+        for row, column in zip(rows, columns, strict=True):
+            copies = side_by_side(views, np.full(len(parts) + 1, row))
+            for copy, part in zip(copies[1:], parts.values(), strict=True):
+                copy[part] = 0
+            leans = self._leans(self.model_(copies))[:, column]
+            supports = (leans[0] - leans[1:]).tolist()
+            total = sum(map(abs, supports)) or 1
+            ranked = sorted(zip(parts, supports, strict=True), key=lambda pair: -pair[1])[:top]
+            yield [{"input": name, "weight": abs(each) / total, "support": each} for name, each in ranked]
 
 
 def _shares(members: list[Member], problem: Problem) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from classifiers.problem import Held, Problem
 from classifiers.regression import regress
+from classifiers.saving import record
 from graphzoom.linalg import empty_block
 from graphzoom.linalg.packed import fill_rows
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from classifiers.networks.layers import Noise
 
 
+@record
 class Model(NamedTuple):
     """x ↦ x·linear + intercept + ReLU(x·first + bias)·second. A weighted sum of such models is one too."""
 
@@ -52,9 +54,10 @@ class Member(NamedTuple):
     held: np.ndarray | None
 
 
-def linear_member(name: str, table: np.ndarray, columns: slice, problem: Problem) -> Member:
+def linear_member(name: str, table: np.ndarray, columns: np.ndarray, problem: Problem) -> Member:
     """Logistic regression on some columns."""
-    fits, held = regress(lambda places: table[problem.rows[places], columns], problem)
+    x = table.take(columns, axis=1)
+    fits, held = regress(lambda places: x[problem.rows[places]], problem)
     models, (f, c) = [], (table.shape[1], problem.y.shape[1])
     for fit in fits:
         linear = np.zeros((f, c), np.float32)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from classifiers.inputs import Scaling, dense_inputs, features_of
+from graphzoom.classification.reuse import reused
 from graphzoom.graph import Graph
 from graphzoom.linalg.dense import shift_to_unit
 from graphzoom.linalg.operators import inverse_power
@@ -13,8 +14,10 @@ from graphzoom.propagation.filters import sum_of_hops
 FEATURE_VIEWS = ("own features", "neighbours", "2 hops", "16 hops")
 _HOPS, _OWN_SHARE = 16, 0.05
 _WIDE = 32
+_WITH_DEGREE = ("neighbours", "2 hops")  # short means, which hide how much they averaged
 
 
+@reused
 def feature_views(graph: Graph, scaling: Scaling) -> dict[str, Block]:
     """Return X, the neighbours' mean, SGC's Â²X, S²GC's mean of 16 hops, and the degree that means hide.
 
@@ -50,7 +53,12 @@ def side_by_side(views: dict[str, Block], rows: slice | np.ndarray) -> np.ndarra
     return np.hstack([view[rows] for view in views.values()])
 
 
-def columns_of(views: dict[str, Block]) -> dict[str, slice]:
+def columns_of(views: dict[str, Block]) -> dict[str, np.ndarray]:
     """Where `side_by_side` puts each view."""
-    stops = np.cumsum([view.shape[1] for view in views.values()]).tolist()
-    return {name: slice(stop - views[name].shape[1], stop) for name, stop in zip(views, stops, strict=True)}
+    stops = np.cumsum([view.shape[1] for view in views.values()])
+    return dict(zip(views, np.split(np.arange(stops[-1]), stops[:-1]), strict=True))
+
+
+def inputs_of(name: str, columns: dict[str, np.ndarray]) -> np.ndarray:
+    """The columns that the regression on a view reads."""
+    return np.r_[columns[name], columns["degree"]] if name in _WITH_DEGREE else columns[name]

@@ -179,16 +179,20 @@ class GAMLP(NeuralHead):
             blocks = even_blocks(graph.n_nodes, _ROWS_AT_ONCE)
             return np.vstack([network(*inputs.batch(at, noise)).cpu().numpy() for at in blocks])
 
-    def _reasons(self, graph: Graph, row: int, column: int, top: int) -> list[Reason]:
-        inputs = self._inputs(graph, np.array([row]))
+    def _reasons(
+        self, graph: Graph, rows: np.ndarray, columns: np.ndarray, top: int
+    ) -> Iterator[list[Reason]]:
+        rows, places = np.unique(rows, return_inverse=True)
+        inputs = self._inputs(graph, rows)
         with noise_on(self.device) as noise:
             network = self._restored(self._network(inputs.features.shape[-1], noise))
             stack, labels, limit = inputs.batch(slice(None), noise)
             found = {"features": network.attention(network.mixed(stack), limit)}
             if labels is not None:
                 found["labels"] = network.label_attention(labels)
-        return [
-            {"hop": hop, "of": kind, "weight": weight}
-            for kind, weights in found.items()
-            for hop, weight in enumerate(weights[:, 0].tolist(), int(kind == "labels"))
-        ]
+        for place in places:
+            yield [
+                {"hop": hop, "of": kind, "weight": weight}
+                for kind, weights in found.items()
+                for hop, weight in enumerate(weights[:, place].tolist(), int(kind == "labels"))
+            ]

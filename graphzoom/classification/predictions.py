@@ -1,5 +1,6 @@
 """From a head's probabilities to a table of classes, and to a score on test labels."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,6 +47,19 @@ class Predictions(Named):
             table |= {f"p({name})": self.chances[rows, at] for at, name in enumerate(classes)}
         write_table(path, table)
 
+    def report(self, head: Any, labels: Labels) -> Iterator[str]:
+        """Lines on the score that the `head` expects, and on that of the test labels, where either exists."""
+        measure = "micro-F1" if self.multilabel else "accuracy"
+        if (score := getattr(head, "score_", None)) is not None:
+            count = head.n_held_out_
+            if getattr(head, "class_weight", None):  # the interval is for nodes that count alike
+                figure = f"balanced {measure}: {score:.1%}"
+            else:
+                figure = f"{measure}: {score:.1%} ± {100 * _margin(score, count):.1f}"
+            yield f"Expected {figure}, from {count:,} held-out nodes"
+        if tested := self.test_score(labels):
+            yield f"Test {measure}: {tested[0]:.1%}, on {tested[1]:,} nodes"
+
     def test_score(self, labels: Labels) -> tuple[float, int] | None:
         """Accuracy, or micro-F1, on the test part of the first split, and its size; None without one."""
         test: Any = labels.splits[0].test if labels.splits else np.empty(0, np.int64)
@@ -62,3 +76,9 @@ class Predictions(Named):
         pairs = [(at, column_of[str(name)]) for at, name in enumerate(self.classes) if str(name) in column_of]
         hits = sum(np.count_nonzero(chosen[:, ours] & truth[:, theirs]) for ours, theirs in pairs)
         return float(2 * hits / (chosen.sum() + truth.sum())), len(test)
+
+
+def _margin(share: float, count: int) -> float:
+    """Half the 95% interval of Agresti and Coull, which holds on few nodes too."""
+    shrunk = (share * count + 2) / (count + 4)
+    return 1.96 * (shrunk * (1 - shrunk) / (count + 4)) ** 0.5

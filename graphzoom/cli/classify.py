@@ -1,11 +1,10 @@
 """`graphzoom classify`, `predict` and `explain`."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from graphzoom import progress
 from graphzoom.cli.options import (
     FILE,
     PART_HELP,
@@ -24,7 +23,6 @@ from graphzoom.errors import InputError
 
 if TYPE_CHECKING:
     from graphzoom.classification.predictions import Predictions
-    from graphzoom.graph import Graph
 
 _output_options = together(
     click.option("-o", "--output", required=True, metavar="FILE", help=".csv, .tsv or .parquet"),
@@ -63,7 +61,7 @@ def classify(
       graphzoom classify edges.csv --features nodes.csv --labels known.csv --head appnp -o predictions.csv
     """
     import graphzoom as gz
-    from graphzoom.classification.heads import fit_head, resolve_head
+    from graphzoom.classification import heads
     from graphzoom.cli.saved import check_saved_output
     from graphzoom.cli.settings import configured_part
     from graphzoom.io.output import check_table_output
@@ -73,33 +71,25 @@ def classify(
         source.protect(path, labels, vectors)
     check_table_output(output)
     check_saved_output(source, save_model, output)
-    head = resolve_head(configured_part("classifier", name, settings))
+    head = heads.resolve_head(configured_part("classifier", name, settings))
     if hasattr(head, "random_state") and not any("random_state" in setting for setting in settings):
         head.random_state = random_state
     if save_model and not getattr(head, "storable", hasattr(head, "save")):
-        raise InputError(f"--save-model: the head {name!r}, or its base, cannot be saved without pickle")
+        raise InputError(
+            f"--save-model: {name!r} and any base must be registered heads that derive from Head"
+        )
     known = read_labels(labels, column=label_column, encoding=source.options["encoding"])
     graph = source.read(n_jobs, labels=known)
     with threads(n_jobs):
-        graph, multilabel = fit_head(head, graph, known, gz.read_embedding(vectors) if vectors else None)
-        predictions = _predict(head, graph, multilabel)
+        predictions = heads.classify(head, graph, known, gz.read_embedding(vectors) if vectors else None)
         if save_model:
             head.save(save_model)
             tell(f"Wrote the head to {save_model}")
         _write(predictions, output, probabilities)
     if choices := getattr(head, "choices_", None):
         tell(f"{type(head).__name__} chose {', '.join(f'{key}: {value}' for key, value in choices.items())}")
-    measure = "micro-F1" if multilabel else "accuracy"
-    if (score := getattr(head, "score_", None)) is not None:
-        count = head.n_held_out_
-        shrunk = (score * count + 2) / (count + 4)  # Agresti and Coull's interval, which holds on few nodes
-        margin = 196 * (shrunk * (1 - shrunk) / (count + 4)) ** 0.5
-        figure = f"{measure}: {100 * score:.1f}% ± {margin:.1f}"
-        if getattr(head, "class_weight", None):  # the interval is for nodes that count alike
-            figure = f"balanced {measure}: {100 * score:.1f}%"
-        click.echo(f"Expected {figure}, from {count:,} held-out nodes")
-    if tested := predictions.test_score(known):
-        click.echo(f"Test {measure}: {100 * tested[0]:.1f}%, on {tested[1]:,} nodes")
+    for line in predictions.report(head, known):
+        click.echo(line)
 
 
 @click.command(cls=Command)
@@ -112,14 +102,14 @@ def predict(source: GraphFile, head_file: str, output: str, probabilities: bool)
 
     GRAPH may have grown since. It may be another graph, if the head was fitted on features alone.
     """
-    from graphzoom.classification.heads import load_head
+    from graphzoom.classification import heads
     from graphzoom.io.output import check_table_output
 
     source.protect(output, head_file)
     check_table_output(output)
-    head = load_head(head_file)
+    head = heads.load_head(head_file)
     graph = source.read(None, head.feature_encoding_)
-    _write(_predict(head, graph, head.multilabel_), output, probabilities)
+    _write(heads.predict(head, graph, head.multilabel_), output, probabilities)
 
 
 @click.command(cls=Command)
@@ -141,21 +131,10 @@ def explain(source: GraphFile, head_file: str, nodes: tuple[str, ...], top: int,
 
     head = load_head(head_file)
     graph = source.read(None, head.feature_encoding_)
-    found = [head.explain(graph, node, top) for node in nodes]
+    found = head.explain_many(graph, nodes, top)
     click.echo(
         json.dumps([each.to_dict() for each in found], indent=2) if as_json else "\n\n".join(map(str, found))
     )
-
-
-def _predict(head: Any, graph: "Graph", multilabel: bool) -> "Predictions":
-    import numpy as np
-
-    from graphzoom.classification.heads import checked_chances
-    from graphzoom.classification.predictions import Predictions
-
-    with progress.task("predicting"):
-        chances = checked_chances(head, graph, graph.n_nodes)
-    return Predictions(graph.nodes, np.asarray(head.classes_), chances, multilabel)
 
 
 def _write(predictions: "Predictions", output: str, probabilities: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
-from graphzoom.classification.heads import checked_chances, fit_head, resolve_head, without_answers
+from graphzoom.classification.heads import classify, resolve_head, without_answers
 from graphzoom.classification.targets import as_targets
 from graphzoom.convert import as_graph
 from graphzoom.errors import InputError, check_choice, check_integer
@@ -76,9 +76,9 @@ def evaluate_head(
             fresh = clone(head, safe=False)
             if hasattr(fresh, "random_state"):
                 fresh.random_state = random_state + len(scores)
-            fit_head(fresh, graph, Labels(graph.nodes, codes, range(len(targets.classes)), [split]))
-            best = checked_chances(fresh, graph, graph.n_nodes)[split.test].argmax(axis=1)
-            scores.append(float(np.mean(np.asarray(fresh.classes_)[best] == codes[split.test])))
+            found = classify(fresh, graph, Labels(graph.nodes, codes, range(len(targets.classes)), [split]))
+            predicted = found.classes[found.chances[split.test].argmax(axis=1)]
+            scores.append(float(np.mean(predicted == codes[split.test])))
     return HeadScores(scores, float(np.mean(scores)), bootstrap_interval(scores))
 
 

@@ -8,6 +8,7 @@ from graphzoom.propagation.filters import (
     pagerank_coefficients,
     polynomial,
     transition,
+    unit_columns,
 )
 from graphzoom.propagation.push import personalized_pagerank
 
@@ -20,4 +21,5 @@ __all__ = [
     "personalized_pagerank",
     "polynomial",
     "transition",
+    "unit_columns",
 ]

@@ -60,6 +60,13 @@ def polynomial(operator: sp.csr_array, block: np.ndarray, coefficients: Sequence
     return result
 
 
+def unit_columns(n: int, rows: Sequence[int] | np.ndarray) -> np.ndarray:
+    """The columns `rows` of the identity (n, n). Propagating them gives those columns of the filter."""
+    block = np.zeros((n, len(rows)), np.float32)
+    block[rows, np.arange(len(rows))] = 1
+    return block
+
+
 def pagerank_coefficients(alpha: float, steps: int) -> list[float]:
     """The polynomial of `steps` power iterations Z ← (1 − α)NZ + αX from Z = X. α is the restart."""
     return [alpha * (1 - alpha) ** step for step in range(steps)] + [(1 - alpha) ** steps]

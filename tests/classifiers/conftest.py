@@ -26,6 +26,12 @@ def head():
 
 
 @pytest.fixture(scope="session")
+def first():
+    """Keep the labels of the first `count` nodes only."""
+    return lambda y, count: np.where(np.arange(len(y)) < count, y, -1)
+
+
+@pytest.fixture(scope="session")
 def planted():
     """Build three communities with weak features, and return the graph and its classes."""
 

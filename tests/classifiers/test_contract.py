@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 
 import graphzoom as gz
 from classifiers import Head, Logistic
-from graphzoom.evaluation import Labels, Split
+from graphzoom.labels import Labels, Split
 from graphzoom.subgraphs import subgraph
 
 
@@ -21,12 +21,8 @@ def global_states():
     return random.getstate(), str(np.random.get_state()), torch.get_rng_state().tolist()  # noqa: NPY002
 
 
-def first(y, count):
-    return np.where(np.arange(len(y)) < count, y, -1)
-
-
 @pytest.mark.parametrize("words", [False, True])
-def test_the_graph_helps_where_features_are_weak(make, planted, words):
+def test_the_graph_helps_where_features_are_weak(first, make, planted, words):
     graph, y = planted(words=words)
     head = make().fit(graph, first(y, 60))
     accuracy = np.mean(head.predict(graph)[60:] == y[60:])
@@ -34,7 +30,7 @@ def test_the_graph_helps_where_features_are_weak(make, planted, words):
     assert np.allclose(head.predict_proba(graph).sum(axis=1), 1, atol=1e-5)
 
 
-def test_without_features_it_embeds_first_and_places_new_nodes(make, planted):
+def test_without_features_it_embeds_first_and_places_new_nodes(first, make, planted):
     graph, y = planted()
     graph = graph.with_features(None)
     head = make().fit(subgraph(graph, np.arange(270)), first(y, 60)[:270])
@@ -44,7 +40,7 @@ def test_without_features_it_embeds_first_and_places_new_nodes(make, planted):
         head.predict(planted(seed=1)[0].with_features(None))
 
 
-def test_an_unrelated_graph_gets_none_of_the_training_labels(make, planted):
+def test_an_unrelated_graph_gets_none_of_the_training_labels(first, make, planted):
     (graph, y), (other, truth) = planted(), planted(seed=1)
     head = make().fit(graph, first(y, 150))
     renamed = gz.Graph(other.adjacency, other.features, [f"x{row}" for row in range(300)])
@@ -109,7 +105,7 @@ def test_several_labels_come_back_as_they_were_given(make, planted):
     assert [set(np.array(list("abc"))[row]) for row in chosen] == predicted.tolist()
 
 
-def test_balanced_weights_find_more_of_a_rare_class(make):
+def test_balanced_weights_find_more_of_a_rare_class(first, make):
     rng = np.random.default_rng(0)
     y = (rng.random(600) < 0.1).astype(int)
     graph = gz.Graph(sp.csr_array((600, 600)), y[:, None] * 0.7 + rng.normal(size=(600, 2)))
@@ -135,8 +131,8 @@ def test_a_head_survives_saving_pickling_and_cloning(make, planted, tmp_path, fe
         pickle.loads(pickle.dumps(head)),
         clone(head).fit(graph, labels),
     ):
+        twin.set_params(n_jobs=1)  # torch's bits depend on it
         assert np.array_equal(twin.predict_proba(graph), head.predict_proba(graph))
-        twin.set_params(n_jobs=1)
         assert (twin.get_params(), twin.score_, list(twin.classes_)) == (
             head.get_params(),
             head.score_,
@@ -144,7 +140,7 @@ def test_a_head_survives_saving_pickling_and_cloning(make, planted, tmp_path, fe
         )
 
 
-def test_a_second_fit_forgets_the_first(make, planted):
+def test_a_second_fit_forgets_the_first(first, make, planted):
     graph, y = planted(n=90)
     used = make().fit(graph.with_features(None), first(y, 50) % 2).fit(graph, first(y, 30))
     assert np.array_equal(used.predict_proba(graph), make().fit(graph, first(y, 30)).predict_proba(graph))
@@ -171,12 +167,22 @@ def test_more_labels_of_one_class_do_not_drown_the_classes_that_have_one(make, m
     assert np.mean(head.predict(graph) == y) > 0.8 and head.score_ is None
 
 
-def test_a_column_that_repeats_the_labels_is_left_out_unless_it_was_chosen(planted):
+def test_a_column_that_repeats_the_labels_is_left_out_unless_it_was_chosen(first, planted):
     graph, y = planted(n=90)
     table = pd.DataFrame({"segment": np.array(list("abc"))[y], "x": graph.features[:, 0]}).rename_axis("node")
     given = gz.as_graph(graph, table)
     with pytest.warns(gz.GraphZoomWarning, match="left out as labels.*segment"):
         head = Logistic().fit(given, first(y, 60))
     assert head.feature_encoding_.columns == ["x"] and np.mean(head.predict(given) == y) < 0.8
+    assert Logistic().fit(given, first(y, 60), check_columns=False).score_ == 1
     kept = gz.as_graph(graph, table, columns={"segment": "category"})
     assert Logistic().fit(kept, first(y, 60)).score_ == 1
+
+
+@pytest.mark.parametrize("features", [True, False])
+def test_fit_predict_is_fit_and_then_predict(first, make, planted, features):
+    graph, y = planted(n=120)
+    graph = graph if features else graph.with_features(None)
+    assert np.array_equal(
+        make().fit_predict(graph, first(y, 30)), make().fit(graph, first(y, 30)).predict(graph)
+    )

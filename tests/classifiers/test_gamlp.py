@@ -16,10 +16,6 @@ from graphzoom.propagation import transition
 KINDS = ["recursive", "jk", "smoothing"]
 
 
-def first(y, count):
-    return np.where(np.arange(len(y)) < count, y, -1)
-
-
 def attention(kind):
     return (
         Attention(kind, 4, 5, 6, 0.5, Noise(np.random.default_rng(0), torch.device("cpu")))
@@ -82,7 +78,7 @@ def test_no_bit_of_a_row_depends_on_its_own_label(planted, monkeypatch, work):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_labels_alone_are_enough_and_a_batch_changes_nothing(planted, head, kind, monkeypatch):
+def test_labels_alone_are_enough_and_a_batch_changes_nothing(first, planted, head, kind, monkeypatch):
     graph, y = planted()
     graph = graph.with_features(np.ones((300, 1)))
     fitted = head("gamlp", attention=kind, layers=4, epochs=25).fit(graph, first(y, 150))
@@ -95,7 +91,7 @@ def test_labels_alone_are_enough_and_a_batch_changes_nothing(planted, head, kind
     assert sum(reason["weight"] for reason in reasons) == pytest.approx(2)
 
 
-def test_validation_labels_reach_no_input(planted, head):
+def test_validation_labels_reach_no_input(first, planted, head):
     graph, y = planted()
     fits = [
         head("gamlp", epochs=0).fit(graph, first(y, 60), np.where(np.arange(300) >= 200, labels, -1))
@@ -105,7 +101,7 @@ def test_validation_labels_reach_no_input(planted, head):
 
 
 @pytest.mark.parametrize(("threshold", "some"), [(0.85, True), (1, False)])
-def test_later_stages_spread_the_reliable_labels(planted, head, threshold, some):
+def test_later_stages_spread_the_reliable_labels(first, planted, head, threshold, some):
     graph, y = planted()
     fitted = head("gamlp", stages=2, threshold=threshold).fit(graph, first(y, 60))
     assert (fitted.choices_["reliable nodes"] > 50) == some
@@ -113,7 +109,7 @@ def test_later_stages_spread_the_reliable_labels(planted, head, threshold, some)
     assert np.mean(fitted.predict(graph) == y) > 0.85
 
 
-def test_relations_tell_what_merged_edges_cannot(head):
+def test_relations_tell_what_merged_edges_cannot(first, head):
     """Friends share a class and foes do not, so together they say nothing."""
     rng = np.random.default_rng(0)
     y, upper = np.arange(400) % 2, np.triu(rng.random((400, 400)) < 0.04, 1)

@@ -26,13 +26,9 @@ def noise():
     return Noise(np.random.default_rng(0), torch.device("cpu"))
 
 
-def first(y, count):
-    return np.where(np.arange(len(y)) < count, y, -1)
-
-
 @pytest.mark.parametrize("formed", [True, False])
 @pytest.mark.parametrize("count", [40, 200])
-def test_s2gc_is_scikit_learns_regression_on_the_formula(planted, monkeypatch, formed, count):
+def test_s2gc_is_scikit_learns_regression_on_the_formula(first, planted, monkeypatch, formed, count):
     monkeypatch.setattr(linear, "_SHORT_SIDE", 1024 * formed)
     graph, y = planted(words=True)
     x, operator = graph.features.toarray(), transition(graph, loops=1).toarray()
@@ -44,7 +40,7 @@ def test_s2gc_is_scikit_learns_regression_on_the_formula(planted, monkeypatch, f
     assert np.abs(head.predict_proba(graph) - peer.predict_proba(x)).max() < (0.01 if formed else 0.04)
 
 
-def test_s2gc_with_one_hop_and_no_restart_is_sgc(planted):
+def test_s2gc_with_one_hop_and_no_restart_is_sgc(first, planted):
     graph, y = planted()
     one, other = (
         head.fit(graph, first(y, 60)).predict_proba(graph) for head in (S2GC(hops=1, alpha=0), SGC(hops=1))
@@ -112,7 +108,7 @@ def test_adam_takes_the_steps_of_torchs_own():
     assert all(torch.allclose(*pair, atol=1e-5) for pair in zip(ours, theirs, strict=True))
 
 
-def test_with_certain_restart_the_edges_do_not_matter(planted, head):
+def test_with_certain_restart_the_edges_do_not_matter(first, planted, head):
     graph, y = planted()
     fitted = head("appnp", alpha=1).fit(graph, first(y, 60))
     assert np.allclose(
@@ -139,7 +135,7 @@ def test_stopping_waits_for_score_or_loss_and_keeps_the_best_score():
 
 
 @pytest.mark.parametrize("name", ["gcn", "appnp", "ppnp", "gamlp", "s2gc", "correct_and_smooth"])
-def test_the_score_is_that_of_the_predictions_on_the_validation_nodes(planted, head, name):
+def test_the_score_is_that_of_the_predictions_on_the_validation_nodes(first, planted, head, name):
     graph, y = planted(words=True)
     noisy = np.where(np.arange(300) % 4, y, (y + 1) % 3)
     fitted = head(name).fit(graph, first(y, 40), np.where(np.arange(300) >= 200, noisy, -1))
@@ -147,7 +143,7 @@ def test_the_score_is_that_of_the_predictions_on_the_validation_nodes(planted, h
     assert fitted.predict_proba(graph).max(axis=1).mean() == pytest.approx(fitted.score_, abs=0.15)
 
 
-def test_a_users_network_and_matrix(planted, head, tmp_path):
+def test_a_users_network_and_matrix(first, planted, head, tmp_path):
     graph, y = planted(words=True)
     network = torch.nn.Sequential(
         torch.nn.Linear(90, 16), torch.nn.Dropout(), torch.nn.Tanh(), torch.nn.Linear(16, 3)
@@ -184,7 +180,7 @@ def test_ppnp_refuses_what_it_cannot_hold():
         PPNP().fit(graph, np.arange(n) % 2)
 
 
-def test_pprgo_keeps_weights_only_for_the_columns_that_it_met(planted, head):
+def test_pprgo_keeps_weights_only_for_the_columns_that_it_met(first, planted, head):
     graph, y = planted(words=True)
     words = graph.features
     wide = sp.csr_array((words.data, words.indices * 30_000, words.indptr), shape=(300, 3_000_000))
@@ -203,7 +199,7 @@ def test_pprgos_power_iteration_tends_to_the_pagerank_that_it_trains_on(planted,
     assert np.allclose(head._logits(graph), ranks @ head._start(graph), atol=1e-4)
 
 
-def test_sparse_inference_gives_an_unreached_node_its_own_logits(planted, head):
+def test_sparse_inference_gives_an_unreached_node_its_own_logits(first, planted, head):
     graph, y = planted()
     fitted, alone = head("pprgo").fit(graph, first(y, 60)), gz.Graph(np.zeros((300, 300)), graph.features)
     expected = fitted.predict(alone)
@@ -240,13 +236,13 @@ class Uniform:
 @pytest.mark.parametrize(
     "base", ["sgc", Logistic(weight_decay=0.01), RandomForestClassifier(20, random_state=0), Uniform], ids=str
 )
-def test_correct_and_smooth_lifts_any_base(planted, base):
+def test_correct_and_smooth_lifts_any_base(first, planted, base):
     graph, y = planted()
     assert np.mean(CorrectAndSmooth(base=base).fit(graph, first(y, 60)).predict(graph)[60:] == y[60:]) > 0.85
 
 
 @pytest.mark.parametrize("name", ["appnp", "ppnp", "pprgo", "s2gc"])
-def test_the_supports_of_an_explanation_add_up_to_the_logit(planted, head, name):
+def test_the_supports_of_an_explanation_add_up_to_the_logit(first, planted, head, name):
     graph, y = planted(n=90)
     fitted = head(name).fit(graph, first(y, 45))
     found, chances = fitted.explain(graph, 77, top=90), fitted.predict_proba(graph)[77].astype(float)
@@ -268,3 +264,26 @@ def test_counts_sum_to_one_and_numbers_lose_their_scale():
     )
     assert np.allclose(one, other, atol=1e-5) and np.allclose(one[:, :50].sum(axis=1), 1)
     assert np.sum(one[:, :50] ** 2) == pytest.approx(np.sum(one[:, 50:] ** 2), rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["auto", "s2gc", "appnp", "pprgo", "gamlp"])
+def test_several_nodes_are_explained_as_each_alone(first, planted, head, name):
+    graph, y = planted(n=90)
+    fitted, nodes = head(name).fit(graph, first(y, 45)), [80, 3, 80, 50]
+    for found, node in zip(fitted.explain_many(graph, nodes), nodes, strict=True):
+        alone = fitted.explain(graph, node)
+        assert (found.node, found.prediction) == (node, alone.prediction)
+        assert found.reasons == [pytest.approx(reason, abs=1e-5) for reason in alone.reasons]
+    assert fitted.explain_many(graph, []) == []
+
+
+@pytest.mark.parametrize("name", ["gcn", "appnp", "ppnp"])
+def test_long_documents_do_not_leave_the_network_untrained(first, head, name):
+    """Rows of sum 1 with 300 words are so short that the weight decay would win."""
+    rng, y = np.random.default_rng(0), np.arange(300) % 6
+    words = sp.csr_array(rng.random((300, 1500)) < np.where(np.arange(1500) % 6 == y[:, None], 0.25, 0.19))
+    upper = np.triu(rng.random((300, 300)) < np.where(y[:, None] == y, 0.15, 0.02), 1)
+    graph = gz.Graph(upper | upper.T, words)
+    fitted = head(name, epochs=100, learning_rate=0.01).fit(graph, first(y, 120))
+    assert np.mean(fitted.predict(graph)[120:] == y[120:]) > 0.8
+    assert fitted.predict_proba(graph).max(axis=1).mean() > 0.6

@@ -4,7 +4,7 @@ import pytest
 
 import graphzoom as gz
 from graphzoom.classification.targets import as_targets
-from graphzoom.evaluation import Labels, Split
+from graphzoom.labels import Labels, Split
 
 
 @pytest.fixture

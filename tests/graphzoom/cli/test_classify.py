@@ -1,5 +1,6 @@
 import csv
 import json
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from click.testing import CliRunner
 
 import graphzoom as gz
 from classifiers import AutoClassifier
+from graphzoom import registry
 from graphzoom.cli import main
 
 PARTS = dict.fromkeys(["l1", "l2", "r1", "r2"], "train") | dict.fromkeys(["l3", "r3"], "validation")
@@ -132,3 +134,49 @@ def test_mistakes_leave_nothing_behind(options, message):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in run(f"classify edges.csv --labels known.csv {options}", 1).stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+NEW_HEAD = """
+from typing import NamedTuple
+import numpy as np
+from classifiers.base import Head, estimator
+from classifiers.saving import record
+
+@record
+class Centres(NamedTuple):
+    means: np.ndarray
+
+@estimator
+class Nearest(Head):
+    "The nearest class mean."
+    scale: float = 1.0
+
+    def _learn(self, graph, problem, rng):
+        y = problem.y[problem.train]
+        self.centres_ = Centres(y.T @ graph.features[problem.rows[problem.train]] / y.sum(axis=0)[:, None])
+
+    def _logits(self, graph):
+        return self.scale * graph.features @ self.centres_.means.T
+"""
+
+
+def test_a_new_head_is_one_file_and_one_registration(monkeypatch, tmp_path):
+    Path("nearest.py").write_text(NEW_HEAD)
+    monkeypatch.syspath_prepend(tmp_path)
+    command = "classify edges.csv --labels known.csv --set scale=3 -o a.csv --save-model h.npz --head"
+    refusal = run(f"{command} nearest:Nearest", 1).stderr
+    assert "registered" in refusal and "Graph(" not in refusal  # before the graph is read
+    entry = EntryPoint("nearest", "nearest:Nearest", "graphzoom.classifiers")
+    monkeypatch.setitem(registry.registered("classifier"), "nearest", {entry})
+    assert "The nearest class mean." in run("list").stdout
+    run(f"{command} nearest")
+    run("predict h.npz edges.csv -o b.csv")
+    assert read("a.csv") == read("b.csv") and gz.load_head("h.npz").scale == 3
+    assert {(row["node"][0], row["class"]) for row in read("b.csv")} == {("l", "oak, red"), ("r", "007")}
+
+
+def test_a_column_that_repeats_the_labels_is_left_out(barbell):
+    write("sides.csv", "node,size,side", [f"{n},{n[1]},{n[0]}" for n in barbell.nodes])
+    write("some.csv", "node,class", [f"{n},{n[0]}" for n in PARTS])
+    run("classify edges.csv --features sides.csv --labels some.csv -o a.csv --save-model h.npz")
+    assert gz.load_head("h.npz").feature_encoding_.columns == ["size"]
