@@ -3,8 +3,9 @@
 python scripts/fuzz.py [SUITE...] [--seconds 60] [--only TEXT...] [--seed 0] [--keep FOLDER]
 
 A suite is a file fuzz_SUITE.py whose `targets(folder)` writes sound files or folders there, and returns
-{name: (path, the function that reads it)}. Each target runs in a process of its own, under a memory cap and
-with an alarm for each case, so a crash, a hang and a huge allocation are faults too (Linux only).
+{name: (path, the function that reads it, and optionally its own `damaged`)}. Each target runs in a process of
+its own, under a memory cap and with an alarm for each case, so a crash, a hang and a huge allocation are
+faults too (Linux only).
 """
 
 import argparse
@@ -106,7 +107,7 @@ def copy(source, target):
     (shutil.copytree if source.is_dir() else shutil.copyfile)(source, target)
 
 
-def try_cases(sound, read, case, tried, seconds, given):
+def try_cases(sound, read, damage, case, tried, seconds, given):
     """Read damaged copies of `sound` at `case`. Keep the first file of each kind of fault."""
     read(sound)
     used = int(re.search(r"VmSize:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
@@ -117,7 +118,7 @@ def try_cases(sound, read, case, tried, seconds, given):
         copy(sound, case)
         files = sorted(filter(Path.is_file, case.rglob("*"))) if case.is_dir() else [case]
         victim = rng.choice(files)
-        victim.write_bytes(damaged(victim.read_bytes(), rng))
+        victim.write_bytes(damage(victim.read_bytes(), rng))
         signal.alarm(PATIENCE)  # ends the process, since compiled code would not heed a handler
         try:
             read(case)
@@ -139,12 +140,12 @@ def keep(case, number, fault, given):
     print(f"FAULT {kept}: {fault}", flush=True)
 
 
-def fuzz(name, sound, read, seconds, given):
+def fuzz(name, seconds, given, sound, read, damage=damaged):
     """Return whether the target was free of faults. A crash ends its turn."""
     context = multiprocessing.get_context("fork")
     with tempfile.TemporaryDirectory() as folder:
         case, tried = Path(folder) / sound.name, context.RawValue("q", 0)
-        process = context.Process(target=try_cases, args=(sound, read, case, tried, seconds, given))
+        process = context.Process(target=try_cases, args=(sound, read, damage, case, tried, seconds, given))
         process.start()
         process.join()
         if process.exitcode < 0:
@@ -168,9 +169,9 @@ def main():
         for suite in given.suites or SUITES:
             targets |= import_module(f"fuzz_{suite}").targets(Path(tempfile.mkdtemp(dir=folder)))
         names = [name for name in targets if any(text in name for text in given.only or [""])]
-        for sound, read in map(targets.get, names):
+        for sound, read, *_ in map(targets.get, names):
             read(sound)  # so that each process starts with its imports done
-        sound = [fuzz(name, *targets[name], given.seconds / len(names), given) for name in names]
+        sound = [fuzz(name, given.seconds / len(names), given, *targets[name]) for name in names]
     raise SystemExit(not all(sound))
 
 

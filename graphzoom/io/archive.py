@@ -1,5 +1,6 @@
 """NumPy files: a bare matrix, and the .npz archives that hold a data set. Nothing is unpickled."""
 
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -46,6 +47,8 @@ def open_arrays(path: FilePath, mapped: bool = False) -> Iterator[Mapping[str, n
             raise InputError(f"{path}: {error}") from None
         except KeyError as error:
             raise InputError(f"{path} lacks an array: {error.args[0]}") from None
+        except MemoryError as error:  # NumPy allocates what a header claims before it reads
+            raise InputError(f"{path} is damaged, or does not fit in memory: {error}") from None
         except _DAMAGE as error:
             raise InputError(f"{path} is damaged or holds something else: {error}") from None
 
@@ -68,6 +71,9 @@ def get_matrix(arrays: Mapping[str, np.ndarray], name: str) -> Any:
         raise InputError(f"save the matrix in CSR form, not as {form}")
     build = sp.csr_array if form == "csr" else sp.csc_array
     matrix = build((data, arrays[f"{prefix}indices"], arrays[f"{prefix}indptr"]), shape=shape)
+    # SciPy's check passes any offsets that end in 0, and differences that overflow.
+    if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+        raise ValueError("the row offsets of a matrix fall")
     matrix.check_format(full_check=True)
     return matrix
 
@@ -79,4 +85,6 @@ def get_names(arrays: Mapping[str, np.ndarray], name: str) -> np.ndarray | None:
     names = arrays[name]
     if names.ndim != 1 or names.dtype.kind not in "iuUS":
         raise InputError(f"{name!r} must be a list of text or integers")
+    if names.dtype.kind == "U" and names.view(f"{names.dtype.byteorder}u4").max(initial=0) > sys.maxunicode:
+        raise ValueError(f"{name!r} has characters that Unicode lacks")
     return np.char.decode(names) if names.dtype.kind == "S" else names

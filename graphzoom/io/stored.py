@@ -45,6 +45,19 @@ def read_state(path: FilePath, kind: str, version: int) -> Iterator[Any]:
         yield _unpacked(index["state"], arrays)
 
 
+@contextmanager
+def blamed_file(path: FilePath | None) -> Iterator[None]:
+    """Name the file that an object came from, if it fails in a way that no check at loading foresaw."""
+    try:
+        yield
+    except (InputError, MemoryError, Warning):
+        raise
+    except Exception as error:
+        if path is None:
+            raise
+        raise InputError(f"{path} may be damaged, since using it raised {error!r:.300}") from error
+
+
 def _packed(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     """JSON in which every object is one tag and its content. Numeric arrays move to `arrays`."""
     key = f"a{len(arrays)}"

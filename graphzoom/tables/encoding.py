@@ -90,6 +90,20 @@ class FeatureEncoding:
         sizes = [len(state[part]) for part in ("means", "quantiles", "terms", "rarities")]
         if set(encoding.kinds) - set(KINDS) or sizes != [len(measured), ranked, len(worded), len(worded)]:
             raise InputError("the parts of its feature encoding do not fit together")
+        texts = [encoding.columns, encoding.chosen, *encoding.terms]
+        numbers = [encoding.means, *encoding.quantiles, *encoding.rarities]
+        blocks = zip(encoding._parted(encoding.kinds)[1], encoding.terms, encoding.rarities, strict=True)
+        if not (
+            all(isinstance(part, list) for part in (*texts, *numbers, encoding.kinds))
+            and all(isinstance(text, str) for part in texts for text in part)
+            and all(isinstance(value, float) and np.isfinite(value) for part in numbers for value in part)
+            and all(encoding.quantiles)
+            and all(
+                len(set(terms)) == len(terms) == len(idf if kind == "text" else terms)
+                for kind, terms, idf in blocks
+            )
+        ):
+            raise InputError("its feature encoding is damaged")
         return encoding
 
     @classmethod

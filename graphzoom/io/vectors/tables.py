@@ -3,12 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from graphzoom.errors import InputError
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.delimited import read_delimited
 from graphzoom.io.output import write_table
+from graphzoom.io.source import parsing
 from graphzoom.tables.table import Table
 from graphzoom.workspace import check_disk
 
@@ -38,11 +38,9 @@ def _is_parquet(path: FilePath) -> bool:
 def _read_parquet(path: FilePath) -> Table:
     from pyarrow.parquet import ParquetFile
 
-    with Path(path).open("rb") as file:
-        try:
-            content = ParquetFile(file).read()
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{path} is damaged or not a Parquet file: {error}") from None
-    # pandas stores an unnamed index last, under this name.
-    header = ["node" if name == "__index_level_0__" else name for name in content.column_names]
+    with Path(path).open("rb") as file, parsing(path, "a Parquet file"):
+        content = ParquetFile(file).read()
+        content.validate(full=True)
+        # pandas stores an unnamed index last, under this name.
+        header = ["node" if name == "__index_level_0__" else name for name in content.column_names]
     return Table(str(path), header, content.columns)

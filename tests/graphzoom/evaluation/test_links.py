@@ -65,6 +65,11 @@ def test_relations_lose_the_held_out_edges_too(barbell):
     assert pairs_of(train.relations["knows"]) == pairs_of(train.adjacency)
 
 
+def test_the_model_keeps_the_feature_encoding(barbell):
+    graph = gz.as_graph(barbell, pd.DataFrame({"town": ["Bern"] * 6 + ["Oslo"] * 6}, barbell.nodes))
+    assert gz.evaluate_links(graph).model.graph_.feature_encoding.feature_names == ["town=Bern", "town=Oslo"]
+
+
 def test_scores_match_networkx_and_sklearn():
     network = nx.powerlaw_cluster_graph(300, 4, 0.7, seed=0)
     report = gz.evaluate_links(network, gz.GraphZoom(16), hold_out=0.2)

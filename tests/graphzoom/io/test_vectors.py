@@ -75,12 +75,25 @@ def test_files_of_other_programs(file, tmp_path):
         ("v.csv", "", "no vectors"),
         ("v.npz", "PK junk", "damaged"),
         ("v.npy", "junk", "not a NumPy file"),
-        ("v.parquet", "junk", "damaged"),
+        ("v.parquet", "junk", "Parquet"),
     ],
 )
 def test_damaged_files(file, name, content, message):
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         read_embedding(file(content, name))
+
+
+def test_files_whose_bytes_are_no_array_or_no_text(tmp_path):
+    with (tmp_path / "v.npy").open("wb") as stream:
+        np.lib.format.write_array_header_1_0(
+            stream, {"descr": "<f4", "fortran_order": False, "shape": (2**50, 4)}
+        )
+    np.savez(tmp_path / "v.npz", nodes=np.array([2**31], np.uint32).view("U1"), vectors=[[1.0]])
+    Embedding(["needle"], [[1]]).save(path := tmp_path / "v.parquet")
+    path.write_bytes(path.read_bytes().replace(b"needle", b"\xffeedle"))
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match=f"{path.name} is damaged"):
+            read_embedding(path)
 
 
 def test_nothing_is_unpickled(tmp_path):
@@ -109,6 +122,8 @@ def test_a_file_appears_whole_or_not_at_all(file, tmp_path):
 
 
 def test_write_table(tmp_path):
+    write_table(tmp_path / "t.csv", {"node": np.array(["#a", "b c"], object), "x": np.eye(2)})
+    assert (tmp_path / "t.csv").read_text() == 'node,x_0,x_1\n"#a",1,0\n"b c",0,1\n'
     columns = {"node": np.array(["a", "b"], object), "level_1": np.array([0, 1], np.int32)}
     write_table(tmp_path / "t.tsv", columns)
     assert (tmp_path / "t.tsv").read_text() == "node\tlevel_1\na\t0\nb\t1\n"

@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from sklearn.base import clone
 from sklearn.decomposition import TruncatedSVD
 
 import graphzoom as gz
+from classifiers import SGC
 from embedders import DGI, GraphSAGE, Node2Vec
 from graphzoom.fusion import Fusion
 from graphzoom.io.stored import read_state, write_state
@@ -79,6 +81,33 @@ def test_models_and_hierarchies_come_back_whole(tmp_path_factory, random_graph, 
     levels = gz.Hierarchy.load(folder / "levels.npz")
     assert_same_levels(levels, model.hierarchy_)
     assert same(clone(model).fit_transform(levels), model.embedding_.vectors)
+
+
+TEXT = st.text(st.characters() | st.sampled_from('\0\n "\\\ud800'), max_size=3)
+SIZES = st.sampled_from([1e-30, 0.1, 1.0, 1e30])
+
+
+@pytest.mark.filterwarnings("ignore::graphzoom.GraphZoomWarning")
+@given(
+    st.lists(TEXT, min_size=12, max_size=12, unique=True)
+    | st.lists(st.integers(1 - 2**63, 2**63 - 1), min_size=12, max_size=12, unique=True),
+    TEXT,
+    SIZES,
+    SIZES,
+)
+@settings(max_examples=12)
+def test_awkward_names_and_values_come_back(tmp_path_factory, sided, names, kind, weight, size):
+    adjacency = sided.adjacency.astype(float) * weight
+    graph = gz.Graph(adjacency, sided.features * size, names, [kind] * 12, {kind: adjacency}, notes=[kind])
+    model = gz.GraphZoom(4, levels=1).fit(graph)
+    loaded = reloaded(model, folder := tmp_path_factory.mktemp("saved"))
+    model.hierarchy_.save(folder / "levels.npz")
+    for hierarchy in (loaded.hierarchy_, gz.Hierarchy.load(folder / "levels.npz")):
+        assert_same_levels(hierarchy, model.hierarchy_)
+        assert (hierarchy.finest.notes, list(hierarchy.finest.relations)) == ((kind,), [kind])
+    assert loaded.embedding_.nodes.tolist() == names and same(
+        loaded.embedding_.vectors, model.embedding_.vectors
+    )
 
 
 def test_a_hierarchy_may_start_at_a_coarse_level(tmp_path, sided):
@@ -215,6 +244,7 @@ def test_other_files_are_refused_by_name(tmp_path, saved):
         lambda state: state["assignments"][0].__imul__(2),
         lambda state: state["assignments"].append(np.zeros(99, np.int32)),
         lambda state: state["graph"]["adjacency"].indices.__setitem__(0, 10**6),
+        lambda state: state["graph"]["adjacency"].indptr.__setitem__(-1, 0),
         lambda state: state["graph"]["features"].indices.__setitem__(0, -3),
         lambda state: state["fused"].update(adjacency=sp.csr_array((3, 3))),
         lambda state: state["fused"]["weights"].fill(0),
@@ -227,6 +257,34 @@ def test_arrays_are_checked_before_a_kernel_sees_them(tmp_path, saved, damage):
     rewrite(path, damage)
     with pytest.raises(gz.InputError, match=r"model\.npz.*damaged"):
         gz.GraphZoom.load(path)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"columns": [1, "town"]},
+        {"quantiles": [[]]},
+        {"means": ["x"]},
+        {"terms": [["Bern", "Bern"]]},
+        {"terms": ["BO"]},
+    ],
+)
+def test_a_feature_encoding_is_checked(tmp_path, change):
+    (path := tmp_path / "model.npz").write_bytes((Path(__file__).parent / "samples/auto-1.npz").read_bytes())
+    rewrite(path, lambda state: state["graph"]["feature_encoding"].update(change))
+    with pytest.raises(gz.InputError, match=r"model\.npz.*encoding is damaged"):
+        gz.GraphZoom.load(path)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"linear_": 3}, {"classes_": np.arange(1)}, {"form_": "x"}, {"sharpness_": "x"}, {"vectors_": []}],
+)
+def test_a_damaged_head_names_its_file(tmp_path, sided, change):
+    SGC().fit(sided, np.arange(12) // 6).save(path := tmp_path / "head.npz")
+    rewrite(path, lambda state: state[3].update(change), "head")
+    with pytest.raises(gz.InputError, match=r"head\.npz"):
+        gz.load_head(path).predict(sided)
 
 
 def loads_or_is_refused(path, vectors):
