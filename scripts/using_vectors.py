@@ -1,6 +1,6 @@
 """Search, pictures and link prediction on the public graphs, with the default vectors without features.
 
-GRAPHZOOM_DATA=... .venv/bin/python scripts/using_vectors.py [search] [layout] [pictures] [links]
+GRAPHZOOM_DATA=... .venv/bin/python scripts/using_vectors.py [search] [recall] [layout] [pictures] [links]
 """
 
 import subprocess
@@ -51,6 +51,23 @@ def search(graphs=("facebook_pages", "arxiv_ai"), **_):
         row(name, f"{seconds:.2f}", round(peak), f"{theirs:.2f}", f"{difference:.0e}", 1000 * one)
 
 
+def recall(graphs=("arxiv_ai", "cnr_2000"), **_):
+    """A match counts as found if its cosine reaches the true tenth, for 2,000 random nodes."""
+    table("The 10 nearest of every node", "graph", "recall asked", "seconds", "found, %")
+    for name in graphs:
+        embedding = embedded(name)
+        rows = np.random.default_rng(1).permutation(np.flatnonzero(embedding.vectors.any(axis=1)))[:2000]
+        tenth = embedding.most_similar(rows).similarities[:, -1:]
+        for share in (1, 0.99, 0.9):
+            matches, seconds = timed(partial(embedding.most_similar, recall=share))
+            row(
+                name,
+                f"{share:g}",
+                f"{seconds:.2f}",
+                100 * np.mean(matches.similarities[rows] >= tenth - 1e-6),
+            )
+
+
 def layout(graphs=("cora",), **_):
     """`kept` is the share of a node's 10 nearest that are also its 10 nearest in the plane."""
     table("Layouts", "graph", "method", "seconds", "kept", "of the same class")
@@ -77,18 +94,8 @@ def pictures(graphs=("cnr_2000",), **_):
             graph = public_folder() / "data" / f"{name}.npz"
             for suffix in (".png", ".html"):
                 output = vectors.with_suffix(suffix)
-                command = [
-                    sys.executable,
-                    "-m",
-                    "graphzoom",
-                    "plot",
-                    vectors,
-                    "--graph",
-                    graph,
-                    "-o",
-                    output,
-                    "-q",
-                ]
+                command = [sys.executable, "-m", "graphzoom", "plot", vectors, "-q", "--graph", graph]
+                command += ["-o", output]
                 seconds = timed(partial(subprocess.run, command, check=True))[1]
                 row(name, suffix, seconds, output.stat().st_size / 1e6)
 
@@ -101,4 +108,4 @@ def links(graphs=("ppi", "blogcatalog", "facebook_pages", "github", "arxiv_ai", 
 
 
 if __name__ == "__main__":
-    run_suites(__doc__, [search, layout, pictures, links])
+    run_suites(__doc__, [search, recall, layout, pictures, links])

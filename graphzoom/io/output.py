@@ -85,7 +85,7 @@ def format_rows(columns: Sequence[np.ndarray], block: slice, sep: str) -> bytes:
 def in_blocks(lines: Callable[[slice], bytes], n_rows: int, width: int) -> Iterator[bytes]:
     """Yield `lines(block)` for all rows in order, formatting side by side and holding little in memory."""
     blocks = even_blocks(n_rows, _BLOCK_CELLS // max(width, 1))
-    for group in even_blocks(len(blocks), 4 * thread_count()):
+    for group in even_blocks(len(blocks), 4 * thread_count() if len(blocks) > 1 else 1):
         yield from run(lines, blocks[group])
 
 

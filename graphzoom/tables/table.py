@@ -140,12 +140,15 @@ class Table:
         """Return columns as a matrix, with NaN for missing cells. `advice(row)` explains a bad cell."""
         kind = pa.from_numpy_dtype(dtype)
         parts = [self._numbers(column, kind, advice) for column in columns]
-        batches = pa.Table.from_arrays(parts, list(map(str, columns))).to_batches(1 << 16)
+        # NumPy turns columns into rows faster than Arrow does, if a batch stays in cache.
+        size = max(500_000 // max(len(columns), 1), 1000)
+        batches = pa.Table.from_arrays(parts, list(map(str, columns))).to_batches(size)
         starts = np.cumsum([0, *map(len, batches)])
         matrix = np.empty((len(self), len(columns)), dtype)
 
         def fill(at: int) -> None:
-            matrix[starts[at] : starts[at + 1]] = batches[at].to_tensor(null_to_nan=True).to_numpy()
+            tensor = batches[at].to_tensor(null_to_nan=True, row_major=False)
+            matrix[starts[at] : starts[at + 1]] = tensor.to_numpy()
 
         run(fill, [at for at, batch in enumerate(batches) if len(batch)])
         return matrix

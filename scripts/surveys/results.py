@@ -141,6 +141,8 @@ def searches(sample, folder):
     for count in (10, 1000):
         ours = partial(gz.Embedding.most_similar, name=sample.names[:count].tolist())
         yield pair(f"most_similar, {count:,}", ours, peer, partial(brute_force, count), given)
+    ours = partial(gz.Embedding.most_similar, recall=0.9)
+    yield pair("most_similar, all, recall 0.9", ours, given=given)
     if sample.size != "large":
         yield pair("most_similar, all", gz.Embedding.most_similar, peer, partial(brute_force, None), given)
         yield pair(
@@ -269,21 +271,25 @@ def commands(sample, folder):
     def given():
         gz.GraphZoom().fit(sample.graph()).save(folder / "model.npz")
         sample.embedding.save(folder / "v.npz")
+        ends = sample.names[sample.sources], sample.names[sample.targets]
+        pd.DataFrame({"source": ends[0], "target": ends[1]}).to_parquet(folder / "edges.parquet")
         pd.DataFrame({"node": sample.names, "class": sample.classes}).to_csv(folder / "y.csv", index=False)
         pd.DataFrame(new_edges(sample), columns=["source", "target"]).to_csv(folder / "new.csv", index=False)
         return ()
 
-    def command(line, *peer):
-        name = f"command: {line.split()[0]}" + " -o" * line.endswith(".csv") * ("-o" in line.split())
-        return pair(name, partial(python, "-m", "graphzoom", *line.split()), *peer, given=given)
+    def command(name, arguments, *peer):
+        ours = partial(python, "-m", "graphzoom", name.split(",")[0], *arguments.split())
+        return pair(f"graphzoom {name}", ours, *peer, given=given)
 
     script = (
         "import numpy as np; f = np.load('v.npz'); x = f['vectors']; "
         "print(f['nodes'][np.argsort(-(x @ x[0]) / np.linalg.norm(x, axis=1))[1:11]])"
     )
-    yield command(f"similar v.npz {sample.names[0]}", "a NumPy script", partial(python, "-c", script))
-    if sample.size != "large":
-        yield command("similar v.npz -o similar.csv")
-        yield command("evaluate v.npz --labels y.csv")
-        yield command("plot v.npz --labels y.csv -o map.png")
-    yield command("extend model.npz new.csv -o grown.npz")
+    yield command("similar, one", f"v.npz {sample.names[0]}", "a NumPy script", partial(python, "-c", script))
+    yield command("extend", "model.npz new.csv -o grown.npz")
+    if sample.size == "medium":
+        yield command("similar, all", "v.npz -o similar.csv")
+        yield command("evaluate", "v.npz --labels y.csv")
+        yield command("plot", "v.npz --labels y.csv -o map.png")
+        yield command("evaluate-links", "edges.parquet")
+        yield command("compare", "edges.parquet --labels y.csv --embedder auto")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from graphzoom.errors import InputError
 from graphzoom.io.atomic import FilePath
@@ -38,7 +39,7 @@ def _is_parquet(path: FilePath) -> bool:
 def _read_parquet(path: FilePath) -> Table:
     from pyarrow.parquet import ParquetFile
 
-    with Path(path).open("rb") as file, parsing(path, "a Parquet file"):
+    with pa.OSFile(str(path)) as file, parsing(path, "a Parquet file"):
         content = ParquetFile(file).read()
         content.validate(full=True)
         # pandas stores an unnamed index last, under this name.
