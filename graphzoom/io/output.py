@@ -108,6 +108,6 @@ def _cut(columns: Sequence[np.ndarray], block: slice, names: list[str] | None = 
 def _turned(matrix: np.ndarray) -> np.ndarray:
     """A contiguous `matrix.T`."""
     turned = np.empty(matrix.shape[::-1], matrix.dtype)
-    for rows in even_blocks(len(matrix), max(_TURNED_CELLS // max(len(turned), 1), 32)):
-        turned[:, rows] = matrix[rows].T
+    blocks = even_blocks(len(matrix), max(_TURNED_CELLS // max(len(turned), 1), 32))
+    run(lambda rows: np.copyto(turned[:, rows], matrix[rows].T), blocks)
     return turned

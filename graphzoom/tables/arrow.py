@@ -3,6 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
+from graphzoom.names import as_objects, pack
+from graphzoom.parallel import run
+
 
 def to_numpy(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Return numbers or truth values, none of them null, as an array that may be read-only."""
@@ -16,10 +19,35 @@ def from_numpy(values: np.ndarray) -> pa.Array:
     if values.dtype.kind in "iuf":
         data = pa.py_buffer(np.ascontiguousarray(values))
         return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, data])
-    texts = [str(value).encode() for value in values.tolist()]
-    offsets = np.cumsum([0, *map(len, texts)], dtype=np.int64)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(texts))]
-    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+    data, offsets = pack(list(map(str, values.tolist())))
+    return pa.Array.from_buffers(
+        pa.large_string(), len(values), [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    )
+
+
+def as_text(values: np.ndarray) -> pa.Array:
+    """Return names, be they text or integers, in the type that the cells of a file have."""
+    return from_numpy(values).cast(pa.string())
+
+
+def to_names(values: pa.Array) -> np.ndarray:
+    """Return distinct names, text or int64, in the form that `as_names` gives."""
+    return to_numpy(values).copy() if values.type == pa.int64() else as_objects(values.to_pylist())
+
+
+def to_floats(values: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
+    """Return a column as floats of this kind, or None unless all its cells are plainly written numbers."""
+    try:
+        values[:16].cast(kind, safe=False)  # a cast takes long over each cell that fails
+        return pa.chunked_array(run(lambda part: part.cast(kind, safe=False), values.chunks), kind)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
+
+
+def distinct_cells(values: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    """Return the distinct values of a column without nulls, as they first appear, and each row's place."""
+    cells = values.dictionary_encode().combine_chunks()
+    return cells.dictionary, to_numpy(cells.indices)
 
 
 def first_true(mask: pa.Array | pa.ChunkedArray) -> int:

@@ -4,27 +4,22 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
-from graphzoom.errors import InputError
+from graphzoom.io.source import SEPARATORS
 from graphzoom.tables.headings import is_usual
 from graphzoom.tables.numbers import MISSING, NUMBER
 
-SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
 _LONGEST_TITLE = 10
-
-
-def check_separator(sep: str) -> str:
-    """Return the character that a user's `sep` stands for."""
-    spellings = {name: mark for mark, name in SEPARATORS.items()} | {r"\t": "\t", r"\s+": " "}
-    mark = spellings.get(sep, sep)
-    if not isinstance(mark, str) or len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
-        raise InputError(f"sep (--sep) must be one character, 'tab' or 'space', not {sep!r}")
-    return mark
+_NUMBER = re.compile(NUMBER)
+_IS_NUMBER = re.compile(NUMBER).fullmatch
 
 
 def split(line: str, sep: str) -> list[str]:
     """Return the fields of one line, without the spaces around them."""
-    line = line.replace("\t", " ").strip(" \r\n") if sep == " " else line.rstrip("\r\n")
+    line = line.replace("\t", " ").strip(" \n") if sep == " " else line.rstrip("\n")
+    if '"' not in line and sep != " ":
+        return [field.strip(" \t") for field in line.split(sep)]
     try:
         fields = next(csv.reader([line], delimiter=sep, skipinitialspace=True))
     except csv.Error:
@@ -44,7 +39,7 @@ def guess_separator(lines: Sequence[str]) -> str:
     best = max(counts, key=counts.__getitem__)
     if not counts[best] or counts[best] < min(len(lines) / 2, spaces):
         return " "
-    rows = [split(line, " ") for line in lines]
+    rows = [split(line, " ") for line in lines] if spaces or best == "\t" else []
     if len(set(map(len, rows))) == 1:
         # In "a b 0,5" the comma is part of a number, and in "1 2<tab>3" the tab is one more space.
         wide, cells = len(rows[0]) > 2, [cell for row in rows for cell in row]
@@ -87,7 +82,7 @@ def count_title_rows(rows: Sequence[Sequence[str]], header: bool | None) -> int:
             continue
         if not (header or is_certain_header(row) or is_likely_header(row, below)):
             continue
-        names = {cell for other in below for cell in other if is_text(cell)}
+        names = set(filter(is_text, chain.from_iterable(below))) if above else set()
         if all(
             (len(title) != len(row) or _filled(title) < 2 or named[at])
             and any(map(is_text, title))
@@ -99,11 +94,11 @@ def count_title_rows(rows: Sequence[Sequence[str]], header: bool | None) -> int:
 
 
 def is_text(cell: str) -> bool:
-    return cell not in MISSING and not _is_number(cell)
+    return not _IS_NUMBER(cell) and cell not in MISSING
 
 
 def _is_number(cell: str) -> bool:
-    return re.fullmatch(NUMBER, cell) is not None
+    return _IS_NUMBER(cell) is not None
 
 
 def _filled(row: Sequence[str]) -> int:
