@@ -5,6 +5,7 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import pairwise_distances_argmin
 
 import graphzoom as gz
 from graphzoom.registry import registered
@@ -58,7 +59,12 @@ def test_no_order_of_the_nodes_changes_a_score(stage):
 
 def test_an_order_that_follows_the_classes_does_not_give_them_away(stage):
     graph, y = planted(1500, 1)
-    assert accuracy(stage, *reordered(graph, y, np.argsort(y, kind="stable"))) < 1 / 3 + 0.05
+    graph, y = reordered(graph, y, np.argsort(y, kind="stable"))
+    known = graph.nodes % 2 == 0
+    rows = stage(graph, np.where(known, y, -1))
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(known))  # or ties would follow the order
+    nearest = shuffled[pairwise_distances_argmin(rows[~known], rows[shuffled])]
+    assert np.mean(y[nearest] == y[~known]) < 1 / 3 + 0.06
 
 
 def alike(pairs, y):

@@ -1,15 +1,15 @@
-import multiprocessing
+import subprocess
+import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from threadpoolctl import threadpool_info
 
 import graphzoom as gz
-from graphzoom.parallel import edge_blocks, run, threads
+from graphzoom.parallel import edge_blocks, run, run_blas, thread_count, threads
+from graphzoom.workspace import current
 
 
 @given(st.lists(st.integers(0, 9), min_size=1), st.integers(1, 12))
@@ -36,23 +36,22 @@ def test_an_error_stops_the_rest():
     assert len(started) <= 2
 
 
-def _fit(graph):
-    return gz.GraphZoom(16, n_jobs=2).fit_transform(graph)
+def test_tasks_have_their_callers_settings_and_may_nest():
+    meeting = threading.Barrier(3, timeout=30)
+
+    def task(item):
+        meeting.wait()
+        return run_blas(lambda item: (thread_count(), current().memory), [0])
+
+    with threads(3), gz.resources("7MB"):
+        assert run_blas(task, range(3)) == [[(3, 7e6)]] * 3
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_fits_in_threads_and_after_fork_equal_a_fit_alone(random_graph):
-    graph = random_graph(1500, 0.05, 0)
-    blas = [library["num_threads"] for library in threadpool_info()]
-    alone = _fit(graph)
-    with ThreadPoolExecutor(3) as pool:
-        results = list(pool.map(_fit, [graph] * 3))
-    if "fork" in multiprocessing.get_all_start_methods():
-        reader, writer = multiprocessing.Pipe()
-        child = multiprocessing.get_context("fork").Process(target=lambda: writer.send(_fit(graph)))
-        child.start()
-        assert reader.poll(120)
-        results.append(reader.recv())
-        child.join()
-    assert all(np.array_equal(result, alone) for result in results)
-    assert [library["num_threads"] for library in threadpool_info()][: len(blas)] == blas
+def test_small_work_loads_no_library_that_it_does_not_need():
+    script = (
+        "import sys, graphzoom as gz, graphzoom.rows, graphzoom.progress, graphzoom.seeds\n"
+        "with gz.resources(), graphzoom.parallel.threads(None):\n"
+        "    graphzoom.parallel.run(graphzoom.workspace.allocate, [1_000_000])\n"
+        "print({'joblib', 'psutil', 'threadpoolctl', 'rich', 'torch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -4,11 +4,15 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import psutil
 import pytest
 import scipy.sparse as sp
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,6 +20,7 @@ import graphzoom as gz
 from classifiers import GAMLP, AutoClassifier
 from embedders import DeepWalk
 from graphzoom import workspace
+from graphzoom.cli import main
 from graphzoom.coarsening import contraction
 from graphzoom.limits import group_limits
 from graphzoom.linalg import product
@@ -89,6 +94,58 @@ def test_a_containers_limit_counts_at_any_depth(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
     assert group_limits("0::/a/b\n4:memory:/c\n3:cpu:/a\n", tmp_path) == [4096, 8192]
+
+
+@contextmanager
+def ulimit(kind, room):
+    """Allow this process `room` more bytes."""
+    resource = pytest.importorskip("resource")
+    if sys.platform != "linux":
+        pytest.skip("only Linux enforces these limits")
+    name, held = getattr(resource, f"RLIMIT_{kind}"), psutil.Process().memory_info()
+    before = resource.getrlimit(name)
+    resource.setrlimit(name, (int((held.data if kind == "DATA" else held.vms) + room), before[1]))
+    try:
+        yield held.rss - held.shared
+    finally:
+        resource.setrlimit(name, before)
+
+
+@pytest.mark.parametrize("kind", ["DATA", "AS"])
+def test_a_ulimit_sets_the_budget_and_a_larger_file_is_not_read(kind, tmp_path):
+    with (tmp_path / "edges.csv").open("wb") as file:
+        file.truncate(10**9)
+    with ulimit(kind, 5e8) as used:
+        assert current().budget == pytest.approx(used + 5e8, abs=5e7)
+        with pytest.raises(gz.InputError, match=r"edges\.csv whole needs at least 1\.50 GB more memory"):
+            gz.read_graph(tmp_path / "edges.csv")
+
+
+def test_vectors_that_ulimit_v_forbids_are_refused_before_any_work(monkeypatch):
+    graph, model = gz.Graph(sp.csr_array((100_000, 100_000))), gz.GraphZoom(4096)
+    monkeypatch.setattr("graphzoom.pipeline.build_hierarchy", None)
+    with ulimit("AS", 5e8), pytest.raises(gz.InputError, match=r"1\.64 GB more address space.*ulimit -d"):
+        model.fit(graph)
+
+
+@pytest.mark.parametrize("command", ["embed", "classify --labels labels.csv --head sgc"])
+def test_commands_read_a_large_edge_list_in_pieces_to_the_same_end(
+    communities, tmp_path, monkeypatch, command
+):
+    graph, y = communities(features=True)
+    monkeypatch.chdir(tmp_path)
+    upper, names = sp.triu(graph.adjacency), np.char.add("n", np.arange(6000).astype(str))
+    edges = {"source": names[upper.row], "target": names[upper.col], "weight": upper.data}
+    pd.DataFrame(edges).to_csv("edges.csv", index=False)
+    pd.DataFrame({"node": names, "x": graph.features[:, 0], "class": y}).to_csv("nodes.csv", index=False)
+    pd.DataFrame({"node": names[:200], "class": y[:200]}).to_csv("labels.csv", index=False)
+    for name, options in {"whole": "", "pieces": "--memory 2MB --work-dir work"}.items():
+        result = CliRunner().invoke(
+            main, f"{command} edges.csv --features nodes.csv -o {name}.parquet {options}"
+        )
+        assert result.exit_code == 0 and ("in pieces" in result.stderr) == (name == "pieces")
+    assert pd.read_parquet("whole.parquet").equals(pd.read_parquet("pieces.parquet"))
+    assert not list(Path("work").iterdir())
 
 
 def test_a_full_disk_is_refused_before_any_work(communities, monkeypatch):

@@ -1,0 +1,266 @@
+"""Threads and forked children get the bits of a run alone, never hang, and leave the process as it was."""
+
+import multiprocessing
+import os
+import pickle
+import sys
+import threading
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+import torch
+from numba.core.compiler_lock import global_compiler_lock
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import graphzoom as gz
+from classifiers import APPNP
+from graphzoom import progress
+from graphzoom.errors import muted, warn
+from graphzoom.parallel import run_blas
+from graphzoom.seeds import global_generators
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::graphzoom.GraphZoomWarning", "ignore:.*fork:DeprecationWarning"
+)
+forks = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+USUAL = ["coarsener auto", "embedder deepwalk", "embedder dgi", "classifier appnp", "classifier sgc"]
+PATIENCE = 120  # seconds, after which something counts as hung
+
+
+def sample(n=1200):
+    """A graph that has cached nothing, large enough for torch and BLAS to use threads, and some labels."""
+    rng, y = np.random.default_rng(0), np.arange(n) % 3
+    first, second = rng.integers(n, size=(2, 5 * n))
+    matrix = sp.coo_array((rng.uniform(0.5, 2, 5 * n), (first, second - second % 3 + first % 3)), (n, n))
+    graph = gz.Graph(matrix + matrix.T, np.eye(3, 40)[y] + rng.normal(size=(n, 40)))
+    return graph, np.where(np.arange(n) < 90, y, -1)
+
+
+def together(calls):
+    """Start the calls at the same moment, on threads that cannot keep the tests from ending."""
+    start, results = threading.Barrier(len(calls)), {}
+
+    def work(at):
+        start.wait()
+        results[at] = calls[at]()
+
+    workers = [threading.Thread(target=work, args=[at], daemon=True) for at in range(len(calls))]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join(PATIENCE)
+        assert not worker.is_alive()
+    return [results[at] for at in range(len(calls))]
+
+
+def forked(call):
+    reader, writer = multiprocessing.Pipe(duplex=False)
+    child = multiprocessing.get_context("fork").Process(target=lambda: writer.send(call()))
+    child.start()
+    writer.close()
+    try:
+        assert reader.poll(PATIENCE), "the child hangs"
+        return reader.recv()
+    finally:
+        child.kill()
+        child.join()
+
+
+def same(results, expected):
+    return [np.array_equal(*pair) for pair in zip(results, expected, strict=True)] == [True] * len(expected)
+
+
+def process_state():
+    blas = [library["num_threads"] for library in threadpool_info()]
+    generators = pickle.dumps(np.random.get_state()), torch.get_rng_state().tolist()  # noqa: NPY002
+    return blas, generators, together([torch.get_num_threads]), sys.stderr, dict(os.environ)
+
+
+def test_all_parts_at_once_on_one_graph(stages, tmp_path, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")  # rich then takes standard error for a terminal
+    n_jobs = {title: 1 + at % 3 for at, title in enumerate(stages)}
+
+    def fit(title, graph, y):
+        with gz.resources(*["1MB"] * (n_jobs[title] == 2), folder=tmp_path if n_jobs[title] == 3 else None):
+            return stages[title](graph, y, n_jobs=n_jobs[title], verbose=True)
+
+    alone = [stages[title](*sample(), n_jobs=n_jobs[title]) for title in stages]
+    before, shared = process_state(), sample()
+    assert same(together([partial(fit, title, *shared) for title in stages]), alone)
+    assert process_state() == before
+
+
+def test_the_callers_blas_threads_change_no_bit(stages):
+    """Or a fit would depend on whether another one holds BLAS to one thread at that moment."""
+    results = []
+    for limit in (1, 4):
+        with threadpool_limits(limit, "blas"):
+            results.append([stage(*sample()) for stage in stages.values()])
+    assert same(*results)
+
+
+def test_fitted_models_can_be_shared(stages):
+    graph, y = sample()
+    old = gz.Graph(graph.adjacency[:1000, :1000], graph.features[:1000])
+    model, encoder = (stages[title].model().fit(old) for title in ("coarsener auto", "embedder graphsage"))
+    heads = [
+        stages[f"classifier {name}"].model().fit(old, y[:1000]) for name in ("auto", "gcn", "pprgo", "gamlp")
+    ]
+    calls = [
+        lambda: model.extend(graph).vectors,
+        lambda: [score for _, score in model.embedding_.most_similar(7)],
+        lambda: gz.evaluate(model.embedding_, np.arange(1000) % 3, repeats=1)["accuracy"],
+        lambda: gz.personalized_pagerank(graph, range(600)).data,
+        partial(encoder.transform, graph),
+        *(partial(head.predict_proba, graph) for head in heads),
+    ]
+    assert same(together(calls * 3), [call() for call in calls] * 3)
+
+
+class Drawing:
+    """A foreign embedder that draws from numpy's global generator, and lets other threads run between."""
+
+    def fit_transform(self, matrix):
+        return np.hstack([time.sleep(0.002) or np.random.rand(matrix.shape[0], 1) for _ in range(8)])  # noqa: NPY002
+
+
+class Dropping(torch.nn.Linear):
+    def forward(self, rows):
+        time.sleep(0.002)
+        return super().forward(torch.dropout(rows, 0.5, self.training))
+
+
+def test_models_that_draw_from_global_generators_take_turns():
+    graph, y = sample(120)
+    calls = [
+        lambda: gz.GraphZoom(8, embedder=Drawing(), levels=0).fit_transform(graph),
+        lambda: APPNP(network=Dropping, epochs=5, n_jobs=1).fit(graph, y).predict_proba(graph),
+    ]
+    alone, before = [call() for call in calls], process_state()
+    assert same(together(calls * 3), alone * 3) and process_state() == before
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+@pytest.mark.parametrize("title", ["embedder dgi", "classifier appnp"])
+def test_training_works_where_the_caller_has_no_gradients(stages, title, mode):
+    expected = stages[title](*sample(120))
+    with mode():
+        assert np.array_equal(stages[title](*sample(120)), expected) and not torch.is_grad_enabled()
+
+
+def test_a_muted_warning_still_reaches_other_threads():
+    with warnings.catch_warnings(record=True, action="always") as caught, muted():
+        warn("here")
+        together([partial(warn, "there")])
+    assert [str(each.message) for each in caught] == ["there"]
+
+
+@forks
+def test_a_child_of_a_parent_that_has_run_everything(stages, tmp_path):
+    (tmp_path / "edges.csv").write_text("".join(f"n{u},n{u * u % 50_001}\n" for u in range(50_000)))
+
+    def everything():
+        degrees = gz.read_graph(tmp_path / "edges.csv", header=False).degrees
+        return [degrees, *(stages[title](*sample(), n_jobs=2) for title in USUAL)]
+
+    alone = everything()
+    assert same(forked(everything), alone) and same(everything(), alone)
+
+
+@contextmanager
+def beside(call):
+    """Repeat the call on another thread for as long as the block lasts."""
+    done = threading.Event()
+
+    def repeat():
+        while not done.is_set():
+            call()
+
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(repeat)
+        try:
+            yield
+        finally:
+            done.set()
+        future.result()
+
+
+@forks
+@pytest.mark.parametrize("title", USUAL)
+def test_a_child_that_is_forked_in_the_middle_of_a_fit(stages, title, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+
+    def fit():
+        return stages[title](*sample(), n_jobs=2, verbose=True)
+
+    alone = fit()
+    with beside(fit):
+        assert same([forked(fit) for _ in range(2)], [alone] * 2)
+
+
+class Slow(gz.Graph):
+    """Calls `pause` in the middle of working out its degrees."""
+
+    def __init__(self, pause):
+        self.pause = pause
+
+    @property
+    def weights(self):
+        self.pause()
+        return np.ones((1, 1))
+
+
+def within(context):
+    def hold(pause):
+        with context():
+            pause()
+
+    return hold
+
+
+HOLDERS = {
+    "compiler": within(lambda: global_compiler_lock),
+    "generators": within(global_generators),
+    "display": within(progress.shown),
+    "BLAS": lambda pause: run_blas(lambda item: pause(), [0]),
+    "property": lambda pause: Slow(pause).degrees,
+}
+
+
+@forks
+@pytest.mark.parametrize("name", HOLDERS)
+def test_nothing_that_another_thread_holds_stays_shut_in_a_child(name, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    inside = threading.Event()
+
+    def take_all():
+        for hold in HOLDERS.values():
+            hold(lambda: None)
+        return [library["num_threads"] for library in threadpool_info()], type(sys.stderr).__name__
+
+    expected = take_all()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(HOLDERS[name], lambda: (inside.set(), time.sleep(0.2)))
+        assert inside.wait(PATIENCE) and forked(take_all) == expected
+
+
+@forks
+def test_nor_does_a_module_that_another_thread_is_loading(tmp_path, monkeypatch, barbell):
+    source = "import time\ntime.sleep(0.3)\ndef halves(graph, rng): return graph.nodes.argsort() // 2"
+    (tmp_path / "slow_to_load.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def clusters():
+        return gz.coarsen(barbell, "slow_to_load:halves", levels=1).clusters()
+
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(clusters)
+        while "slow_to_load" not in sys.modules and not future.done():
+            time.sleep(0.001)
+        assert np.array_equal(forked(clusters), future.result())
