@@ -1,6 +1,6 @@
 """Checks a user's matrix and brings it to the one form that every stage relies on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,18 +20,24 @@ class Changes(NamedTuple):
     uneven: int  # pairs whose two directions have different weights
 
 
-def as_csr(matrix: Any, what: str) -> sp.csr_array:
-    """Return a CSR copy of a real dense or sparse matrix, with sorted rows and repeats added up.
+def as_csr(matrix: Any, what: str, copy: bool = True) -> sp.csr_array:
+    """Return a real dense or sparse matrix as CSR, with sorted rows and repeats added up.
 
-    The type is float32 where that loses nothing, else float64.
+    The type is float32 where that loses nothing, else float64. Without `copy`, `matrix` may be changed.
     """
     try:
         matrix = matrix if sp.issparse(matrix) else np.asarray(matrix)
         if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
             raise ValueError(f"it has shape {matrix.shape} and type {matrix.dtype}")
         exact = np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64
-        # The cast comes first, since repeats would overflow a small integer type.
-        result = sp.csr_array(matrix.astype(exact, copy=getattr(matrix, "format", "") == "csr"))
+        form = getattr(matrix, "format", "dense")
+        # The cast comes first, since repeats would overflow a small integer type. `astype` would sort them.
+        cast = (
+            sp.coo_array(matrix, dtype=exact)
+            if form == "coo"
+            else matrix.astype(exact, copy=copy and form == "csr")
+        )
+        result = sp.csr_array(cast)
         # Kernels do not check bounds, so an index out of range must never reach them.
         result.check_format(full_check=True)
     except ValueError as error:
@@ -43,9 +49,27 @@ def as_csr(matrix: Any, what: str) -> sp.csr_array:
     return result
 
 
-def position(matrix: sp.csr_array, entry: int) -> tuple[int, int]:
-    """Return the row and column of `matrix.data[entry]`."""
-    return int(np.searchsorted(matrix.indptr, entry, side="right")) - 1, int(matrix.indices[entry])
+def position(matrix: sp.csr_array, entries: Any) -> tuple[Any, Any]:
+    """Return the rows and columns of `matrix.data[entries]`, for one entry or an array of them."""
+    entries = np.asarray(entries, matrix.indptr.dtype)  # or the search would convert all of `indptr`
+    return np.searchsorted(matrix.indptr, entries, side="right") - 1, matrix.indices[entries]
+
+
+def check_weights(weights: np.ndarray, describe: Callable[[int], tuple[object, object, object]]) -> None:
+    """Refuse a weight that is negative or not finite. `describe(entry)` gives its ends and its spelling."""
+    if (entry := first_invalid(weights)) is not None:
+        first, second, weight = describe(entry)
+        raise InputError(
+            f"the edge from {str(first)!r} to {str(second)!r} has the weight {weight}; "
+            "weights must be finite and not negative"
+        )
+
+
+def first_invalid(weights: np.ndarray) -> int | None:
+    """Return the place of the first weight that is negative or not finite, if there is one."""
+    if weights.min(initial=0) >= 0 and weights.max(initial=0) < np.inf:
+        return None
+    return int(((weights >= 0) & (weights < np.inf)).argmin())
 
 
 def is_laplacian(matrix: sp.csr_array) -> bool:
@@ -73,68 +97,99 @@ def simplify(matrix: sp.csr_array, nodes: np.ndarray | Sequence[object]) -> tupl
 
     Of the two directions of a pair the larger counts. `nodes` names the culprit of an invalid weight.
     """
-    bits = matrix.data.view(f"u{matrix.data.itemsize}")
-    invalid, loops, zeros, imbalance = _survey(matrix.indptr, matrix.indices, matrix.data, bits)
-    if invalid >= 0:
-        first, second = (str(nodes[end]) for end in position(matrix, invalid))
-        raise InputError(
-            f"the edge from {first!r} to {second!r} has the weight {matrix.data[invalid]:g}; "
-            "weights must be finite and not negative"
-        )
+    data = matrix.data
+    check_weights(data, lambda entry: (*(nodes[end] for end in position(matrix, entry)), f"{data[entry]:g}"))
+    counts = run_kernel(_survey, edge_blocks(matrix.indptr), *_arrays(matrix))
+    loops, zeros, imbalance = map(sum, zip(*counts, strict=True))
     if loops or zeros:
         matrix.eliminate_zeros()
-    if not imbalance:
+    if not imbalance % 2**64:
         return matrix, Changes(loops, zeros, 0, 0)
-    both = sp.csr_array(matrix.maximum(matrix.T))  # its rows are sorted, since those of both parts are
-    parts = (matrix.indices, matrix.data, both.indptr, both.indices, both.data)
-    uneven = sum(run_kernel(_count_raised, edge_blocks(matrix.indptr), matrix.indptr, *parts))
+    both, uneven = _larger_direction(matrix)
     return both, Changes(loops, zeros, both.nnz - matrix.nnz, uneven)
 
 
+def _arrays(matrix: sp.csr_array | sp.csc_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The three arrays, with the weights as their bits. Those of positive floats have the same order."""
+    return matrix.indptr, matrix.indices, matrix.data.view(f"u{matrix.data.itemsize}")
+
+
+def _larger_direction(matrix: sp.csr_array) -> tuple[sp.csr_array, int]:
+    """Return `matrix.maximum(matrix.T)`, and the number of pairs whose two weights differ."""
+    given, mirrored = _arrays(matrix), _arrays(matrix.tocsc())
+    room = given[0].astype(np.int64) + mirrored[0]
+    kind = np.int32 if max(room[-1], len(room)) < 2**31 else np.int64
+    indptr, indices, bits = (
+        np.zeros(len(room), kind),
+        np.empty(room[-1], kind),
+        np.empty(room[-1], given[2].dtype),
+    )
+    blocks = edge_blocks(room)
+    uneven = sum(run_kernel(_merge, blocks, *given, *mirrored, indptr[1:], indices, bits))
+    np.cumsum(indptr, out=indptr)
+    for part in (indices, bits):
+        # Each block was written where it would start if no pair had both directions.
+        for block in blocks:
+            start, stop, written = indptr[block.start], indptr[block.stop], room[block.start]
+            part[start:stop] = part[written : written + stop - start]
+        part.resize(indptr[-1], refcheck=False)
+    return sp.csr_array((bits.view(matrix.dtype), indices, indptr), shape=matrix.shape), uneven
+
+
 @kernel
-def _count_raised(
+def _merge(
     start: int,
     stop: int,
     indptr: np.ndarray,
     indices: np.ndarray,
-    data: np.ndarray,
-    new_indptr: np.ndarray,
+    bits: np.ndarray,
+    other_indptr: np.ndarray,
+    other_indices: np.ndarray,
+    other_bits: np.ndarray,
+    counts: np.ndarray,
     new_indices: np.ndarray,
-    new_data: np.ndarray,
+    new_bits: np.ndarray,
 ) -> int:
-    """Count the entries of these rows that are larger in a new matrix, which has all of them and more."""
-    count = 0
+    """Merge these rows of two matrices, keeping the larger entries. Count the first's that are raised."""
+    out, raised = np.uint64(indptr[start]) + np.uint64(other_indptr[start]), 0
     for u in range(start, stop):
-        at = new_indptr[u]
-        for edge in range(indptr[u], indptr[u + 1]):
-            while new_indices[at] != indices[edge]:
-                at += 1
-            count += new_data[at] > data[edge]
-    return count
+        i, end = np.uint64(indptr[u]), np.uint64(indptr[u + 1])
+        j, other_end, first = np.uint64(other_indptr[u]), np.uint64(other_indptr[u + 1]), out
+        # Arithmetic stands in for branches, which could not be predicted here.
+        while i < end and j < other_end:
+            here, there = np.uint64(indices[i] <= other_indices[j]), np.uint64(other_indices[j] <= indices[i])
+            one, other = bits[i] * here, other_bits[j] * there
+            new_indices[out], new_bits[out] = min(indices[i], other_indices[j]), max(one, other)
+            raised += (one > 0) & (other > one)
+            i, j, out = i + here, j + there, out + np.uint64(1)
+        for at in range(i, end):
+            new_indices[out], new_bits[out], out = indices[at], bits[at], out + np.uint64(1)
+        for at in range(j, other_end):
+            new_indices[out], new_bits[out], out = other_indices[at], other_bits[at], out + np.uint64(1)
+        counts[u] = out - first
+    return raised
 
 
 @kernel
 def _survey(
-    indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, bits: np.ndarray
-) -> tuple[int, int, int, np.uint64]:
-    """Zero the diagonal. Return the first invalid entry or -1, the loops, the zeros and an imbalance.
+    start: int, stop: int, indptr: np.ndarray, indices: np.ndarray, bits: np.ndarray
+) -> tuple[int, int, np.uint64]:
+    """Zero the diagonal of these rows. Return the numbers of loops and of zeros, and an imbalance.
 
-    The imbalance adds a hash of each entry above the diagonal and subtracts it below. It is 0 for a
+    The imbalance adds a hash of each entry above the diagonal and subtracts it below. Its total is 0 for a
     symmetric matrix, and otherwise with probability 2⁻⁶⁴. That spares symmetric input a transposition.
     """
     loops, zeros, imbalance = 0, 0, np.uint64(0)
-    for u in range(len(indptr) - 1):
-        for edge in range(indptr[u], indptr[u + 1]):
-            v = indices[edge]
-            if not 0 <= data[edge] < np.inf:
-                return edge, 0, 0, imbalance
-            if data[edge] == 0:
+    digits = np.uint64(bits.itemsize * 8 - 1)
+    for u in range(start, stop):
+        for edge in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+            v, weight = indices[edge], np.uint64(bits[edge])
+            if weight == 0 or weight >> digits:  # only −0.0 can have the sign
                 zeros += 1
             elif u == v:
                 loops += 1
-                data[edge] = 0
+                bits[edge] = 0
             else:
                 pair = np.uint64(min(u, v)) << np.uint64(32) | np.uint64(max(u, v))
-                mark = scramble(scramble(pair) + np.uint64(bits[edge]))
-                imbalance += mark if u < v else -mark
-    return -1, loops, zeros, imbalance
+                imbalance += scramble(scramble(pair) + weight) * np.uint64((u - v) >> 63 | 1)
+    return loops, zeros, imbalance

@@ -80,7 +80,7 @@ class Graph(Named):
             self.notes += ("read as a Laplacian: the weights are its entries off the diagonal, negated",)
         self.adjacency, changes = simplify(matrix, self.nodes)
         self.features: Matrix | None = checked_features(features, self.nodes)
-        self.relations = _checked_relations(relations, self.adjacency, self.nodes)
+        self.relations = checked_relations(relations, self.adjacency, self.nodes)
         self.unit = mean_weight(self.adjacency.data)
         if changes.loops:
             self.notes += (f"self-loops dropped: {changes.loops:,}",)
@@ -234,9 +234,10 @@ def mean_weight(weights: np.ndarray) -> float:
     return float(weights.mean(dtype=np.float64)) if top < 1e290 else top * float((weights / top).mean())
 
 
-def _checked_relations(
+def checked_relations(
     relations: Mapping[Any, Any] | None, adjacency: sp.csr_array, nodes: np.ndarray
 ) -> dict[str, sp.csr_array] | None:
+    """Return each relation in the form of `adjacency`, whose edges it must be among."""
     if relations is None:
         return None
     if not isinstance(relations, Mapping) or sp.issparse(relations):
@@ -254,18 +255,18 @@ def _checked_relations(
     return checked or None
 
 
-def checked_features(features: Any, nodes: np.ndarray) -> Any:
-    """Return a finite float32 copy with a row per node, or None for None."""
+def checked_features(features: Any, nodes: np.ndarray, copy: bool = True) -> Any:
+    """Return a finite float32 matrix with a row per node, or None for None."""
     if features is None:
         return None
     # A value beyond 32 bits becomes infinite here and is refused below.
     with np.errstate(over="ignore"):
         if sp.issparse(features):
-            matrix = as_csr(features, "the features").astype(np.float32, copy=False)
+            matrix = as_csr(features, "the features", copy).astype(np.float32, copy=False)
             matrix.eliminate_zeros()
         else:
             try:
-                matrix = np.array(features, np.float32, order="C")
+                matrix = np.array(features, np.float32, order="C", copy=copy or None)
             except (TypeError, ValueError) as error:
                 raise InputError(f"the features must be a matrix of numbers: {error}") from None
             matrix = matrix[:, None] if matrix.ndim == 1 else matrix

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from itertools import count, repeat
+from itertools import count, pairwise, repeat
 from numbers import Integral
 from typing import Any
 
@@ -23,18 +23,59 @@ def as_names(values: Iterable[object]) -> np.ndarray:
         values = np.arange(values.start, values.stop, values.step)
     if isinstance(values, np.ndarray) and values.dtype.kind == "i" and _ascend(_sorted(values)):
         return values.astype(np.int64)
-    items: list[Any] = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    items = _listed(values)
     kinds = set(map(type, items))
     if type(None) in kinds:
         raise InputError(f"the node name in row {items.index(None)} is missing")
-    if all(issubclass(kind, Integral) for kind in kinds) and all(abs(int(item)) < 2**63 for item in items):
+    if (
+        all(issubclass(kind, Integral) for kind in kinds)
+        and max(map(abs, map(int, items)), default=0) < 2**63
+    ):
         names = np.array(items, np.int64)
     else:
         items = items if kinds == {str} else list(map(str, items))
-        names = np.array(items, object)
+        names = as_objects(items)
     if len(set(items)) < len(items):
         raise InputError(f"the node name {Counter(items).most_common(1)[0][0]!r} is repeated")
     return names
+
+
+def _listed(values: Iterable[object]) -> list[Any]:
+    """Arrays and pandas objects list their items far faster than they iterate over them."""
+    return values.tolist() if hasattr(values, "tolist") else list(values)
+
+
+def as_objects(texts: list[str]) -> np.ndarray:
+    """`np.array(texts, object)`, which would first look at each item for a further dimension."""
+    return np.fromiter(texts, object, len(texts))
+
+
+def integer_ids(nodes: np.ndarray) -> np.ndarray | None:
+    """Return the names as integers if each of them is one, plainly written."""
+    try:
+        ids = nodes.astype(np.int64, copy=False)
+    except (ValueError, OverflowError):
+        return None
+    return ids if nodes.dtype.kind in "iu" or list(map(str, ids.tolist())) == nodes.tolist() else None
+
+
+def pack(texts: list[str]) -> tuple[bytes, np.ndarray]:
+    """Return the texts joined in UTF-8, and the (n + 1,) offsets of their bytes."""
+    data, offsets = "".join(texts).encode(errors="surrogatepass"), np.zeros(len(texts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=offsets[1:])
+    further = _further_bytes(data)
+    return data, offsets + np.searchsorted(further - np.arange(len(further)), offsets, "right")
+
+
+def unpack(data: bytes, offsets: np.ndarray) -> np.ndarray:
+    """Return the texts that `pack` joined, as an array of objects."""
+    text, cuts = data.decode(errors="surrogatepass"), offsets - np.searchsorted(_further_bytes(data), offsets)
+    return as_objects([text[start:stop] for start, stop in pairwise(cuts.tolist())])
+
+
+def _further_bytes(data: bytes) -> np.ndarray:
+    """The places of the bytes that start no character."""
+    return np.flatnonzero(np.frombuffer(data, np.int8) < -64)
 
 
 def _ascend(values: np.ndarray) -> bool:
@@ -45,13 +86,20 @@ def _sorted(values: np.ndarray) -> np.ndarray:
     return values if _ascend(values) else np.sort(values)
 
 
-def lookalikes(names: Iterable[str]) -> tuple[str, str] | None:
+def lookalikes(names: list[str]) -> tuple[str, str] | None:
     """Return two of these distinct names that differ only in letter case or in their Unicode form."""
+    joined = "\0".join(names)
+    if (folded := _folded(joined)) == joined or len(set(folded.split("\0"))) == len(names):
+        return None
     seen: dict[str, str] = {}
     for name in names:
-        if (first := seen.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)) != name:
+        if (first := seen.setdefault(_folded(name), name)) != name:
             return first, name
     return None
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 class _IntegerRows:
@@ -108,7 +156,7 @@ class Named:
         )
         if isinstance(row_of, _IntegerRows):
             return row_of.find(names)
-        return np.fromiter(map(row_of.get, map(str, names), repeat(-1)), np.int64)
+        return np.fromiter(map(row_of.get, map(str, _listed(names)), repeat(-1)), np.int64)
 
     def index(self, name: object) -> int:
         """Return the row of one name."""

@@ -70,7 +70,9 @@ def damaged_array(data, rng):
         case 2:
             array = rng.choice([array.ravel()[1:], array.ravel()[:0], array[None], array.T, array.ravel()])
         case 3 if array.dtype.kind in "biuf":
-            array = array.astype(rng.choice(["?", "i1", "u1", "i4", ">i4", "u8", "f2", "f8", "c8", "U3", "S3", "m8[s]"]))
+            array = array.astype(
+                rng.choice(["?", "i1", "u1", "i4", ">i4", "u8", "f2", "f8", "c8", "U3", "S3", "m8[s]"])
+            )
         case 4:
             shape = tuple(rng.choice([size, *NUMBERS]) for size in array.shape)
             header = {"descr": array.dtype.str, "fortran_order": False, "shape": shape}
@@ -113,8 +115,9 @@ def try_cases(sound, read, damage, case, tried, seconds, given):
     used = int(re.search(r"VmSize:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
     resource.setrlimit(resource.RLIMIT_AS, (used + SPARE_BYTES,) * 2)
     stop, seen = time.monotonic() + seconds, set()
-    for tried.value in count(tried.value + 1):
-        rng = random.Random(f"{given.seed} {tried.value}")
+    for number in count(1):
+        tried.value = number
+        rng = random.Random(f"{given.seed} {number}")
         copy(sound, case)
         files = sorted(filter(Path.is_file, case.rglob("*"))) if case.is_dir() else [case]
         victim = rng.choice(files)
@@ -128,7 +131,7 @@ def try_cases(sound, read, damage, case, tried, seconds, given):
             frame = traceback.extract_tb(error.__traceback__)[-1]
             if (kind := f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}") not in seen:
                 seen.add(kind)
-                keep(case, tried.value, f"{kind}: {error!s:.200}", given)
+                keep(case, number, f"{kind}: {error!s:.200}", given)
         if time.monotonic() > stop:
             raise SystemExit(bool(seen))
 

@@ -68,7 +68,7 @@ def without_answers(graph: Graph, targets: Targets) -> Graph:
     """The graph without the columns of its node table that repeat the labels."""
     if graph.feature_encoding is None:
         return graph
-    from graphzoom.io.features import Rules, reconsidered
+    from graphzoom.convert.features import Rules, reconsidered
 
     y = targets.y.argmax(axis=1) if targets.form == "single" else targets.y
     return reconsidered(graph, Rules(labels=Labels(graph.nodes[targets.rows], y, map(str, targets.classes))))

@@ -62,9 +62,10 @@ next(option for option in extend.params if option.name == "graph").required = Fa
 
 def _read(source: GraphFile, old: "Graph") -> "Graph":
     """Read the new nodes under the model's names and in its feature encoding."""
+    from graphzoom.convert.options import Options, Rules
     from graphzoom.extension import edgeless, is_prefixed, respelled
-    from graphzoom.io.features import Rules, read_features
-    from graphzoom.io.formats import Options, find_reader
+    from graphzoom.io.features import read_features
+    from graphzoom.io.formats import find_reader
     from graphzoom.io.source import as_source
 
     encoding = source.options["encoding"]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from graphzoom.adjacency import first_invalid
 from graphzoom.disk.sorting import Edges, EdgeSpool, SortedEdges, check_room, scratch_beside
 from graphzoom.disk.writing import rows_of, write_edges, write_matrix, write_nodes
 from graphzoom.errors import InputError, check_integer
@@ -82,9 +83,8 @@ def _checked_edges(piece: Any, origin: str, n: int) -> Edges:
         return Edges(parts[0], parts[1], None)
     if parts[2].dtype.kind not in "biuf":
         raise InputError(f"{origin}: weights must be numbers, not {parts[2].dtype}")
-    if not (valid := (parts[2] >= 0) & (parts[2] < np.inf)).all():
-        row = int(valid.argmin())
-        raise InputError(f"{origin}, row {row}: the weight {parts[2][row]} is negative or not finite")
+    if (at := first_invalid(parts[2])) is not None:
+        raise InputError(f"{origin}, row {at}: the weight {parts[2][at]} is negative or not finite")
     return Edges(*parts)
 
 

@@ -88,7 +88,9 @@ class SortedEdges:
         self.nodes, self.binary = nodes, binary
         self.weighted = edges.weights is not None
         self.dtype = np.float64 if self.weighted else np.float32
-        self.size = min(max(current().budget // (512 * thread_count()), 1 << 10), 1 << 21)
+        # Small blocks sort within the cache, but each is one more place that the edges are dealt to.
+        quick = min(max(len(edges.sources) // 128, 1 << 15), 1 << 21)
+        self.size = min(max(current().budget // (512 * thread_count()), 1 << 10), quick)
         parts = [edges.cut(block) for block in even_blocks(len(edges.sources), _STEP)]
         parts = [part._replace(weights=part.weights if self.weighted else _NO_WEIGHTS) for part in parts]
         self.starts = np.zeros(len(nodes) + 1, np.int64)

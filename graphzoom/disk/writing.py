@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from graphzoom.errors import InputError
 from graphzoom.graph import Graph, is_uniform, mean_weight, relative_weights
 from graphzoom.io.folder import Column, Draft, Entry
+from graphzoom.names import pack
 from graphzoom.parallel import edge_blocks, even_blocks
+from graphzoom.workspace import check_disk
 
 _MOST_NARROW = 2**31 - 1  # entries that 32-bit offsets can count
 _STEP = 1 << 18
@@ -45,6 +48,29 @@ def write_matrix(
     indptr = draft.write(f"{name}.indptr", offsets, indices.dtype)
     shape = [indptr["shape"][0] - 1, width]
     return {"shape": shape, "indptr": indptr, "indices": indices.entry(), "data": data.entry()}
+
+
+def write_graph(draft: Draft, graph: Graph, from_edges: bool = True) -> None:
+    """Write all of a graph that is in memory."""
+    if graph.level:
+        raise InputError("a coarse level cannot be stored alone; save its hierarchy instead")
+    n, relations = graph.n_nodes, graph.relations or {}
+    matrices = [graph.adjacency, graph.features, *relations.values()]
+    size = 24 * n + sum(_size(matrix) for matrix in matrices if matrix is not None)
+    size += 4 * graph.adjacency.nnz * (graph.unit != 1)
+    check_disk(draft.path.parents[1], size, f"storing {graph.n_edges:,} edges")
+    write_edges(draft, rows_of(graph.adjacency), n, graph.adjacency.dtype, graph)
+    draft.state["relations"] = {
+        name: write_matrix(draft, "relations", rows_of(matrix), n, matrix.dtype)
+        for name, matrix in relations.items()
+    }
+    write_nodes(draft, graph, from_edges)
+
+
+def _size(matrix: Any) -> int:
+    if isinstance(matrix, np.ndarray):
+        return matrix.nbytes
+    return matrix.indptr.nbytes + matrix.indices.nbytes + matrix.data.nbytes * (not is_uniform(matrix.data))
 
 
 def write_edges(draft: Draft, blocks: Iterable[Rows], n: int, dtype: Any, like: Graph | None = None) -> int:
@@ -95,9 +121,9 @@ def _write_names(draft: Draft, nodes: np.ndarray) -> Entry | None:
         )
     text, offsets = Column(draft.path / "names.bin", np.uint8), [np.zeros(1, np.int64)]
     for block in even_blocks(len(nodes), 1 << 16):
-        names = [name.encode(errors="surrogatepass") for name in nodes[block].tolist()]
-        offsets.append(text.count + np.cumsum(list(map(len, names)), dtype=np.int64))
-        text.append(np.frombuffer(b"".join(names), np.uint8))
+        data, cuts = pack(nodes[block].tolist())
+        offsets.append(text.count + cuts[1:])
+        text.append(np.frombuffer(data, np.uint8))
     return {"text": text.entry(), "offsets": draft.write("names.offsets", offsets, np.int64)}
 
 

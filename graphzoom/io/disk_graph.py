@@ -1,6 +1,5 @@
 """A stored graph, opened."""
 
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from graphzoom.graph import Graph, Matrix, with_data
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.folder import Entry, Folder
 from graphzoom.locks import cached_property
+from graphzoom.names import unpack
 from graphzoom.parallel import even_blocks
 
 if TYPE_CHECKING:
@@ -92,9 +92,7 @@ class DiskGraph(Graph):
             offsets = self._array(entry["offsets"], "l", self._n + 1)
             for block in even_blocks(self._n, 1 << 16):
                 cuts = offsets[block.start : block.stop + 1]
-                part, cuts = text[cuts[0] : cuts[-1]].tobytes(), (cuts - cuts[0]).tolist()
-                spans = pairwise(cuts)
-                names[block] = [part[start:stop].decode(errors="surrogatepass") for start, stop in spans]
+                names[block] = unpack(text[cuts[0] : cuts[-1]].tobytes(), cuts - cuts[0])
             return names
 
     @cached_property

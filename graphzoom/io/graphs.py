@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from graphzoom.convert.edges import Column, edges_to_graph
+from graphzoom.convert.features import add_features, encoded_as, reconsidered
+from graphzoom.convert.options import Column, Options, Rules
 from graphzoom.errors import InputError, check_choice
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.disk_graph import DiskGraph
-from graphzoom.io.features import Rules, add_features, encoded_as, read_features, reconsidered
-from graphzoom.io.formats import Options, find_reader
+from graphzoom.io.features import read_features
+from graphzoom.io.formats import find_reader
 from graphzoom.io.source import STANDARD_INPUT, as_source
 
 if TYPE_CHECKING:
@@ -74,16 +75,14 @@ class Reading(NamedTuple):
         if hasattr(reader, "graph"):
             graph = reader.graph(path, options)
         else:
-            table = reader.table(path, "edges", options, None)
-            graph = edges_to_graph(
-                table, options.source, options.target, options.weight, options.bipartite, options.relation
-            )
-            del table
-        # Only in an archive is the order of the nodes that of a matrix.
-        from_edges = not reader.__name__.endswith(".npz") or Path(path).suffix.lower() == ".npy"
+            from graphzoom.convert.edges import list_edges  # it loads pyarrow
+
+            graph = list_edges(reader.table(path, "edges", options, None), options).graph()
+        from_edges = not (hasattr(reader, "has_row_order") and reader.has_row_order(path))
         return self.with_features(graph, from_edges), from_edges
 
     def with_features(self, graph: Graph, from_edges: bool) -> Graph:
+        """Return the graph with the features that were asked for, in the encoding that was asked for."""
         if isinstance(self.features, str | os.PathLike):
             graph = read_features(
                 graph, as_source(self.features), self.options.encoding, from_edges, self.rules

@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from graphzoom.convert.options import Options
 from graphzoom.errors import InputError, warn
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options, find_reader
+from graphzoom.io.formats import find_reader
 from graphzoom.io.source import as_source
 from graphzoom.labels import Labels, from_pairs
 from graphzoom.names import lookalikes

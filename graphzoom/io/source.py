@@ -1,6 +1,5 @@
 """The bytes and text of an input: a file, which may be compressed, or standard input."""
 
-import codecs
 import io
 import os
 import sys
@@ -8,17 +7,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
-
-import pyarrow as pa
+from typing import IO, Any
 
 from graphzoom.errors import InputError
 from graphzoom.io.atomic import FilePath
 from graphzoom.limits import check_memory
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
 _MOST_UNLISTED_NODES = 10_000_000
 _LONGEST_FIELD = 1000  # lines
+_STEP = 1 << 16  # characters, which pass through the decoder without leaving the cache
 
 
 class _StandardInput(os.PathLike):
@@ -43,73 +42,90 @@ def check_whole(path: FilePath, size: float) -> None:
     check_memory(size, f"reading {path} whole", "allow more, or store an edge list first (graphzoom store)")
 
 
+def check_separator(sep: str) -> str:
+    """Return the character that a user's `sep` stands for."""
+    spellings = {name: mark for mark, name in SEPARATORS.items()} | {r"\t": "\t", r"\s+": " "}
+    mark = spellings.get(sep, sep)
+    if not isinstance(mark, str) or len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
+        raise InputError(f"sep (--sep) must be one character, 'tab' or 'space', not {sep!r}")
+    return mark
+
+
 def read_bytes(path: FilePath) -> bytes:
-    check_whole(path, 0 if path is STANDARD_INPUT else 1.5 * Path(path).stat().st_size)
-    data = sys.stdin.buffer.read() if path is STANDARD_INPUT else Path(path).read_bytes()
-    if codec := COMPRESSIONS.get(Path(path).suffix.lower()):
-        with parsing(path, f"a {codec} file"):
-            return pa.input_stream(pa.py_buffer(data), compression=codec).read()
-    return data
+    """Return the content, decompressed if the suffix says so."""
+    _check_file(path)
+    with _opened(path) as (stream, _):
+        return stream.read()
 
 
 def read_utf8(path: FilePath, encoding: str) -> bytes:
-    """Return text as UTF-8 without a byte-order mark, in lines that end in LF or CRLF."""
-    data = read_bytes(path)
-    try:
-        # ASCII is UTF-8 already, and large files are spared two copies.
-        if codecs.lookup(encoding).name != "utf-8" or not data.isascii():
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-    except (UnicodeError, LookupError) as error:
-        raise _not_text(path, encoding, error) from None
-    if b"\0" in data:
-        raise _not_text(path, encoding)
-    return data if b"\n" in data else data.replace(b"\r", b"\n")
-
-
-def utf8_pieces(path: FilePath, encoding: str, size: int) -> Iterator[tuple[bytes, float]]:
-    """Yield `read_utf8` in whole lines of about `size` characters, each with the share of the file read."""
-    codec, total = COMPRESSIONS.get(Path(path).suffix.lower()), Path(path).stat().st_size
-    with Path(path).open("rb") as file:
-        try:
-            source: Any = pa.CompressedInputStream(file, codec) if codec else file
-            stream = io.TextIOWrapper(source, encoding, newline="")
-            text = _whole_lines(stream, size).removeprefix("\ufeff")
-            old_ends = "\n" not in text
-            while text:
-                if "\0" in text:
-                    raise _not_text(path, encoding)
-                yield (text.replace("\r", "\n") if old_ends else text).encode(), file.tell() / total
-                text = _whole_lines(stream, size)
-        except (UnicodeError, LookupError) as error:
-            raise _not_text(path, encoding, error) from None
-        except (OSError, pa.ArrowInvalid):
-            if not codec:
-                raise
-            with parsing(path, f"a {codec} file"):
-                raise
-
-
-def _whole_lines(stream: io.TextIOWrapper, size: int) -> str:
-    """Read on to the end of a line, and from there to the end of a quoted field that is open."""
-    parts = [stream.read(size), stream.readline()]
-    if quotes := sum(part.count('"') for part in parts if '"' in part) % 2:
-        # A lone quote may also be part of a name, as in 5" disk.
-        for line in islice(iter(stream.readline, ""), _LONGEST_FIELD):
-            parts.append(line)
-            if not (quotes := (quotes + line.count('"')) % 2):
-                break
-    return "".join(parts)
-
-
-def _not_text(path: FilePath, encoding: str, error: Exception | None = None) -> InputError:
-    if error is None:
-        return InputError(f"{path} is not {encoding} text; if it is text at all, name its --encoding")
-    return InputError(f"{path} is not {encoding} text ({error}); name its encoding with --encoding")
+    """Return text as UTF-8 without a byte-order mark, in lines that end in LF."""
+    _check_file(path)
+    return b"".join(data for data, _ in _pieces(path, encoding, sys.maxsize))
 
 
 def read_lines(path: FilePath, encoding: str) -> list[str]:
     """Return the lines without the white space around them."""
-    return [line.strip() for line in read_utf8(path, encoding).decode().removesuffix("\n").split("\n")]
+    return list(map(str.strip, read_utf8(path, encoding).decode().removesuffix("\n").split("\n")))
+
+
+def utf8_pieces(path: FilePath, encoding: str, size: int) -> Iterator[tuple[bytes, float]]:
+    """Yield `read_utf8` in whole rows of about `size` bytes, each with the share of the file read."""
+    return ((data, file.tell() / Path(path).stat().st_size) for data, file in _pieces(path, encoding, size))
+
+
+def _check_file(path: FilePath) -> None:
+    check_whole(path, 0 if path is STANDARD_INPUT else 1.5 * Path(path).stat().st_size)
+
+
+@contextmanager
+def _opened(path: FilePath) -> Iterator[tuple[Any, IO[bytes]]]:
+    """Yield the stream of the content, and the file beneath it."""
+    with io.BytesIO(sys.stdin.buffer.read()) if path is STANDARD_INPUT else Path(path).open("rb") as file:
+        if not (codec := COMPRESSIONS.get(Path(path).suffix.lower())):
+            yield file, file
+            return
+        import pyarrow as pa  # most formats need it for nothing else
+
+        try:
+            yield pa.CompressedInputStream(file, codec), file
+        except (OSError, pa.ArrowInvalid) as error:
+            raise _damaged(path, f"a {codec} file", error) from None
+
+
+def _pieces(path: FilePath, encoding: str, size: int) -> Iterator[tuple[bytes, IO[bytes]]]:
+    with _opened(path) as (stream, file):
+        try:
+            text = io.TextIOWrapper(stream, encoding)
+            start = text.read(1).removeprefix("\ufeff")
+            while data := _whole_rows(start, text, size):
+                if b"\0" in data:
+                    raise UnicodeError("it holds the character NUL")
+                yield data, file
+                start = ""
+        except (UnicodeError, LookupError) as error:
+            cause = str(error)
+            if isinstance(error, UnicodeDecodeError):  # its position counts from the start of a step
+                cause = f"{error.reason} in {error.object[max(error.start - 20, 0) : error.end + 20]!r}"
+            raise InputError(
+                f"{path} is not {encoding} text ({cause}); name its encoding with --encoding"
+            ) from None
+
+
+def _whole_rows(start: str, text: IO[str], size: int) -> bytes:
+    """Read `size` bytes, on to the end of a line, and from there to the end of an open quoted field."""
+    data = io.BytesIO()
+    data.write(start.encode())
+    while data.tell() < size and (part := text.read(min(size, _STEP))):
+        data.write(part.encode())
+    if data.write(text.readline().encode()) and b'"' in data.getvalue():
+        quotes = data.getvalue().count(b'"')
+        # A lone quote may also be part of a name, as in 5" disk.
+        lines = islice(iter(text.readline, ""), _LONGEST_FIELD)
+        while quotes % 2 and (line := next(lines, "")):
+            data.write(line.encode())
+            quotes += line.count('"')
+    return data.getvalue()
 
 
 @contextmanager
@@ -122,8 +138,12 @@ def parsing(path: FilePath, what: str) -> Iterator[None]:
     except MemoryError:
         raise
     except Exception as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or "it ends too early"
-        raise InputError(f"{path} is damaged or not {what}: {cause:.300}") from None
+        raise _damaged(path, what, error) from None
+
+
+def _damaged(path: FilePath, what: str, error: Exception) -> InputError:
+    cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or "it ends too early"
+    return InputError(f"{path} is damaged or not {what}: {cause:.300}")
 
 
 def check_declared(count: int, size: int) -> None:

@@ -1,7 +1,6 @@
 """What each column of a node table holds: numbers, dates, categories, text, or the answers to predict."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 
 from graphzoom.errors import check_choice
 from graphzoom.tables import headings
-from graphzoom.tables.arrow import from_numpy, to_numpy
+from graphzoom.tables.arrow import as_text, distinct_cells, from_numpy, to_floats, to_numpy
 from graphzoom.tables.encoding import BAD_NUMBER
 from graphzoom.tables.numbers import MISSING
 from graphzoom.tables.table import Table
@@ -44,22 +43,25 @@ def kind_of(table: Table, column: int) -> str:
         return "category"
     if pa.types.is_date(values.type) or pa.types.is_timestamp(values.type):
         return "date"
-    if not pa.types.is_string(values.type):
+    if not pa.types.is_string(values.type) or to_floats(values, pa.float64()) is not None:
         return "number"
-    with suppress(pa.ArrowInvalid):
-        values.cast(pa.float64())
+    cells, codes = distinct_cells(table.texts(column))
+    counts = np.bincount(codes) * ~to_numpy(pc.is_in(cells, as_text(np.array(MISSING))))
+    if not (filled := counts.sum()):
         return "number"
-    cells = table.texts(column)
-    cells = cells.filter(pc.invert(pc.match_substring_regex(cells, f"^({'|'.join(MISSING)})$")))
+
+    def mean(measures: pa.Array) -> float:
+        return float((to_numpy(measures) * counts).sum() / filled)
 
     def share(pattern: str) -> float:
-        return pc.mean(pc.match_substring_regex(cells, pattern).cast(pa.int8())).as_py()
+        return mean(pc.match_substring_regex(cells, pattern))
 
-    if not len(cells) or share(_NUMERIC) >= 0.5 or share(_DATE) >= 0.5:
-        return "date" if len(cells) and share(_DATE) >= 0.5 else "number"
-    n_distinct = len(cells.unique())
-    words = 1 + pc.mean(pc.count_substring(cells, " ")).as_py()
-    varied = 2 * n_distinct > len(cells) and (words > 1.5 or n_distinct > _FEW_CATEGORIES)
+    if share(_DATE) >= 0.5:
+        return "date"
+    if share(_NUMERIC) >= 0.5:
+        return "number"
+    n_distinct, words = np.count_nonzero(counts), 1 + mean(pc.count_substring(cells, " "))
+    varied = 2 * n_distinct > filled and (words > 1.5 or n_distinct > _FEW_CATEGORIES)
     return "text" if varied or words > 3 or share(r"\w\s?[|;]\s?\w") > 0.1 else "category"
 
 
@@ -96,8 +98,8 @@ def repeating_labels(table: Table, kinds: Mapping[int, str], labels: "Labels") -
             codes = table.numbers([column], np.float64, lambda row: BAD_NUMBER)[rows, 0]
             filled, spelt = ~np.isnan(codes), False
         else:
-            cells = table.texts(column).combine_chunks().take(from_numpy(rows)).dictionary_encode()
-            codes, texts = to_numpy(cells.indices), cells.dictionary.to_pylist()
+            cells, codes = distinct_cells(table.texts(column).take(from_numpy(rows)))
+            texts = cells.to_pylist()
             filled = ~np.isin(np.array(texts, object), MISSING)[codes]
             spelt = names.issuperset(set(texts) - set(MISSING))
         if _repeats(codes[filled], y[filled], 0 if spelt else np.log(_ODDS * len(kinds))):

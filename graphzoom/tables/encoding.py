@@ -1,7 +1,4 @@
-"""How the columns of a node table become features, in a form that can be saved and applied again.
-
-scikit-learn is imported only for tables that are not all numbers, since it takes a second to load.
-"""
+"""How the columns of a node table become features, in a form that can be saved and applied again."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,20 +6,19 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
-import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from graphzoom.errors import InputError
 from graphzoom.graph import Matrix
+from graphzoom.parallel import even_blocks, run
 from graphzoom.tables.table import Table
+from graphzoom.tables.terms import Terms
 
 KINDS = ("number", "date", "category", "text")
 BAD_NUMBER = "correct it, or give the column's kind with --column NAME=category, text or skip (columns=)"
 _QUANTILES = 101
-_MOST_WORDS = 10_000
 _WIDEST_DENSE = 64
 _WIDE = 32  # columns, from which the stages take mostly-zero features for words
-_WORD = r"\w+"
 
 
 @dataclass
@@ -112,16 +108,16 @@ class FeatureEncoding:
         names = [table.header[at] if table.header else str(at + 1) for at in kinds]
         encoding = cls(names, list(kinds.values()), table.header is not None)
         measured, worded = encoding._parted(list(kinds))
-        for column in worded:
-            terms, rarities = _learn_terms(table.texts(column), kinds[column])
+        found = encoding._terms(table, worded)
+        for terms, rarities in map(Terms.learn, found.values()):
             encoding.terms.append(terms)
             encoding.rarities.append(rarities)
         numbers = encoding._numbers(table, measured)
         if not encoding.numeric:
             encoding.quantiles = [_quantiles(values) for values in numbers.T]
         numbers = encoding._ranked(numbers)
-        encoding.means = [_mean(values) for values in numbers.T]
-        return encoding, *encoding._joined(table, numbers, worded)
+        encoding.means = _means(numbers)
+        return encoding, *encoding._joined(table, numbers, found)
 
     def find(self, table: Table, free: list[int]) -> list[int]:
         """Return where `columns` are among the `free` ones of another table."""
@@ -147,7 +143,7 @@ class FeatureEncoding:
     def transform(self, table: Table, columns: list[int]) -> tuple[Matrix, list[str]]:
         """Return the features (rows, `width`) from the result of `find`, and remarks on what was lost."""
         measured, worded = self._parted(columns)
-        return self._joined(table, self._ranked(self._numbers(table, measured)), worded)
+        return self._joined(table, self._ranked(self._numbers(table, measured)), self._terms(table, worded))
 
     def _parted(self, items: list[Any]) -> tuple[list[Any], list[Any]]:
         """Split an item per column into those of numbers or dates, and the rest."""
@@ -155,6 +151,10 @@ class FeatureEncoding:
         for item, kind in zip(items, self.kinds, strict=True):
             parts[kind in ("category", "text")].append(item)
         return parts
+
+    def _terms(self, table: Table, columns: list[int]) -> dict[int, Terms]:
+        kinds = zip(columns, self._parted(self.kinds)[1], strict=True)
+        return {column: Terms(table.texts(column), kind) for column, kind in kinds}
 
     def _numbers(self, table: Table, columns: list[int]) -> np.ndarray:
         if self.numeric:
@@ -181,7 +181,9 @@ class FeatureEncoding:
             values[:] = np.where(np.isnan(values), np.nan, np.interp(values, marks, ranks))
         return numbers
 
-    def _joined(self, table: Table, numbers: np.ndarray, worded: list[int]) -> tuple[Matrix, list[str]]:
+    def _joined(
+        self, table: Table, numbers: np.ndarray, worded: dict[int, Terms]
+    ) -> tuple[Matrix, list[str]]:
         losses = []
         if (empty := np.isnan(numbers)).any():
             np.copyto(numbers, np.array(self.means, numbers.dtype), where=empty)
@@ -189,16 +191,12 @@ class FeatureEncoding:
         if not worded:
             return numbers.astype(np.float32, copy=False), losses
         blocks, gaps = [sp.csr_array(numbers)], 0
-        parts = zip(worded, self._parted(self.kinds)[1], self.terms, self.rarities, strict=True)
-        for column, kind, terms, rarities in parts:
-            # Each distinct cell is encoded once.
-            cells = table.texts(column)
-            distinct = cells.unique()
-            block = _encode_terms(distinct.to_pylist(), kind, terms, rarities)
-            blocks.append(block[pc.index_in(cells, distinct).to_numpy()])
-            filled = pc.binary_length(cells).to_numpy() > 0
-            gaps += int(np.count_nonzero(~filled))
-            if kind == "category" and len(rows := np.flatnonzero(filled & (blocks[-1].sum(axis=1) == 0))):
+        for (column, found), terms, rarities in zip(worded.items(), self.terms, self.rarities, strict=True):
+            blocks.append(found.encode(terms, rarities))
+            gaps += int(np.count_nonzero(~found.filled))
+            if not found.is_text and len(
+                rows := np.flatnonzero(found.filled & ~np.diff(blocks[-1].indptr).astype(bool))
+            ):
                 example = f"{len(rows):,}, such as {table.cell(int(rows[0]), column)!r}"
                 losses.append(f"unknown categories in column {table.title(column)} read as none: {example}")
         if gaps:
@@ -210,41 +208,23 @@ class FeatureEncoding:
         return matrix if self.width > _WIDEST_DENSE else matrix.toarray(), losses
 
 
-def _mean(values: np.ndarray) -> float:
-    # Sorting makes the sum independent of the order of the rows.
-    known = np.sort(values)[: np.count_nonzero(values == values)]
-    return float(known.mean(dtype=np.float64)) if len(known) else 0.0
+def _means(numbers: np.ndarray) -> list[float]:
+    """The mean of the known values of each column, or 0. The order of the rows changes no bit of it."""
+    parts = [numbers[block] for block in even_blocks(len(numbers), (1 << 17) // (numbers.shape[1] + 1) + 1)]
+    tops = np.max(run(lambda part: np.fmax.reduce(np.abs(part), initial=0), parts), axis=0)
+    # Sums of integers are exact, so values are scaled to the largest integers whose sum cannot overflow.
+    scales = np.ldexp(1.0, 62 - len(numbers).bit_length() - np.frexp(tops)[1])
+
+    def totals(part: np.ndarray) -> np.ndarray:
+        scaled, empty = part * scales, np.isnan(part)
+        scaled[empty] = 0
+        return np.array([scaled.sum(axis=0, dtype=np.int64), len(part) - empty.sum(axis=0, dtype=np.int32)])
+
+    sums, counts = np.sum(run(totals, parts), axis=0)
+    return (sums / scales / np.maximum(counts, 1)).tolist()
 
 
 def _quantiles(values: np.ndarray) -> list[float]:
     known = values[~np.isnan(values)]
     ranks = np.linspace(0, 1, min(len(known), _QUANTILES))
     return np.quantile(known, ranks, method="nearest").tolist() if len(known) else [0.0]
-
-
-def _learn_terms(cells: Any, kind: str) -> tuple[list[str], list[float]]:
-    if kind == "category":
-        return sorted(filter(None, cells.unique().to_pylist())), []
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    # A word that only one node has relates it to no other, but a small table has few others.
-    words = TfidfVectorizer(token_pattern=_WORD, min_df=1 + (len(cells) >= 50), max_features=_MOST_WORDS)
-    try:
-        words.fit(cells.to_pylist())
-    except ValueError:  # no word is left
-        return [], []
-    return words.get_feature_names_out().tolist(), words.idf_.tolist()
-
-
-def _encode_terms(cells: list[str], kind: str, terms: list[str], rarities: list[float]) -> sp.csr_array:
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.preprocessing import OneHotEncoder
-
-    if not terms:
-        return sp.csr_array((len(cells), 0))
-    if kind == "category":
-        ones = OneHotEncoder(categories=[terms], handle_unknown="ignore")
-        return sp.csr_array(ones.fit_transform(np.array(cells, object)[:, None]))
-    words = TfidfVectorizer(token_pattern=_WORD, vocabulary=terms)
-    words.idf_ = np.array(rarities)
-    return sp.csr_array(words.transform(cells))

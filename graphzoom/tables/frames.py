@@ -1,7 +1,5 @@
 """Tables from pandas, polars and Arrow, in memory or from their files."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphzoom.errors import InputError
-from graphzoom.io.atomic import FilePath
-from graphzoom.io.source import parsing, read_bytes
-from graphzoom.names import Named
 from graphzoom.tables.arrow import from_numpy
-from graphzoom.tables.table import Table, memory_table
+from graphzoom.tables.memory import memory_table
+from graphzoom.tables.table import Table
 
 
 def edge_frame(origin: str, frame: Any) -> Table:
@@ -28,7 +24,7 @@ def edge_frame(origin: str, frame: Any) -> Table:
 def node_frame(origin: str, frame: Any) -> Table:
     """Return a table with a row per node. A pandas index comes first, and a vector is a column per entry."""
     if hasattr(frame, "iloc"):
-        index: Any = (frame.index.name, frame.index.to_numpy())
+        index: Any = (frame.index.name, frame.index.to_flat_index())
         columns = list(frame.items())
     else:
         table = _as_arrow(origin, frame)
@@ -79,15 +75,3 @@ def _spread(name: str, values: Any) -> list[tuple[str, Any]]:
         ]
     except (pa.ArrowException, OverflowError, TypeError):  # not a column of lists
         return [(name, values)]
-
-
-def frame_file(
-    path: FilePath, what: str, parse: Callable[[bytes], pa.Table], content: str, known: Named | None
-) -> Table:
-    """Return the table that `parse` makes of a file's bytes."""
-    data = read_bytes(path)
-    with parsing(path, what):
-        frame = parse(data)
-        frame.validate(full=True)
-        table = (edge_frame if content == "edges" else node_frame)(str(path), frame)
-    return replace(table, known=known)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 # Each list is in order of preference.
 SOURCE = ("source", "src", "from", "start", "head", "origin", "sender")
@@ -33,6 +34,7 @@ def words(heading: str) -> list[str]:
     return re.findall(r"\d+|[^\W\d_]+", spaced)
 
 
+@lru_cache(1 << 12)
 def key(heading: str) -> str:
     """The heading without its letter case, spaces and punctuation."""
     return "".join(words(heading))

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphzoom.errors import InputError
-from graphzoom.names import Named
 from graphzoom.tables import headings
-from graphzoom.tables.arrow import to_numpy
+from graphzoom.tables.arrow import to_floats, to_numpy
 
 if TYPE_CHECKING:
     from graphzoom.tables.table import Table
@@ -17,8 +17,8 @@ _SAMPLE_ROWS = 10_000
 _SEARCHED_COLUMNS = 50
 
 
-def find_node_column(table: "Table", known: Named | None = None) -> int:
-    """Go by the headings, among the columns whose cells match the `known` names about as well as any."""
+def find_node_column(table: "Table") -> int:
+    """Go by the headings, among the columns whose cells match the known names about as well as any."""
     if not table.header:
         return 0
     usual = [at for name in headings.NODE for at, key in enumerate(table.keys) if key == name]
@@ -28,7 +28,7 @@ def find_node_column(table: "Table", known: Named | None = None) -> int:
     ids = [at for at, name in enumerate(table.header) if headings.is_id(name) and _distinct(table, at)]
     order = list(dict.fromkeys([*usual, *ids, 0] if numbered else [*usual, 0, *ids]))
     rival = numbered and len(table.columns) > 2 and _distinct(table, 1)
-    if known is None:
+    if table.known is None:
         if order[0] == 0 and rival and _counts_rows(table, 0) and pa.types.is_string(table.columns[1].type):
             return (
                 _first_or_second(table) if _whole_numbers(table, 1) is not None else int(_is_text(table, 1))
@@ -36,12 +36,12 @@ def find_node_column(table: "Table", known: Named | None = None) -> int:
         return order[0]
 
     order += [1] * (rival and 1 not in order)
-    matches = {at: _matches(table, at, known) for at in order}
-    if usual and matches[usual[0]] and table.keys[usual[0]] != "name":
+    if usual and table.keys[usual[0]] != "name" and _matches(table, usual[0]):
         return usual[0]
+    matches = {at: _matches(table, at) for at in order}
     if not any(matches.values()):
         others = (at for at in range(min(len(table.columns), _SEARCHED_COLUMNS)) if _is_text(table, at))
-        return next((at for at in others if _matches(table, at, known) and _distinct(table, at)), order[0])
+        return next((at for at in others if _matches(table, at) and _distinct(table, at)), order[0])
     best, *others_left = (at for at in order if 2 * matches[at] > max(matches.values()))
     if best == 0 and rival and 1 in others_left and len(table) > 3:
         return _first_or_second(table) if _counts_rows(table, 0) or matches[1] >= matches[0] else 0
@@ -63,10 +63,14 @@ def _doubt(table: "Table", column: int) -> InputError:
     )
 
 
-def _matches(table: "Table", column: int, known: Named) -> int:
+def count_known(known: pa.Array | None, names: pa.Array | pa.ChunkedArray) -> int:
+    """How many of the `known` nodes are among these names. Both are text."""
+    return 0 if known is None else pc.sum(pc.is_in(known, names.unique()), min_count=0).as_py()
+
+
+def _matches(table: "Table", column: int) -> int:
     """How many nodes an even sample of the column names."""
-    cells = table.texts(column)[:: len(table) // _SAMPLE_ROWS + 1]
-    return int(np.count_nonzero(known.find(set(cells.to_pylist())) >= 0))
+    return count_known(table.known, table.texts(column)[:: len(table) // _SAMPLE_ROWS + 1])
 
 
 def _distinct(table: "Table", column: int) -> bool:
@@ -74,11 +78,8 @@ def _distinct(table: "Table", column: int) -> bool:
 
 
 def _floats(table: "Table", column: int) -> np.ndarray | None:
-    try:
-        values = table.columns[column].cast(pa.float64(), safe=False)
-    except pa.ArrowException:
-        return None
-    return None if values.null_count else to_numpy(values)
+    values = to_floats(table.columns[column], pa.float64())
+    return None if values is None or values.null_count else to_numpy(values)
 
 
 def _is_text(table: "Table", column: int) -> bool:

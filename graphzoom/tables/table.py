@@ -1,7 +1,6 @@
 """Columns from a file or from memory, and their conversion to names and numbers."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from numbers import Integral
@@ -13,12 +12,13 @@ import pyarrow.compute as pc
 
 from graphzoom.errors import InputError
 from graphzoom.locks import cached_property
-from graphzoom.names import Named
 from graphzoom.parallel import run
 from graphzoom.tables import headings
-from graphzoom.tables.arrow import first_true, from_numpy, to_numpy
-from graphzoom.tables.node_column import find_node_column
+from graphzoom.tables.arrow import as_text, distinct_cells, first_true, to_floats, to_names, to_numpy
+from graphzoom.tables.node_column import count_known, find_node_column
 from graphzoom.tables.numbers import MISSING, may_group_thousands, plain_numbers
+
+_EMPTY = as_text(np.array([""]))[0]
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     categorical: frozenset[int] = frozenset()  # columns that a data frame declares to be categories
     opening: str = ""  # the first characters of a text file
-    known: Named | None = None  # the nodes that its rows should describe
+    known: pa.Array | None = None  # the names, as text, of the nodes that its rows describe
     first_row: int = 0  # if it is a piece of a larger table
 
     def __len__(self) -> int:
@@ -47,7 +47,7 @@ class Table:
     @cached_property
     def node_column(self) -> int:
         """The column that names the nodes, in a table with a row per node."""
-        return find_node_column(self, self.known)
+        return find_node_column(self)
 
     @property
     def value_columns(self) -> list[int]:
@@ -90,9 +90,10 @@ class Table:
     def names(self, column: int) -> pa.ChunkedArray:
         """Return a column of node names as text or int64. None may be missing."""
         values = self.columns[column]
-        missing = pc.is_null(values, nan_is_null=True)
-        if _is_text(values) and not values.null_count:
+        if pa.types.is_string(values.type) and not values.null_count:
             missing = pc.invert(pc.binary_length(values).cast(pa.bool_()))
+        else:
+            missing = pc.is_null(values, nan_is_null=True)
         if pc.any(missing).as_py():
             raise self.error(first_true(missing), f"the node name in column {self.title(column)} is missing")
         if pa.types.is_floating(values.type):
@@ -108,22 +109,21 @@ class Table:
 
     def distinct_names(self, column: int) -> np.ndarray:
         """Return a column of node names, none of which may be repeated."""
-        values = self.names(column).combine_chunks()
-        repeated = to_numpy(values.dictionary_encode().indices) != np.arange(len(values))
-        if repeated.any():
-            row = int(repeated.argmax())
-            raise self.error(row, f"the node {str(values[row].as_py())!r} already has a row")
-        return np.array(values.to_pylist(), object if _is_text(values) else np.int64)
+        names, codes = distinct_cells(self.names(column))
+        if len(names) < len(codes):
+            row = int((codes != np.arange(len(codes))).argmax())
+            raise self.error(row, f"the node {str(names[codes[row]].as_py())!r} already has a row")
+        return to_names(names)
 
     def texts(self, column: int) -> pa.ChunkedArray:
         """Return any column as text, with "" for missing cells."""
-        return pc.utf8_trim_whitespace(self.columns[column].cast(pa.string())).fill_null(_scalar(""))
+        return pc.utf8_trim_whitespace(self.columns[column].cast(pa.string())).fill_null(_EMPTY)
 
     def seconds(self, column: int) -> np.ndarray:
         """Return a column of ISO 8601 dates as seconds since 1970, with NaN for missing cells."""
-        cells = self.texts(column).combine_chunks().dictionary_encode()
-        codes, values = to_numpy(cells.indices), np.full(len(cells.dictionary), np.nan)
-        for code, cell in enumerate(cells.dictionary.to_pylist()):
+        cells, codes = distinct_cells(self.texts(column))
+        values = np.full(len(cells), np.nan)
+        for code, cell in enumerate(cells.to_pylist()):
             try:
                 if cell not in MISSING:
                     time = datetime.fromisoformat(cell)
@@ -164,14 +164,17 @@ class Table:
                 cell = f"{self.cell(row, column)!r} in column {self.title(column)}"
                 raise self.error(row, f"{cell} {problem}; {advice(row)}")
 
-        if self.sep == ";" and _is_text(values):
+        if self.sep == ";" and pa.types.is_string(values.type):
             refuse(
                 may_group_thousands(values), "has a point that may mark decimals or thousands (write 1234,5)"
             )
-        if not pa.types.is_temporal(values.type):
-            with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                return pa.chunked_array(run(lambda part: part.cast(kind, safe=False), values.chunks), kind)
+        if not pa.types.is_temporal(values.type) and (numbers := to_floats(values, kind)) is not None:
+            return numbers
         return plain_numbers(self.texts(column), self.sep, refuse).cast(kind)
+
+    def is_known(self, name: str) -> bool:
+        """Whether a name is among the `known` ones."""
+        return count_known(self.known, as_text(np.array([name]))) > 0
 
     def check_no_total(self, is_node: Callable[[str], bool]) -> None:
         """Refuse a last row of totals in a table with a row per node, unless `is_node` clears its name."""
@@ -181,85 +184,3 @@ class Table:
                 len(self) - 1,
                 f"{name!r} looks like a row of totals; remove it, or move it up if it is a node",
             )
-
-
-def _scalar(text: str) -> pa.Scalar:
-    return from_numpy(np.array([text])).cast(pa.string())[0]
-
-
-def _is_text(values: pa.Array | pa.ChunkedArray) -> bool:
-    return pa.types.is_string(values.type) or pa.types.is_large_string(values.type)
-
-
-def memory_table(origin: str, header: Sequence[object] | None, columns: Sequence[Any]) -> Table:
-    """Return a table of lists, arrays, Series or Arrow columns. Column names 0, 1, … count as none."""
-    try:
-        arrays = list(map(_memory_column, columns))
-    except TypeError:
-        raise InputError(f"{origin}: each column must be a sequence of values") from None
-    if len(lengths := sorted(set(map(len, arrays)))) > 1:
-        raise InputError(f"{origin}: the columns have different lengths, {lengths[0]:,} and {lengths[-1]:,}")
-    unnamed = header is None or list(map(str, header)) == list(map(str, range(len(columns))))
-    categorical = frozenset(
-        at
-        for at, array in enumerate(arrays)
-        if pa.types.is_dictionary(array.type) or str(getattr(columns[at], "dtype", "")) == "category"
-    )
-    names = None if unnamed else list(map(str, header or ()))
-    return Table(origin, names, list(map(_plain, arrays)), categorical=categorical)
-
-
-def _memory_column(values: Any) -> pa.ChunkedArray:
-    if not isinstance(values, pa.Array | pa.ChunkedArray):
-        try:
-            array = pa.array(values, from_pandas=True)
-        except (pa.ArrowException, OverflowError, TypeError):
-            array = None
-        if array is None or not _is_plain(array.type):
-            # Mixed types, tuples and huge integers are names as they print.
-            array = pa.array([_printed(item) for item in values])
-        values = array
-    elif not _is_plain(values.type):
-        return _memory_column(values.to_pylist())
-    return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
-
-
-def _printed(item: object) -> str | None:
-    if isinstance(item, bytes):
-        return item.decode(errors="backslashreplace")
-    return (
-        None
-        if item is None or (not isinstance(item, str) and str(item) in ("nan", "<NA>", "NaT"))
-        else str(item)
-    )
-
-
-def _is_plain(kind: pa.DataType) -> bool:
-    """Whether values of this type can always be cast to text."""
-    if pa.types.is_dictionary(kind):
-        return _is_plain(kind.value_type)
-    return (
-        pa.types.is_primitive(kind)
-        or pa.types.is_decimal(kind)
-        or str(kind) in ("null", "string", "large_string", "string_view")
-    )
-
-
-def _plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Return the column without a dictionary, and its text in the one type that files give."""
-    if pa.types.is_dictionary(values.type):
-        chunks = [_plain(pa.chunked_array([part.dictionary])).take(part.indices) for part in values.chunks]
-        return pa.chunked_array(
-            [piece for part in chunks for piece in part.chunks], chunks[0].type if chunks else pa.string()
-        )
-    other_text = pa.types.is_large_string(values.type) or pa.types.is_string_view(values.type)
-    return values.cast(pa.string()) if other_text else values
-
-
-def integer_ids(nodes: np.ndarray) -> np.ndarray | None:
-    """Return the names as integers if each of them is one, plainly written."""
-    try:
-        ids = nodes.astype(np.int64, copy=False)
-    except (ValueError, OverflowError):
-        return None
-    return ids if nodes.dtype.kind in "iu" or list(map(str, ids.tolist())) == nodes.tolist() else None

@@ -1,28 +1,36 @@
 """Adjacency lists: a node and its neighbours on each line."""
 
 import re
+from itertools import chain
 
-import networkx as nx
+import numpy as np
+import scipy.sparse as sp
 
+from graphzoom.convert.networks import numbered
+from graphzoom.convert.options import Options
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.delimited.layout import check_separator
-from graphzoom.io.formats import Options
-from graphzoom.io.readers._shared import network_graph
-from graphzoom.io.source import parsing, read_lines
+from graphzoom.io.source import check_separator, parsing, read_lines
 
 
 def graph(path: FilePath, options: Options) -> Graph:
     lines = [line for line in read_lines(path, options.encoding) if line and not line.startswith("#")]
     with parsing(path, "an adjacency list"):
+        options.allow("sep")
         sep = check_separator(options.sep or " ")
-        if sep != " ":
-            lines = [sep.join(filter(None, map(str.strip, line.split(sep)))) for line in lines]
-        # No text holds NUL, so a name may hold a #.
-        network = nx.parse_adjlist(filter(None, lines), comments="\0", delimiter=sep.strip(" ") or None)
-        if not network.size() or (
+        split = (
+            line.split() if sep == " " else list(filter(None, map(str.strip, line.split(sep))))
+            for line in lines
+        )
+        rows = list(filter(None, split))
+        (names, places), sizes = numbered(list(chain.from_iterable(rows))), np.fromiter(map(len, rows), int)
+        if len(places) == len(rows) or (
             options.sep is None and all(re.search("[,;:]( |$)", line) for line in lines)
         ):
             raise InputError("each line must hold a node and its neighbours; is the separator (--sep) right?")
-        return network_graph(network, options._replace(sep=None), "adjacency list")
+        heads = np.cumsum(sizes) - sizes
+        ends = np.repeat(places[heads], sizes - 1), np.delete(places, heads)
+        # A pair weighs 1, however often and from whichever end it is listed.
+        matrix = sp.csr_array((np.ones(len(ends[0]), bool), ends), shape=(len(names),) * 2)
+        return Graph(matrix + matrix.T, None, names, notes=["adjacency list; no weights"])

@@ -3,14 +3,13 @@
 import pyarrow as pa
 import pyarrow.ipc
 
+from graphzoom.convert.options import Options
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options
-from graphzoom.names import Named
-from graphzoom.tables.frames import frame_file
+from graphzoom.io.readers._frames import frame_file
 from graphzoom.tables.table import Table
 
 
-def table(path: FilePath, content: str, options: Options, known: Named | None) -> Table:
+def table(path: FilePath, content: str, options: Options, known: pa.Array | None) -> Table:
     return frame_file(
         path,
         "an Arrow file",

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
+import pyarrow as pa
+
 from graphzoom.convert.edges import list_edges
+from graphzoom.convert.options import Options
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.delimited.reading import Content, read_delimited, read_edge_pieces
-from graphzoom.io.formats import Options
-from graphzoom.names import Named
+from graphzoom.io.delimited import Content, read_delimited, read_edge_pieces
 from graphzoom.tables.table import Table
 
 
-def table(path: FilePath, content: Content, options: Options, known: Named | None) -> Table:
+def table(path: FilePath, content: Content, options: Options, known: pa.Array | None) -> Table:
     return read_delimited(
         path, content, sep=options.sep, header=options.header, encoding=options.encoding, known=known
     )
@@ -34,7 +35,6 @@ def stated_options(edges: Table, options: Options) -> Options:
 
 def graph(path: FilePath, options: Options) -> Graph:
     edges = table(path, "edges", options, None)
-    given = stated_options(edges, options)
-    listed = list_edges(edges, given.source, given.target, given.weight, given.bipartite, given.relation)
+    listed = list_edges(edges, stated_options(edges, options))
     del edges  # the text takes more memory than the graph
     return listed.graph()

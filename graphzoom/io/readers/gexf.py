@@ -4,9 +4,10 @@ import io
 
 import networkx as nx
 
+from graphzoom.convert.networks import from_networkx
+from graphzoom.convert.options import Options
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options
 from graphzoom.io.readers._shared import network_graph
 from graphzoom.io.source import parsing, read_bytes
 
@@ -14,4 +15,4 @@ from graphzoom.io.source import parsing, read_bytes
 def graph(path: FilePath, options: Options) -> Graph:
     data = read_bytes(path)
     with parsing(path, "GEXF"):
-        return network_graph(nx.read_gexf(io.BytesIO(data)), options, "GEXF")
+        return network_graph(from_networkx(nx.read_gexf(io.BytesIO(data))), options, "GEXF")

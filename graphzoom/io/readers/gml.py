@@ -4,9 +4,10 @@ import re
 
 import networkx as nx
 
+from graphzoom.convert.networks import from_networkx
+from graphzoom.convert.options import Options
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options
 from graphzoom.io.readers._shared import network_graph
 from graphzoom.io.source import parsing, read_utf8
 
@@ -15,8 +16,9 @@ def graph(path: FilePath, options: Options) -> Graph:
     text = read_utf8(path, options.encoding).decode()
     with parsing(path, "GML"):
         # Other programs repeat edges without the declaration that networkx wants.
-        network = nx.parse_gml(re.sub(r"\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1), label=None)
-        labels = [label for _, label in network.nodes(data="label")]
+        text = re.sub(r"\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+        network = from_networkx(nx.parse_gml(text, label=None))
+        labels = [node.get("label") for node in network.node_attributes]
         if None in labels or len(set(map(str, labels))) < len(labels):
             return network_graph(network, options, "GML; nodes are named by id")
-        return network_graph(network, options, "GML; nodes are named by label", labels)
+        return network_graph(network._replace(nodes=labels), options, "GML; nodes are named by label")

@@ -5,10 +5,11 @@ import re
 
 import networkx as nx
 
+from graphzoom.convert.networks import from_networkx
+from graphzoom.convert.options import Options
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options
 from graphzoom.io.readers._shared import network_graph
 from graphzoom.io.source import parsing, read_bytes
 
@@ -16,12 +17,12 @@ from graphzoom.io.source import parsing, read_bytes
 def graph(path: FilePath, options: Options) -> Graph:
     data = read_bytes(path)
     with parsing(path, "GraphML"):
-        network = nx.read_graphml(io.BytesIO(data), force_multigraph=True)
+        parsed = nx.read_graphml(io.BytesIO(data), force_multigraph=True)
+        network, defaults = from_networkx(parsed), parsed.graph["edge_default"]
+        edges = [defaults | edge for edge in network.edge_attributes]
         # networkx reads the first graph of a file, and skips nested ones.
-        if (listed := len(re.findall(rb"<edge\s", re.sub(rb"(?s)<!--.*?-->", b"", data)))) > network.size():
+        if (listed := len(re.findall(rb"<edge\s", re.sub(rb"(?s)<!--.*?(-->|\Z)", b"", data)))) > len(edges):
             raise InputError(
-                f"only {network.size():,} of its {listed:,} edges are distinct and in its first graph"
+                f"only {len(edges):,} of its {listed:,} edges are distinct and in its first graph"
             )
-        for *_, attributes in network.edges(data=True):
-            attributes.update(network.graph["edge_default"] | attributes)
-        return network_graph(network, options, "GraphML")
+        return network_graph(network._replace(edge_attributes=edges), options, "GraphML")

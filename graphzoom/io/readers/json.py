@@ -1,16 +1,17 @@
 """JSON: node-link graphs as networkx, D3 and GraphSAGE write them, and objects keyed by node."""
 
 import json
+from itertools import count, repeat
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import scipy.sparse as sp
 
+from graphzoom.convert.networks import Network
+from graphzoom.convert.options import Options
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options
 from graphzoom.io.readers._shared import matrix_labels, network_graph
 from graphzoom.io.source import check_declared, parsing, read_utf8
 from graphzoom.labels import Labels, as_labels
@@ -24,20 +25,18 @@ def graph(path: FilePath, options: Options) -> Graph:
         nodes, links = content["nodes"], content["edges" if "edges" in content else "links"]
         key = "id" if any("id" in node for node in nodes) else "name"
         names = [_text(node.get(key, at)) for at, node in enumerate(nodes)]
-        ends = [link[end] for link in links for end in ("source", "target")]
+        ends = [link.pop(end) for link in links for end in ("source", "target")]
         texts = list(map(_text, ends))
-        if unknown := set(texts) - set(names):
+        places = np.fromiter(map(dict(zip(names, count())).get, texts, repeat(-1)), np.int32)
+        if (places < 0).any():
             # D3 and early networkx refer to a node by its place in the list.
             if not all(type(end) is int and 0 <= end < len(names) for end in ends):
-                raise InputError(f"a link names the node {min(unknown)!r}, which is not among the nodes")
-            texts = [names[end] for end in ends]
-        # As a multigraph, so that a repeated link adds to the first instead of replacing it.
-        network = nx.MultiDiGraph() if content.get("directed") else nx.MultiGraph()
-        network.add_nodes_from(zip(as_names(names), nodes, strict=True))
-        rest = (
-            {name: link[name] for name in link if name not in ("source", "target", "key")} for link in links
-        )
-        network.add_edges_from(zip(texts[::2], texts[1::2], rest, strict=True))
+                unknown = texts[places.argmin()]
+                raise InputError(f"a link names the node {unknown!r}, which is not among the nodes")
+            places = np.array(ends)
+        for link in links:
+            link.pop("key", None)
+        network = Network(names, (places[::2], places[1::2]), links, bool(content.get("directed")), nodes)
         return network_graph(network, options, "node-link JSON")
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import scipy.io
 import scipy.sparse as sp
 
+from graphzoom.convert.options import Options
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options
 from graphzoom.io.readers._shared import matrix_graph, matrix_labels
 from graphzoom.io.source import parsing, read_bytes
 from graphzoom.labels import Labels

@@ -1,46 +1,52 @@
 """METIS graphs: a header, then the neighbours of node i on line i. Nodes are named from 1."""
 
-from itertools import chain, dropwhile
+from itertools import dropwhile
 
 import numpy as np
 import scipy.sparse as sp
 
+from graphzoom.convert.options import Options
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options
 from graphzoom.io.source import check_declared, parsing, read_lines
 
 
 def graph(path: FilePath, options: Options) -> Graph:
-    lines = enumerate(read_lines(path, options.encoding), 1)
-    rows = [(number, line.split()) for number, line in lines if not line.startswith("%")]
+    lines = [row for row in enumerate(read_lines(path, options.encoding), 1) if not row[1].startswith("%")]
     with parsing(path, "a METIS graph (for an edge list, use --format edgelist)"):
         options.allow()
-        (_, header), *rows = dropwhile(lambda row: not row[1], rows)
+        (_, first), *rows = dropwhile(lambda row: not row[1], lines)
+        header = first.split()
         n, m, code, n_weights = map(int, header + ["0", "1"][len(header) - 2 :])
         check_declared(n, len(rows))
         # The digits of the code say whether there are node sizes, node weights and edge weights.
         sized, weighted_nodes, weighted = (digit == "1" for digit in f"{code:03}")
         skip, step = sized + weighted_nodes * n_weights, 1 + weighted
-        if any(cells for _, cells in rows[n:]):
+        if any(line for _, line in rows[n:]):
             raise ValueError(f"it has more lines than the {n:,} nodes of its header")
-        neighbors, weights = [], list[float]()
-        for number, cells in rows[:n]:
-            ends = [int(cell) if cell.isdecimal() else 0 for cell in cells[skip::step]]
-            if not all(0 < end <= n for end in ends) or len(cells[skip:]) % step:
-                raise ValueError(
-                    f"line {number} must list nodes from 1 to {n}" + ", each with a weight" * weighted
-                )
-            neighbors.append(ends)
-            weights += (
-                map(float, cells[skip + 1 :: 2]) if weighted and options.weight is None else [1] * len(ends)
-            )
-        if len(weights) != 2 * m:
+        parts = [_numbers(number, line)[skip:] for number, line in rows[:n]]
+        sizes = np.array([0, *map(len, parts), *[0] * (n - len(parts))])
+        cells, indptr = np.concatenate([[], *parts]), np.cumsum(sizes) // step
+        ends = cells[::step]
+        faulty = np.flatnonzero(sizes % step)
+        if not len(faulty):
+            faulty = np.searchsorted(indptr, np.flatnonzero(ends != ends.round().clip(1, n)), "right")
+        if len(faulty):
+            rule = f"must list nodes from 1 to {n}" + ", each with a weight" * weighted
+            raise ValueError(f"line {rows[faulty[0] - 1][0]} {rule}")
+        if len(ends) != 2 * m:
             raise ValueError(
-                f"its header promises {m:,} edges, each listed twice, but it lists {len(weights):,}"
+                f"its header promises {m:,} edges, each listed twice, but it lists {len(ends):,}"
             )
-        sources = np.repeat(np.arange(len(neighbors)), list(map(len, neighbors)))
-        targets = np.fromiter(chain.from_iterable(neighbors), np.int64) - 1
-        matrix = sp.coo_array((weights, (sources, targets)), shape=(n, n))
+        weights = cells[1::2] if weighted and options.weight is None else np.ones(len(ends), np.float32)
+        matrix = sp.csr_array((weights, ends.astype(np.int32) - 1, indptr), shape=(n, n))
         note = "METIS; nodes are named by their line, from 1" + "; node weights ignored" * bool(skip)
         return Graph(matrix, None, map(str, range(1, n + 1)), notes=[note])
+
+
+def _numbers(number: int, line: str) -> np.ndarray:
+    try:
+        # Integers, the usual content, are parsed several times faster than floats.
+        return np.fromstring(line, float if "." in line or "e" in line else np.int64, sep=" ")
+    except ValueError:
+        raise ValueError(f"line {number} must hold numbers alone") from None

@@ -5,9 +5,9 @@ from typing import Any
 
 import scipy.io
 
+from graphzoom.convert.options import Options
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options
 from graphzoom.io.readers._shared import matrix_graph
 from graphzoom.io.source import check_declared, parsing, read_utf8
 
@@ -19,7 +19,8 @@ def graph(path: FilePath, options: Options) -> Graph:
 
 
 def features(path: FilePath, options: Options) -> tuple[None, Any]:
-    data = read_utf8(path, options.encoding).strip() + b"\n"
+    data = read_utf8(path, options.encoding).lstrip()
+    data += b"\n" * (not data.endswith(b"\n"))  # SciPy's parser may read past a last line that has no end
     with parsing(path, "a Matrix Market file"):
         n_rows, n_columns, n_entries = scipy.io.mminfo(io.BytesIO(data))[:3]
         check_declared(max(n_rows, n_columns), len(data))

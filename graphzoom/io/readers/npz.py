@@ -1,15 +1,16 @@
 """NumPy files: a bare matrix, or an archive that holds a data set."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from graphzoom.convert import as_graph
+from graphzoom.convert.options import Options
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
 from graphzoom.io.archive import get_matrix, get_names, open_arrays
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options
 from graphzoom.io.readers._shared import matrix_graph, matrix_labels
 from graphzoom.labels import Labels, Split
 from graphzoom.names import as_names
@@ -44,6 +45,11 @@ def graph(path: FilePath, options: Options) -> Graph:
             types if types is None or type_names is None else type_names[types],
             relations,
         )
+
+
+def has_row_order(path: FilePath) -> bool:
+    """A .npy file may list edges, and otherwise names its nodes by their rows."""
+    return Path(path).suffix.lower() != ".npy"
 
 
 def features(path: FilePath, options: Options) -> tuple[np.ndarray | None, Any]:

@@ -7,15 +7,15 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from graphzoom.convert.options import Options
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options
+from graphzoom.io.readers._frames import frame_file
 from graphzoom.io.source import COMPRESSIONS, parsing
-from graphzoom.names import Named
-from graphzoom.tables.frames import edge_frame, frame_file
+from graphzoom.tables.frames import edge_frame
 from graphzoom.tables.table import Table
 
 
-def table(path: FilePath, content: str, options: Options, known: Named | None) -> Table:
+def table(path: FilePath, content: str, options: Options, known: pa.Array | None) -> Table:
     return frame_file(
         path, "a Parquet file", lambda data: ParquetFile(pa.BufferReader(data)).read(), content, known
     )

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from graphzoom.convert.options import Options
 from graphzoom.io.atomic import FilePath
-from graphzoom.io.formats import Options
 from graphzoom.io.vectors import read_vectors
 
 

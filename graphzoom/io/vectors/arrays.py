@@ -9,7 +9,7 @@ import numpy as np
 from graphzoom.errors import InputError, warn
 from graphzoom.io.archive import get_names, open_arrays
 from graphzoom.io.atomic import FilePath, atomic_path
-from graphzoom.names import as_names
+from graphzoom.names import as_names, integer_ids
 from graphzoom.parallel import even_blocks
 from graphzoom.workspace import check_disk, fits
 
@@ -54,8 +54,6 @@ def _write_array(
 
 def _id_order(path: FilePath, nodes: np.ndarray) -> np.ndarray | None:
     """A bare matrix is read back with the names 0 … n − 1, so nodes with those names get those rows."""
-    from graphzoom.tables.table import integer_ids  # it loads pyarrow
-
     ids = integer_ids(nodes)
     if ids is None or not np.array_equal(np.sort(ids), np.arange(len(ids))):
         warn(f"{path} holds no node names: its rows follow the graph's node order. Write .npz to keep them")

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import graphzoom as gz
-from graphzoom.convert import numbering
+from graphzoom.convert import hashing
 
 ENDS = np.random.default_rng(0).integers(0, 300, (3000, 2)).tolist()
 
@@ -122,10 +122,8 @@ def test_parquet(last, tmp_path, compare):
 
 
 def test_names_with_one_hash_stay_apart(tmp_path, compare, monkeypatch):
-    real = numbering._hash_others
-    monkeypatch.setattr(
-        numbering, "_hash_others", lambda *given: real(*given) if given[3] else given[2].fill(1)
-    )
+    real = hashing._make_keys
+    monkeypatch.setattr(hashing, "_make_keys", lambda *given: (real(*given), given[3] or given[2].fill(1))[0])
     (tmp_path / "e.txt").write_text(lines("a{u} a{v}"))
     assert compare(tmp_path / "e.txt").n_nodes == 300
 

@@ -48,6 +48,8 @@ def test_what_networkx_writes(tmp_path, suffix, write, kind):
         ("g.graph", "% note\n3 2 011\n9 2 2\n9 1 2 3 0.5\n9 2 0.5\n", "123"),
         ("g.net", "*Vertices 3\n*Edges\n1 2 1\n1 2\n2 3 .5 c Red\n", "123"),
         ("g.net", '*Vertices 3\n1 "x"\n2 "x"\n3 y\n*Arcs\n*Edges\n1 2 2\n2 3 .5\n', "123"),
+        ("g.net", "*Vertices 3\n*Edgeslist\n1 2 2\n3\n*Edges\n2 3 .5\n", "123"),
+        ("g.net", "*Vertices 3\n*Arcslist\n1 2 2\n2 1 1\n*Edges\n2 3 .5\n", "123"),
         ("g.mtx", "%%MatrixMarket matrix coordinate real symmetric\n3 3 2\n2 1 2\n3 2 .5 ", "012"),
         (
             "g.json",
@@ -79,7 +81,8 @@ def test_what_other_programs_write(file, name, text, nodes):
         ("g.graph", "2 1\n2\n3\n", "line 3"),
         ("g.net", "*Vertices 2\n*Edges\n1 3\n", "line 3"),
         ("g.net", "*Vertices 2\n*Edges\n1 2 heavy\n", "line 3"),
-        ("g.net", "*Vertices 3\n*Edgeslist\n1 2 3\n", "line 2"),
+        ("g.net", "*Vertices 3\n*Matrix\n0 1 0\n", "line 2"),
+        ("g.net", "*Vertices 3\n*Edgeslist\n1 2 4\n", "line 3"),
         ("g.net", "*Vertices 99999999999\n", "limit"),
         ("g.mtx", "%%MatrixMarket matrix coordinate real general\n2 3 1\n1 3 1\n", "--bipartite"),
         ("g.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 2 1\n", "damaged"),

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphzoom.convert import numbering
+from graphzoom.convert import hashing, numbering
 from graphzoom.errors import GraphZoomWarning, InputError
 from graphzoom.io import read_graph
 
@@ -223,8 +223,9 @@ def test_a_file_of_several_blocks(file):
 
 
 def test_names_with_one_hash_stay_apart(file, monkeypatch):
-    real = numbering._hash_others
-    monkeypatch.setattr(numbering, "_hash_others", lambda *args: real(*args) if args[-1] else args[2].fill(5))
+    real = hashing._make_keys
+    monkeypatch.setattr(numbering, "_FEW_ROWS", 0)
+    monkeypatch.setattr(hashing, "_make_keys", lambda *given: (real(*given), given[3] or given[2].fill(5))[0])
     assert edges(read_graph(file("a b\nb c\n"))) == {"a-b": 1, "b-c": 1}
 
 

@@ -1,0 +1,158 @@
+"""Tells the rows of a text table from its header, its comments and what other programs add."""
+
+import copy
+import io
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from graphzoom.errors import InputError, warn
+from graphzoom.io.atomic import FilePath
+from graphzoom.io.delimited import layout
+from graphzoom.io.delimited.rows import Rows
+from graphzoom.io.source import check_separator
+from graphzoom.tables.arrow import as_text
+from graphzoom.tables.node_column import count_known
+
+SAMPLE_LINES = 100
+_SAMPLE_BYTES = 1 << 17
+_REPEATS, _COMMENTS = "repeated headers skipped", "comment lines skipped"
+_MARKED_ROWS = "rows that start with # or %, read as data"
+# A name may start with # or %, but not with one of these.
+_PLAIN_COMMENT = re.compile(r"\s*[#%]([\s#%!=*-]|$)")
+_MARKED = re.compile(r"\s*[#%]")
+
+
+class _Row(NamedTuple):
+    start: int
+    stop: int
+    cells: list[str]
+
+
+class Text(Rows):
+    """A text table as it was written, with notes on what has been skipped."""
+
+    def __init__(self, path: FilePath, data: bytes) -> None:
+        super().__init__(path, data)
+        self.header = b""
+        self.marked_names = self.warned = self.attributes = self.sampled = False
+        self.layout: list[str] = []
+        self.counts = dict.fromkeys((_REPEATS, _COMMENTS, _MARKED_ROWS), 0)
+        self.later: Callable[[], Iterable[bytes]] = tuple  # the pieces of the file after this one
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.layout, *(f"{what}: {count:,}" for what, count in self.counts.items() if count)]
+
+    def followed_by(self, data: bytes, lines_before: int) -> "Text":
+        """Return a later piece of the file, which has the same layout."""
+        text = copy.copy(self)
+        text.data, text.start, text.first_line, text.quoted = b"\n" + data, 1, lines_before, b'"' in data
+        text.drop_attributes()
+        return text
+
+    def drop_attributes(self) -> None:
+        """networkx ends each line with the edge's attributes, as in "a b {'weight': 2}"."""
+        if self.attributes:
+            self.data = re.sub(rb" \{.*'weight': (?:np\.\w+\()?([^,})]+).*\}", rb" \1", self.data)
+            self.data = re.sub(rb" \{.*\}", b" 1", self.data)
+
+    def sample(self, sep: str | None) -> list[_Row]:
+        """Settle the separator, and return the first rows that are neither empty nor comments."""
+        sep = sep if sep is None else check_separator(sep)
+        lines: list[tuple[int, int, str]] = []
+        stream, start = io.BytesIO(self.data), 0
+        for raw in stream:
+            line = raw.decode()
+            if line.strip(' \t\n,;"') and not _PLAIN_COMMENT.match(line):
+                lines.append((start, stream.tell(), line))
+                if len(lines) == SAMPLE_LINES or (len(lines) > 12 and start - lines[0][0] > _SAMPLE_BYTES):
+                    self.sampled = True
+                    break
+            start = stream.tell()
+        if not lines:
+            return []
+        plain = [line for *_, line in lines if not _MARKED.match(line)] or [line for *_, line in lines]
+        self.sep = sep or layout.guess_separator(plain)
+        rows = [_Row(start, stop, layout.split(line, self.sep)) for start, stop, line in lines]
+        self.width = layout.usual_width(
+            [row.cells for row, line in zip(rows, lines, strict=True) if line[2] in plain]
+        )
+        # Comments are a habit of space-separated files only, and no comment stands in a later column.
+        self.marked_names = self.sep != " " or any(
+            re.match(r"[#%]\w", cell) for row in rows for cell in row.cells[1:2]
+        )
+        return [row for row, line in zip(rows, lines, strict=True) if not self._is_comment(*line[::2])]
+
+    def _is_comment(self, start: int, line: str) -> bool:
+        if not _MARKED.match(line):
+            return False
+        if _PLAIN_COMMENT.match(line) or len(layout.split(line, self.sep)) != self.width:
+            return True
+        if not (self.marked_names or self.warned):
+            warn(
+                f"{self.path}: lines such as {line.strip()[:40]!r} (line {self.line_at(start)}) are skipped "
+                "as comments; put a name that starts with # or % in double quotes"
+            )
+            self.warned = True
+        return not self.marked_names
+
+    def is_header(self, row: _Row, below: list[list[str]], content: str, known: pa.Array | None) -> bool:
+        """Whether the row names the columns. A row that could be either is refused or warned of."""
+        if layout.is_certain_header(row.cells):
+            return True
+        likely = layout.is_likely_header(row.cells, below)
+        texts = list(map(layout.is_text, row.cells))
+        if count_known(known, as_text(np.array(row.cells[:1]))):
+            return False
+        if known is not None and content != "labels" and not likely and all(texts) and len(texts) > 1:
+            likely = not any(self._occurs(cell, row.stop) for cell in row.cells)
+            if likely:
+                warn(
+                    f"{self.path}, line {self.line_at(row.start)}: {self.sep.join(row.cells)!r:.80} is read "
+                    "as a header, since it names no node. If it is a row, add a header such as node,a,b"
+                )
+        if content in ("numbers", "mixed"):
+            return likely
+        ambiguous = content == "edges" and self.sep in ",;\t" and bool(below) and all(texts)
+        if not (likely or ambiguous):
+            return False
+        if any(self._occurs(cell, row.stop) for cell in row.cells[:2] if layout.is_text(cell)):
+            return False
+        if not likely:
+            doubt = (
+                f"{self.path}, line {self.line_at(row.start)}: {self.sep.join(row.cells)!r} may be a header "
+                "or an edge; say which with --header or --no-header (header=True or False)"
+            )
+            if self.sep != "\t":
+                raise InputError(doubt)
+            warn(f"{doubt}. It is read as an edge, since tab-separated lists seldom have a header")
+        return likely
+
+    def _occurs(self, cell: str, start: int) -> bool:
+        """Whether a field from `start` on equals `cell`."""
+        name, sep = re.escape(cell.replace('"', '""').encode()), re.escape(self.sep.encode())
+        # With the name in front, the search runs at the speed of a plain one.
+        pattern = rb'%b(?<=[\n\t "%b]%b)[ \t"]*(%b|\n|\Z)' % (name, sep, name, sep)
+        search = re.compile(pattern).search
+        return search(self.data, start) is not None or any(map(search, self.later()))
+
+    def blank_headers(self) -> None:
+        """Joined files repeat their header. A letter that no row holds rules that out at little cost."""
+        if self.header and all(self.holds(bytes([letter])) for letter in self.header[:8]):
+            self.counts[_REPEATS] += self.blank(re.escape(self.header))
+
+    def blank_comments(self) -> None:
+        """Empty the comment lines among the rows."""
+        if not self.holds(b"#", b"%"):
+            return
+
+        def tidy(match: re.Match[bytes]) -> bytes:
+            comment = self._is_comment(self.start + match.start(), match[0].decode())
+            self.counts[_COMMENTS if comment else _MARKED_ROWS] += 1
+            return b"" if comment else match[0]
+
+        self.data = self.data[: self.start] + re.sub(rb"(?m)^[ \t]*[#%].*", tidy, self.data[self.start :])
