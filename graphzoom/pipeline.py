@@ -16,13 +16,13 @@ from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.convert import as_graph
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, check_choice, check_integer, warn
-from graphzoom.extension import extend
+from graphzoom.extension.growth import extend
+from graphzoom.extension.placement import Placer
 from graphzoom.fusion import Fusion
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
 from graphzoom.parallel import threads
 from graphzoom.parts import checked_vectors, class_name, instantiate, is_inductive, resolve, title_of
-from graphzoom.placement import Placer
 from graphzoom.refinement import Refiner, check_pair, run_refiner
 from graphzoom.registry import METHODS
 from graphzoom.saving.models import load_model, save_model

@@ -5,9 +5,9 @@ import numpy as np
 from graphzoom.classification.reuse import reused
 from graphzoom.embedding import Embedding
 from graphzoom.errors import InputError, warn
+from graphzoom.extension.placement import Placer
 from graphzoom.graph import Graph
 from graphzoom.linalg.dense import all_finite
-from graphzoom.placement import Placer
 from graphzoom.subgraphs import subgraph
 
 

@@ -32,11 +32,11 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
       graphzoom extend model.npz new-edges.csv --features new-nodes.csv -o grown.npz
     """
     from graphzoom.embedding import Embedding
-    from graphzoom.extension import extend, old_features_optional
+    from graphzoom.extension.growth import extend, old_features_optional
+    from graphzoom.extension.placement import Placer
+    from graphzoom.io.states import load_vectors
     from graphzoom.io.vectors import check_output
     from graphzoom.parallel import threads
-    from graphzoom.placement import Placer
-    from graphzoom.saving.graphs import load_vectors
 
     if not source.path and source.features in (None, "-"):
         raise click.UsageError("give GRAPH, or a file as --features")
@@ -63,7 +63,8 @@ next(option for option in extend.params if option.name == "graph").required = Fa
 def _read(source: GraphFile, old: "Graph") -> "Graph":
     """Read the new nodes under the model's names and in its feature encoding."""
     from graphzoom.convert.options import Options, Rules
-    from graphzoom.extension import edgeless, is_prefixed, respelled
+    from graphzoom.extension.growth import edgeless
+    from graphzoom.extension.spelling import is_prefixed, respelled
     from graphzoom.io.features import read_features
     from graphzoom.io.formats import find_reader
     from graphzoom.io.source import as_source

@@ -28,8 +28,8 @@ def check_saved_output(source: GraphFile, path: str | None, other_output: str | 
 def read_hierarchy(source: GraphFile, model: "GraphZoom") -> "Hierarchy | None":
     """Return the hierarchy that GRAPH names, or None if it is a graph."""
     from graphzoom.coarsening import Hierarchy
+    from graphzoom.io.states import is_saved
     from graphzoom.parallel import threads
-    from graphzoom.saving.graphs import is_saved
 
     if not is_saved(source.path):
         return None

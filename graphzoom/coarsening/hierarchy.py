@@ -8,9 +8,9 @@ import scipy.sparse as sp
 from graphzoom.coarsening.contraction import contract, membership
 from graphzoom.graph import Graph, Matrix, with_data
 from graphzoom.io.atomic import FilePath
+from graphzoom.io.states import VERSION, graph_state, restored_graph, restored_levels
 from graphzoom.io.stored import read_state, write_state
 from graphzoom.locks import cached_property
-from graphzoom.saving.graphs import VERSION, graph_state, restored_graph, restored_levels
 from graphzoom.tabulate import tabulate
 
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.fusion import Fusion
+from graphzoom.io import states
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.stored import read_state, write_state
 from graphzoom.parts import is_inductive
 from graphzoom.registry import METHODS
-from graphzoom.saving import graphs
 from graphzoom.saving.parts import MissingPart, fitted_part, part_state, restored_part
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ def save_model(model: "GraphZoom", path: FilePath) -> None:
     inductive = is_inductive(embedder)
     state = {
         "vectors": model.embedding_.vectors,
-        "graph": graphs.graph_state(model.graph_),
-        "fused": None if hierarchy.finest is model.graph_ else graphs.edges_state(hierarchy.finest),
+        "graph": states.graph_state(model.graph_),
+        "fused": None if hierarchy.finest is model.graph_ else states.edges_state(hierarchy.finest),
         "assignments": list(hierarchy.assignments),
         "seconds": hierarchy.seconds,
         "parameters": params,
@@ -49,12 +49,12 @@ def save_model(model: "GraphZoom", path: FilePath) -> None:
             for key, value in model.choices_.items()
         },
     }
-    write_state(path, "model", graphs.VERSION, state)
+    write_state(path, "model", states.VERSION, state)
 
 
 def load_model(cls: type[Model], path: FilePath, given: dict[str, Any]) -> Model:
     """`given` has the parts that the caller passed again, and None for the others."""
-    with read_state(path, "model", graphs.VERSION) as state:
+    with read_state(path, "model", states.VERSION) as state:
         model, params = cls(), dict(state["parameters"])
         params |= {kind: restored_part(kind, state["parts"][kind], given[kind]) for kind in METHODS}
         if isinstance(settings := params["fusion"], dict):
@@ -66,9 +66,9 @@ def load_model(cls: type[Model], path: FilePath, given: dict[str, Any]) -> Model
         for key in params.keys() & model.get_params(deep=False).keys():
             setattr(model, key, params[key])
 
-        graph, vectors = graphs.restored_vectors(state)
-        finest = graph if state["fused"] is None else graphs.with_edges(graph, state["fused"])
-        model._keep(graph, Hierarchy([finest], *graphs.restored_levels(graph.n_nodes, state)), vectors)
+        graph, vectors = states.restored_vectors(state)
+        finest = graph if state["fused"] is None else states.with_edges(graph, state["fused"])
+        model._keep(graph, Hierarchy([finest], *states.restored_levels(graph.n_nodes, state)), vectors)
         model.embedder_ = fitted_part("embedder", state["embedder"], given["embedder"])
         model.refiner_ = state["refiner"] and fitted_part("refiner", state["refiner"], given["refiner"])
         model.timings_, model.choices_ = dict(state["timings"]), dict(state["choices"])

@@ -11,7 +11,6 @@ from graphzoom.tables.headings import is_usual
 from graphzoom.tables.numbers import MISSING, NUMBER
 
 _LONGEST_TITLE = 10
-_NUMBER = re.compile(NUMBER)
 _IS_NUMBER = re.compile(NUMBER).fullmatch
 
 

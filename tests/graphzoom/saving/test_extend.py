@@ -15,7 +15,7 @@ from sklearn.preprocessing import normalize
 
 import graphzoom as gz
 from graphzoom.cli import main
-from graphzoom.placement import Placer
+from graphzoom.extension.placement import Placer
 from graphzoom.registry import registered
 
 NEW = [("new", "l1"), ("new", "l2"), ("new", "l3")]
@@ -195,6 +195,16 @@ def test_the_command_line_extends_in_a_fresh_process_without_the_embedder(files)
     assert (side(grown, "new"), side(grown, "lone")) == ("l", "r")
     run(f"{command} --new-only")
     assert np.array_equal(gz.read_embedding("grown.csv").vectors, grown.vectors[12:])
+
+
+def test_the_command_line_extends_without_scikit_learn(files, plain):
+    plain.save("plain.npz")
+    Path("more.txt").write_text("new l1\n")
+    script = (
+        "import sys, graphzoom.cli as cli; cli.main(standalone_mode=False); print('sklearn' in sys.modules)"
+    )
+    command = [sys.executable, "-c", script, "extend", "plain.npz", "more.txt", "-o", "more.npz"]
+    assert subprocess.check_output(command, text=True) == "False\n"
 
 
 def test_the_command_line_places_by_features_alone(files):

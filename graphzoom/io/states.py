@@ -1,4 +1,8 @@
-"""Graphs, levels and vectors as plain data. Kernels do not check bounds, so all that is read is checked."""
+"""The graphs, levels and vectors of saved models and hierarchies, as states for `stored`.
+
+Every later release must read these, so a change of meaning takes a new `VERSION` and a stored sample in the
+tests. Kernels do not check bounds, so all that is read is checked here.
+"""
 
 import zipfile
 from pathlib import Path
