@@ -141,9 +141,13 @@ def searches(sample, folder):
     for count in (10, 1000):
         ours = partial(gz.Embedding.most_similar, name=sample.names[:count].tolist())
         yield pair(f"most_similar, {count:,}", ours, peer, partial(brute_force, count), given)
-    ours = partial(gz.Embedding.most_similar, recall=0.9)
-    yield pair("most_similar, all, recall 0.9", ours, given=given)
-    if sample.size != "large":
+    if sample.size == "large":
+        yield pair(
+            "most_similar, all of 100,000, recall 0.9",
+            partial(gz.Embedding.most_similar, recall=0.9),
+            given=lambda: [gz.Embedding(sample.names[:100_000], sample.embedding.vectors[:100_000])],
+        )
+    else:
         yield pair("most_similar, all", gz.Embedding.most_similar, peer, partial(brute_force, None), given)
         yield pair(
             "most_similar, all but neighbours",
