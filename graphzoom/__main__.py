@@ -15,7 +15,9 @@ def run() -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     if min(ulimit("DATA"), ulimit("AS")) < math.inf:
-        # Arrow's own allocator reserves a gigabyte at once, which such a limit counts as used.
+        # Such a limit counts reserves as used: a gigabyte for Arrow's allocator, and more for each thread of
+        # BLAS, although the work uses our own threads.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     main(prog_name="graphzoom")
 

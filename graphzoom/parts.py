@@ -57,7 +57,7 @@ def class_name(part: Any) -> str:
 
 def title_of(kind: str, part: Any) -> str:
     """How messages name a part."""
-    name = registry.name_of(kind, _origin(part))
+    name = kind in registry.GROUPS and registry.name_of(kind, _origin(part))
     return f"the {kind} {name!r} ({class_name(part)})" if name else f"the {kind} {class_name(part)}"
 
 

@@ -11,13 +11,14 @@ from graphzoom.errors import InputError
 # The one method that a part of each kind must have, and how many arguments the pipeline gives it.
 METHODS = {"embedder": "embed", "coarsener": "assign", "refiner": "refine"}
 ARGUMENTS = {"embedder": 3, "coarsener": 2, "refiner": 4}
+GROUPS = {kind: f"graphzoom.{kind}s" for kind in METHODS} | {"head": "graphzoom.classifiers"}
 
 
 @cache
 def registered(kind: str) -> dict[str, set[EntryPoint]]:
-    """The entry points of the group `graphzoom.<kind>s`, by name. Nothing is imported."""
+    """The entry points of a kind of part, by name. Nothing is imported."""
     table: dict[str, set[EntryPoint]] = {}
-    for entry in sorted(entry_points(group=f"graphzoom.{kind}s"), key=lambda entry: entry.name):
+    for entry in sorted(entry_points(group=GROUPS[kind]), key=lambda entry: entry.name):
         table.setdefault(entry.name.lower(), set()).add(entry)
     return table
 

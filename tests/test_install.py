@@ -32,9 +32,10 @@ def test_the_wheel_holds_every_module_and_needs_no_torch(wheel):
     sources = {
         path.relative_to(ROOT)
         for name in ("graphzoom", "embedders", "classifiers")
-        for path in (ROOT / name).rglob("*.py")
+        for path in (ROOT / name).rglob("*.py*")
+        if path.suffix != ".pyc"
     }
-    assert {path.relative_to(wheel) for path in wheel.rglob("*.py")} == sources
+    assert {path.relative_to(wheel) for path in wheel.rglob("*.py*") if path.suffix != ".pyc"} == sources
     lines = next(wheel.glob("*.dist-info/METADATA")).read_text(encoding="utf-8").splitlines()
     plain = [line for line in lines if line.startswith("Requires-Dist") and "extra" not in line]
     assert plain and not any("torch" in line for line in plain)

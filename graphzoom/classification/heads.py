@@ -23,10 +23,10 @@ HEAD_VERSION = 1
 
 def resolve_head(head: Any) -> Any:
     """Return an unfitted head for a name, a class or an instance, once its own `check()` has passed."""
-    found = instantiate("classifier", head)
+    found = instantiate("head", head)
     if not all(callable(getattr(found, method, None)) for method in ("fit", "predict_proba")):
         raise InputError(f"a head must be a name, or something with fit() and predict_proba(), not {head!r}")
-    with blamed("classifier", found):
+    with blamed("head", found):
         getattr(found, "check", lambda: None)()
     return found
 
@@ -43,7 +43,7 @@ def classify(head: Any, graph: Graph, labels: Any, vectors: Embedding | None = N
     if vectors is not None and "vectors" not in takes:
         graph = with_vectors(graph, joined_vectors(graph, vectors))
     with reusing():
-        with blamed("classifier", head):
+        with blamed("head", head):
             head.fit(graph, y, **{k: v for k, v in extras.items() if v is not None and k in takes})
         return predict(head, graph, targets.form != "single")
 
@@ -76,12 +76,12 @@ def without_answers(graph: Graph, targets: Targets) -> Graph:
 
 def checked_chances(head: Any, inputs: Any, n_nodes: int) -> np.ndarray:
     """Call `predict_proba`. Return its (n, classes) result, or refuse that in the head's name."""
-    with blamed("classifier", head):
+    with blamed("head", head):
         chances = np.asarray(head.predict_proba(inputs), np.float32)
         shape = (n_nodes, len(head.classes_))
     if chances.shape != shape or not 0 <= chances.min() <= chances.max() <= 1.001:
         raise InputError(
-            f"{title_of('classifier', head)} must return probabilities of the shape {shape}; "
+            f"{title_of('head', head)} must return probabilities of the shape {shape}; "
             f"it returned the shape {chances.shape}, or values outside 0 to 1"
         )
     return chances
@@ -103,6 +103,6 @@ def load_head(path: FilePath, **settings: Any) -> Any:
 
 def stored_class(name: object) -> Any:
     """The class of a head that a file names. Only a registered name will do, never a module's."""
-    if name not in registry.registered("classifier"):
+    if name not in registry.registered("head"):
         raise InputError(f"it holds a head named {name!r}, and none such is installed")
-    return registry.load("classifier", str(name))
+    return registry.load("head", str(name))

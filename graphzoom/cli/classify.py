@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from graphzoom.cli.graph_file import GraphFile, graph_argument
 from graphzoom.cli.options import (
-    FILE,
     PART_HELP,
-    GraphFile,
-    graph_argument,
     json_option,
     label_file_options,
     read_labels,
@@ -19,13 +17,14 @@ from graphzoom.cli.options import (
     together,
 )
 from graphzoom.cli.output import Command, tell
+from graphzoom.cli.paths import FILE, SAVED, TABLE
 from graphzoom.errors import InputError
 
 if TYPE_CHECKING:
     from graphzoom.classification.predictions import Predictions
 
 _output_options = together(
-    click.option("-o", "--output", required=True, metavar="FILE", help=".csv, .tsv or .parquet"),
+    click.option("-o", "--output", required=True, type=TABLE, help=".csv, .tsv or .parquet"),
     click.option("--probabilities", is_flag=True, help="Add a column with the probability of each class."),
 )
 _head_argument = click.argument("head_file", metavar="HEAD", type=FILE)
@@ -36,7 +35,7 @@ _head_argument = click.argument("head_file", metavar="HEAD", type=FILE)
 @click.option("--vectors", type=FILE, help="Node vectors, to use beside any features.")
 @click.option("--head", "name", default="auto", show_default=True, metavar="NAME", help=PART_HELP)
 @_output_options
-@click.option("--save-model", metavar="FILE", help="Also write the head as .npz, for predict and explain.")
+@click.option("--save-model", type=SAVED, help="Also write the head as .npz, for predict and explain.")
 @settings_option
 @run_options
 @resource_options
@@ -62,16 +61,10 @@ def classify(
     """
     import graphzoom as gz
     from graphzoom.classification import heads
-    from graphzoom.cli.saved import check_saved_output
     from graphzoom.cli.settings import configured_part
-    from graphzoom.io.output import check_table_output
     from graphzoom.parallel import threads
 
-    for path in filter(None, (output, save_model)):
-        source.protect(path, labels, vectors)
-    check_table_output(output)
-    check_saved_output(source, save_model, output)
-    head = heads.resolve_head(configured_part("classifier", name, settings))
+    head = heads.resolve_head(configured_part("head", name, settings))
     if hasattr(head, "random_state") and not any("random_state" in setting for setting in settings):
         head.random_state = random_state
     if save_model and not getattr(head, "storable", hasattr(head, "save")):
@@ -103,10 +96,7 @@ def predict(source: GraphFile, head_file: str, output: str, probabilities: bool)
     GRAPH may have grown since. It may be another graph, if the head was fitted on features alone.
     """
     from graphzoom.classification import heads
-    from graphzoom.io.output import check_table_output
 
-    source.protect(output, head_file)
-    check_table_output(output)
     head = heads.load_head(head_file)
     graph = source.read(None, head.feature_encoding_)
     _write(heads.predict(head, graph, head.multilabel_), output, probabilities)
@@ -114,7 +104,9 @@ def predict(source: GraphFile, head_file: str, output: str, probabilities: bool)
 
 @click.command(cls=Command)
 @_head_argument
-@click.option("--node", "nodes", required=True, multiple=True, metavar="NAME", help="Repeatable.")
+@click.option(
+    "--node", "nodes", required=True, multiple=True, metavar="NAME", help="A node to explain. Repeatable."
+)
 @click.option(
     "--top",
     default=10,

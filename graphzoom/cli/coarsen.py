@@ -4,25 +4,23 @@ from typing import Any
 
 import click
 
+from graphzoom.cli.graph_file import GraphFile, graph_argument
 from graphzoom.cli.options import (
-    GraphFile,
     depth_options,
-    graph_argument,
     part_option,
     resource_options,
     run_options,
     settings_option,
 )
 from graphzoom.cli.output import Command, tell
+from graphzoom.cli.paths import SAVED, TABLE
 
 
 @click.command(cls=Command)
 @click.option(
-    "-o", "--output", metavar="FILE", help="Write each node's cluster per level: .csv, .tsv or .parquet"
+    "-o", "--output", type=TABLE, help="Write each node's cluster per level: .csv, .tsv or .parquet"
 )
-@click.option(
-    "--save-hierarchy", metavar="FILE", help="Write the levels as .npz, which embed takes as GRAPH."
-)
+@click.option("--save-hierarchy", type=SAVED, help="Write the levels as .npz, which embed takes as GRAPH.")
 @click.option("--fusion/--no-fusion", default=False, help="Add feature edges first.  [default: no]")
 @part_option("coarsener")
 @depth_options
@@ -43,14 +41,9 @@ def coarsen(
 ) -> None:
     """Shrink GRAPH, and print the nodes and edges of each level."""
     import graphzoom as gz
-    from graphzoom.cli.saved import check_saved_output
     from graphzoom.cli.settings import configured_part
-    from graphzoom.io.output import check_table_output, write_table
+    from graphzoom.io.output import write_table
 
-    if output:
-        source.protect(output)
-        check_table_output(output)
-    check_saved_output(source, save_hierarchy, output)
     part = configured_part("coarsener", coarsener, settings)
     graph = source.read(run["n_jobs"])
     hierarchy = gz.coarsen(

@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
+from graphzoom.cli.graph_file import GraphFile, graph_argument
 from graphzoom.cli.options import (
-    GraphFile,
-    graph_argument,
     json_option,
     label_options,
     model_options,
@@ -15,6 +14,7 @@ from graphzoom.cli.options import (
     run_options,
 )
 from graphzoom.cli.output import Command, tell
+from graphzoom.cli.paths import FIGURE
 
 
 def _words(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str]:
@@ -40,9 +40,9 @@ def _words(context: click.Context, option: click.Parameter, values: tuple[str, .
     callback=_words,
     show_default=True,
     metavar="COUNTS",
-    help="Likewise.",
+    help="Numbers of levels, separated by commas, or repeated.",
 )
-@click.option("--plot", metavar="FILE", help="Draw score against time: .png or .svg")
+@click.option("--plot", type=FIGURE, help="Draw score against time: .png or .svg")
 @label_options
 @json_option
 @model_options
@@ -64,11 +64,7 @@ def compare(
     """
     import graphzoom as gz
     from graphzoom.cli.settings import configured_model
-    from graphzoom.plotting.formats import FIGURES, check_picture
 
-    if plot:
-        source.protect(plot, labels)
-        check_picture(plot, FIGURES)
     splits = {name: options.pop(name) for name in ("split", "train_fraction", "per_class", "repeats")}
     model, parts = configured_model(embedders, **options)
     known = read_labels(labels, column=label_column, encoding=source.options["encoding"])

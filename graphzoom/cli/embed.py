@@ -5,23 +5,22 @@ from typing import Any
 import click
 
 from graphzoom import progress
+from graphzoom.cli.graph_file import GraphFile, graph_argument
 from graphzoom.cli.options import (
-    GraphFile,
     depth_options,
-    graph_argument,
     model_options,
     part_option,
     resource_options,
     run_options,
+    vectors_output,
 )
 from graphzoom.cli.output import Command, tell
+from graphzoom.cli.paths import SAVED
 
 
 @click.command(cls=Command)
-@click.option(
-    "-o", "--output", required=True, metavar="FILE", help=".parquet, .npz, .csv, .tsv, .txt, .emb or .npy"
-)
-@click.option("--save-model", metavar="FILE", help="Also write the model as .npz, for graphzoom extend.")
+@vectors_output
+@click.option("--save-model", type=SAVED, help="Also write the model as .npz, for graphzoom extend.")
 @part_option("embedder")
 @depth_options
 @model_options
@@ -35,16 +34,12 @@ def embed(source: GraphFile, output: str, save_model: str | None, embedder: str,
       graphzoom embed edges.csv --features features.csv -o vectors.parquet
       graphzoom embed edges.csv --embedder node2vec --set q=2 -o vectors.npz
     """
-    from graphzoom.cli.saved import check_saved_output, read_hierarchy
     from graphzoom.cli.settings import configured_model
     from graphzoom.io.vectors import check_output
     from graphzoom.parallel import threads
 
-    source.protect(output)
-    check_output(output)
-    check_saved_output(source, save_model, output)
     model, _ = configured_model([embedder], **options)
-    hierarchy = read_hierarchy(source, model)
+    hierarchy = source.read_hierarchy(model)
     graph = hierarchy.finest if hierarchy else source.read(model.n_jobs)
     check_output(output, graph.nodes)
     model.fit(hierarchy or graph)

@@ -6,8 +6,15 @@ from typing import Any
 import click
 
 from graphzoom import progress
-from graphzoom.cli.options import FILE, json_option, label_options, read_labels, run_options, table_options
+from graphzoom.cli.options import (
+    json_option,
+    label_options,
+    read_labels,
+    run_options,
+    table_options,
+)
 from graphzoom.cli.output import Command
+from graphzoom.cli.paths import FILE
 
 
 @click.command(cls=Command)
@@ -25,7 +32,7 @@ from graphzoom.cli.output import Command
 @click.option("--clustering/--no-clustering", default=True, help="Also score k-means.  [default: yes]")
 @json_option
 @run_options
-@table_options
+@table_options()
 def evaluate(
     vectors: str,
     labels: str,

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 import click
 
 from graphzoom import progress
-from graphzoom.cli.options import FILE, GraphFile, graph_argument, threads_option
+from graphzoom.cli.graph_file import GraphFile, with_graph
+from graphzoom.cli.options import threads_option, vectors_output
 from graphzoom.cli.output import Command, tell
+from graphzoom.cli.paths import FILE, GRAPH
 from graphzoom.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,12 +18,10 @@ if TYPE_CHECKING:
 
 @click.command(cls=Command)
 @click.argument("model_file", metavar="MODEL", type=FILE)
-@click.option(
-    "-o", "--output", required=True, metavar="FILE", help=".parquet, .npz, .csv, .tsv, .txt, .emb or .npy"
-)
+@vectors_output
 @click.option("--new-only", is_flag=True, help="Leave the old nodes out of the output.")
 @threads_option
-@graph_argument
+@with_graph(click.argument("graph", type=GRAPH, required=False))
 def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jobs: int | None) -> None:
     """Place new nodes beside those of a saved MODEL, whose vectors stay as they are.
 
@@ -35,13 +35,10 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
     from graphzoom.extension.growth import extend, old_features_optional
     from graphzoom.extension.placement import Placer
     from graphzoom.io.states import load_vectors
-    from graphzoom.io.vectors import check_output
     from graphzoom.parallel import threads
 
     if not source.path and source.features in (None, "-"):
         raise click.UsageError("give GRAPH, or a file as --features")
-    source.protect(output, model_file)
-    check_output(output)
     with threads(n_jobs):
         with progress.task("reading the model"):
             old, vectors = load_vectors(model_file)
@@ -54,10 +51,6 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
         with progress.task("writing the vectors"):
             grown.save(output)
     tell(f"Wrote {len(grown):,} vectors, {added:,} of them new, to {output}")
-
-
-# New nodes may have features alone.
-next(option for option in extend.params if option.name == "graph").required = False
 
 
 def _read(source: GraphFile, old: "Graph") -> "Graph":

@@ -4,7 +4,8 @@ import json
 
 import click
 
-from graphzoom.cli.options import GraphFile, graph_argument, json_option
+from graphzoom.cli.graph_file import GraphFile, graph_argument
+from graphzoom.cli.options import json_option
 from graphzoom.cli.output import Command
 
 

@@ -1,21 +1,20 @@
 """`graphzoom evaluate-links`."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import click
 
+from graphzoom.cli.graph_file import GraphFile, graph_argument
 from graphzoom.cli.options import (
-    GraphFile,
     depth_options,
-    graph_argument,
     json_option,
     model_options,
     part_option,
     run_options,
 )
 from graphzoom.cli.output import Command, tell
+from graphzoom.cli.paths import SAVED, TABLE, VECTORS
 
 
 def _share_or_count(text: str) -> float:
@@ -31,9 +30,9 @@ def _share_or_count(text: str) -> float:
     metavar="NUMBER",
     help="The share of the edges to test on, or their number.",
 )
-@click.option("-o", "--output", metavar="FILE", help="Write the vectors that were scored.")
-@click.option("--save-split", metavar="FILE", help="Write the pairs of each part: .csv, .tsv or .parquet")
-@click.option("--save-model", metavar="FILE", help="Write the model of the training graph as .npz.")
+@click.option("-o", "--output", type=VECTORS, help="Write the vectors that were scored.")
+@click.option("--save-split", type=TABLE, help="Write the pairs of each part: .csv, .tsv or .parquet")
+@click.option("--save-model", type=SAVED, help="Write the model of the training graph as .npz.")
 @json_option
 @part_option("embedder")
 @depth_options
@@ -52,20 +51,12 @@ def evaluate_links(
 ) -> None:
     """Embed GRAPH without some of its edges, and score how well the vectors predict them."""
     import graphzoom as gz
-    from graphzoom.cli.saved import check_saved_output
     from graphzoom.cli.settings import configured_model
     from graphzoom.evaluation.held_out import check_hold_out
-    from graphzoom.io.output import check_table_output, write_table
+    from graphzoom.io.output import write_table
     from graphzoom.io.vectors import check_output
 
     check_hold_out(hold_out)
-    if output and save_split and Path(output).resolve() == Path(save_split).resolve():
-        raise click.UsageError("--output and --save-split name the same file")
-    for path, check in ((output, check_output), (save_split, check_table_output)):
-        if path:
-            source.protect(path)
-            check(path)
-    check_saved_output(source, save_model, output)
     model, _ = configured_model([embedder], **options)
     graph = source.read(model.n_jobs)
     if output:

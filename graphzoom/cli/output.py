@@ -8,7 +8,9 @@ from typing import Any
 import click
 
 from graphzoom import progress
+from graphzoom.cli.paths import check_outputs
 from graphzoom.errors import GraphZoomWarning, InputError
+from graphzoom.limits import check_ulimits
 
 _INTERRUPTED = 130  # what shells report for Ctrl-C
 
@@ -23,8 +25,16 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
     print(f"Warning: {message}", file=sys.stderr)
 
 
+class SharedOption(click.Option):
+    """An option that several commands have, and that their help lists under the heading `section`."""
+
+    def __init__(self, *arguments: Any, section: str, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.section = section
+
+
 class Command(click.Command):
-    """A command with --quiet and progress bars."""
+    """A command with checked outputs, --quiet, progress bars, and its own options first in its help."""
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
@@ -32,7 +42,18 @@ class Command(click.Command):
             click.Option(["-q", "--quiet"], is_flag=True, help="Print only results and warnings.")
         )
 
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for option in self.get_params(context):
+            if isinstance(option, click.Option) and (record := option.get_help_record(context)):
+                sections.setdefault(getattr(option, "section", "Options"), []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
     def invoke(self, context: click.Context) -> Any:
+        check_outputs(context)
+        check_ulimits()
         quiet = context.meta["graphzoom.quiet"] = context.params.pop("quiet")
         logging.getLogger("graphzoom").setLevel(logging.ERROR if quiet else logging.NOTSET)
         with progress.shown(not quiet and sys.stderr.isatty()):

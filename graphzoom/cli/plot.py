@@ -5,14 +5,15 @@ from typing import Any
 import click
 
 from graphzoom import progress
-from graphzoom.cli.graph_option import graph_option
-from graphzoom.cli.options import FILE, GraphFile, read_labels, run_options
+from graphzoom.cli.graph_file import GraphFile, graph_option
+from graphzoom.cli.options import read_labels, run_options
 from graphzoom.cli.output import Command, tell
+from graphzoom.cli.paths import FILE, PICTURE
 
 
 @click.command(cls=Command)
 @click.argument("vectors", type=FILE)
-@click.option("-o", "--output", required=True, metavar="FILE", help=".png, .svg or .html")
+@click.option("-o", "--output", required=True, type=PICTURE, help=".png, .svg or .html")
 @click.option("--labels", type=FILE, help="Colour by class: a node and a class per row.")
 @click.option(
     "--levels",
@@ -42,12 +43,9 @@ def plot(
       graphzoom plot vectors.npz --graph edges.csv -o clusters.png
     """
     import graphzoom as gz
-    from graphzoom.plotting.formats import check_picture
 
     if levels and not source.path:
         raise click.UsageError("--levels needs --graph")
-    source.protect(output, vectors, labels)
-    check_picture(output)
     with progress.task("reading the vectors"):
         embedding = gz.read_embedding(vectors)
     known = None

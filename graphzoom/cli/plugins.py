@@ -11,10 +11,10 @@ from graphzoom.errors import InputError
 
 @click.command("list")
 def list_parts() -> None:
-    """List the installed embedders, coarseners, refiners and classifier heads, with their settings."""
+    """List the installed embedders, coarseners, refiners and heads, with their settings."""
     from graphzoom import registry
 
-    for kind in (*registry.METHODS, "classifier"):
+    for kind in registry.GROUPS:
         click.secho(f"{kind}s", bold=True)
         for name in registry.registered(kind):
             try:

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from graphzoom import progress
-from graphzoom.cli.graph_option import graph_option
-from graphzoom.cli.options import FILE, GraphFile, json_option, threads_option
+from graphzoom.cli.graph_file import GraphFile, graph_option
+from graphzoom.cli.options import json_option, threads_option
 from graphzoom.cli.output import Command, tell
+from graphzoom.cli.paths import FILE, TABLE
 
 
 @click.command(cls=Command)
@@ -31,7 +32,7 @@ from graphzoom.cli.output import Command, tell
     metavar="SHARE",
     help="Save time on many nodes by finding only this share of the true matches.  [default: 1]",
 )
-@click.option("-o", "--output", metavar="FILE", help=".csv, .tsv or .parquet  [default: print]")
+@click.option("-o", "--output", type=TABLE, help=".csv, .tsv or .parquet  [default: print]")
 @click.option("--exclude-neighbors", is_flag=True, help="Leave out the nodes that are linked already.")
 @click.option("--type", "node_type", metavar="TYPE", help="Return only nodes of this type.")
 @click.option("--query-type", metavar="TYPE", help="Search only for the nodes of this type.")
@@ -48,15 +49,12 @@ def similar(
       graphzoom similar vectors.npz --graph edges.csv --exclude-neighbors -o suggestions.csv
     """
     from graphzoom.embedding import read_embedding
-    from graphzoom.io.output import as_text, check_table_output
+    from graphzoom.io.output import as_text
 
     if source.path and not any(options[name] for name in ("exclude_neighbors", "node_type", "query_type")):
         raise click.UsageError("--graph has no effect without --exclude-neighbors, --type or --query-type")
-    if output:
-        if as_json:
-            raise click.UsageError("give --json or --output, not both")
-        source.protect(output, vectors)
-        check_table_output(output)
+    if output and as_json:
+        raise click.UsageError("give --json or --output, not both")
     with progress.task("reading the vectors"):
         embedding = read_embedding(vectors)
     graph = source.read(options["n_jobs"]) if source.path else None

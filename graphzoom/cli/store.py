@@ -2,7 +2,8 @@
 
 import click
 
-from graphzoom.cli.options import GraphFile, graph_argument, memory_options
+from graphzoom.cli.graph_file import GraphFile, graph_argument
+from graphzoom.cli.options import memory_options
 from graphzoom.cli.output import Command, tell
 
 

@@ -1,7 +1,6 @@
 """Stores graphs, which may be larger than memory, as folders of arrays that `read_graph` opens at once."""
 
-from graphzoom.disk.pieces import store_pieces
-from graphzoom.disk.store import store_graph
-from graphzoom.io.disk_graph import DiskGraph
+import lazy_loader
 
-__all__ = ["DiskGraph", "store_graph", "store_pieces"]
+# The names in __init__.pyi load on first use: a graph that fits in memory needs none of the kernels here.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

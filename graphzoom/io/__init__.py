@@ -1,14 +1,6 @@
 """Reading and writing graphs, features, labels and vectors."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from graphzoom.lazy import exports
-
-if TYPE_CHECKING:
-    from graphzoom.io.graphs import read_graph as read_graph
-    from graphzoom.io.labels import read_labels as read_labels
-
-# Names load on first use: vectors need no numba, and graphs no scikit-learn.
-_HOMES = {"read_graph": "graphs", "read_labels": "labels"}
-__all__ = list(_HOMES)
-__getattr__, __dir__ = exports(__name__, _HOMES)
+# The names in __init__.pyi load on first use: vectors need no numba, and graphs no scikit-learn.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,13 +1,6 @@
 """Pictures of vectors: a layout in the plane, colours, and a figure or a page that shows both."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from graphzoom.lazy import exports
-
-if TYPE_CHECKING:
-    from graphzoom.plotting.picture import Picture as Picture
-    from graphzoom.plotting.picture import plot as plot
-
-_HOMES = {"Picture": "picture", "plot": "picture"}
-__all__ = list(_HOMES)
-__getattr__, __dir__ = exports(__name__, _HOMES)
+# The names in __init__.pyi load on first use: checking a file name needs no drawing library.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -16,3 +16,8 @@ def check_picture(path: FilePath, suffixes: Sequence[str] = SUFFIXES) -> str:
     check_writable(path)
     require_extra("matplotlib" if suffix in FIGURES else "bokeh", f"a {suffix} picture", "plot")
     return suffix
+
+
+def check_figure(path: FilePath) -> None:
+    """`check_picture`, for a drawing that has no page form."""
+    check_picture(path, FIGURES)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from graphzoom.errors import InputError
 from graphzoom.io.atomic import FilePath
 from graphzoom.plotting.colors import shown
-from graphzoom.plotting.formats import FIGURES, check_picture
+from graphzoom.plotting.formats import check_figure
 
 if TYPE_CHECKING:
     from graphzoom.comparison import Comparison
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def draw_trials(comparison: "Comparison", path: FilePath) -> None:
     """Draw score against seconds: a line per embedder, and the number of levels at each point."""
-    check_picture(path, FIGURES)
+    check_figure(path)
     from matplotlib import rc_context, ticker
     from matplotlib.figure import Figure
 

@@ -124,7 +124,7 @@ def test_a_strangers_head_needs_only_three_names():
         ("-o out.csv --save-model known.csv", "also an input"),
         ("-o out.csv --save-model out.csv", "two outputs"),
         ("-o out.npy", "suffix"),
-        ("-o out.csv --head gat", "no classifier named 'gat'"),
+        ("-o out.csv --head gat", "no head named 'gat'"),
         ("-o out.csv --head sgc --set hops=0", "hops"),
         ("-o out.csv --set depth=3", "no setting 'depth'"),
         ("-o out.csv --head gcn --set device=tpu", "device='tpu'"),
@@ -167,7 +167,7 @@ def test_a_new_head_is_one_file_and_one_registration(monkeypatch, tmp_path):
     refusal = run(f"{command} nearest:Nearest", 1).stderr
     assert "registered" in refusal and "Graph(" not in refusal  # before the graph is read
     entry = EntryPoint("nearest", "nearest:Nearest", "graphzoom.classifiers")
-    monkeypatch.setitem(registry.registered("classifier"), "nearest", {entry})
+    monkeypatch.setitem(registry.registered("head"), "nearest", {entry})
     assert "The nearest class mean." in run("list").stdout
     run(f"{command} nearest")
     run("predict h.npz edges.csv -o b.csv")

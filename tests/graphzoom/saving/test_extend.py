@@ -240,6 +240,7 @@ def test_embed_takes_a_saved_hierarchy(files):
         ("embed levels.npz -o out.npz --set max_size=3", "a setting of the coarsener"),
         ("embed model.npz -o out.npz", "holds a model, not a hierarchy"),
         ("coarsen edges.csv --save-hierarchy edges.csv", "also an input"),
+        ("evaluate-links edges.csv --save-split out.csv --save-model out.csv", "two outputs"),
         ("extend model.npz new.csv -o model.npz", "also an input"),
         ("extend edges.csv new.csv -o out.npz", "edges.csv: it is not a NumPy file"),
         ("extend model.npz -o out.npz", "give GRAPH"),

@@ -1,0 +1,11 @@
+from .auto import AutoClassifier as AutoClassifier
+from .base import Head as Head
+from .correct_and_smooth import CorrectAndSmooth as CorrectAndSmooth
+from .gamlp import GAMLP as GAMLP
+from .gcn import GCN as GCN
+from .linear import S2GC as S2GC
+from .linear import SGC as SGC
+from .linear import Logistic as Logistic
+from .pagerank import APPNP as APPNP
+from .pagerank import PPNP as PPNP
+from .pprgo import PPRGo as PPRGo

@@ -1,0 +1,53 @@
+"""The files that commands read and write. Declaring one with these types is all that a command does."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+
+import click
+
+from graphzoom.errors import InputError
+
+FILE = click.Path(exists=True, dir_okay=False)
+FILE_OR_PIPE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+GRAPH = click.Path(exists=True, allow_dash=True)
+
+
+class Output(click.types.StringParamType):
+    """A file to write. `check` names the function that refuses its path, so that --help imports nothing."""
+
+    name = "file"
+
+    def __init__(self, check: str) -> None:
+        self.check = check
+
+
+VECTORS = Output("graphzoom.io.vectors:check_output")
+TABLE = Output("graphzoom.io.output:check_table_output")
+SAVED = Output("graphzoom.io.atomic:check_writable")
+PICTURE = Output("graphzoom.plotting.formats:check_picture")
+FIGURE = Output("graphzoom.plotting.formats:check_figure")
+
+
+def check_outputs(context: click.Context) -> None:
+    """Before any work, refuse an output that cannot be written, or would replace an input or another."""
+    given = [(each.type, context.params.get(each.name or "")) for each in context.command.params]
+    inputs = [str(path) for kind, path in given if path and kind in (FILE, FILE_OR_PIPE, GRAPH)]
+    taken = set()
+    for kind, path in given:
+        if path is None or not isinstance(kind, Output):
+            continue
+        for source in inputs:
+            _protect(source, path)
+        resolve_name(kind.check)(path)
+        if Path(path).resolve() in taken:
+            raise InputError(f"two outputs are named {path}; choose another name for one")
+        taken.add(Path(path).resolve())
+
+
+def _protect(source: str, output: str) -> None:
+    # Standard input may be a file, as in `graphzoom embed - -o edges.csv < edges.csv`.
+    file = Path("/dev/stdin" if source == "-" else source)
+    if Path(output).exists() and file.exists() and Path(output).samefile(file):
+        raise InputError(f"the output {output} is also an input; choose another name")
+    if file.is_dir() and Path(output).resolve().parent == file.resolve():
+        raise InputError(f"the output {output} is inside the stored graph {source}; choose another place")
