@@ -31,6 +31,8 @@ def as_csr(matrix: Any, what: str, copy: bool = True) -> sp.csr_array:
             raise ValueError(f"it has shape {matrix.shape} and type {matrix.dtype}")
         exact = np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64
         form = getattr(matrix, "format", "dense")
+        if form in ("csr", "csc"):
+            _check_pattern(matrix)
         # The cast comes first, since repeats would overflow a small integer type. `astype` would sort them.
         cast = (
             sp.coo_array(matrix, dtype=exact)
@@ -38,8 +40,8 @@ def as_csr(matrix: Any, what: str, copy: bool = True) -> sp.csr_array:
             else matrix.astype(exact, copy=copy and form == "csr")
         )
         result = sp.csr_array(cast)
-        # Kernels do not check bounds, so an index out of range must never reach them.
-        result.check_format(full_check=True)
+        if form not in ("csr", "csc"):
+            _check_pattern(result)
     except ValueError as error:
         raise InputError(f"{what} must be a two-dimensional matrix of real numbers: {error}") from None
     result.sum_duplicates()
@@ -47,6 +49,16 @@ def as_csr(matrix: Any, what: str, copy: bool = True) -> sp.csr_array:
         result.indptr = result.indptr.astype(np.int32, copy=False)
         result.indices = result.indices.astype(np.int32, copy=False)
     return result
+
+
+def _check_pattern(matrix: Any) -> None:
+    """Neither SciPy's conversions nor kernels check bounds. SciPy's own check passes some falling offsets."""
+    matrix.check_format(full_check=False)
+    width = matrix.shape[matrix.format == "csr"]
+    # As an unsigned number, a negative index is too large.
+    largest = matrix.indices.view(f"u{matrix.indices.itemsize}").max(initial=0)
+    if (matrix.nnz and largest >= width) or (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+        raise ValueError("its indices are out of range or its offsets out of order")
 
 
 def position(matrix: sp.csr_array, entries: Any) -> tuple[Any, Any]:
@@ -151,21 +163,20 @@ def _merge(
     new_bits: np.ndarray,
 ) -> int:
     """Merge these rows of two matrices, keeping the larger entries. Count the first's that are raised."""
-    out, raised = np.uint64(indptr[start]) + np.uint64(other_indptr[start]), 0
+    out, raised, one = np.uint64(indptr[start]) + np.uint64(other_indptr[start]), 0, np.uint64(1)
     for u in range(start, stop):
         i, end = np.uint64(indptr[u]), np.uint64(indptr[u + 1])
         j, other_end, first = np.uint64(other_indptr[u]), np.uint64(other_indptr[u + 1]), out
-        # Arithmetic stands in for branches, which could not be predicted here.
-        while i < end and j < other_end:
-            here, there = np.uint64(indices[i] <= other_indices[j]), np.uint64(other_indices[j] <= indices[i])
-            one, other = bits[i] * here, other_bits[j] * there
-            new_indices[out], new_bits[out] = min(indices[i], other_indices[j]), max(one, other)
-            raised += (one > 0) & (other > one)
-            i, j, out = i + here, j + there, out + np.uint64(1)
-        for at in range(i, end):
-            new_indices[out], new_bits[out], out = indices[at], bits[at], out + np.uint64(1)
-        for at in range(j, other_end):
-            new_indices[out], new_bits[out], out = other_indices[at], other_bits[at], out + np.uint64(1)
+        while i < end or j < other_end:
+            if j == other_end or (i < end and indices[i] < other_indices[j]):
+                new_indices[out], new_bits[out], i = indices[i], bits[i], i + one
+            elif i == end or other_indices[j] < indices[i]:
+                new_indices[out], new_bits[out], j = other_indices[j], other_bits[j], j + one
+            else:
+                new_indices[out], new_bits[out] = indices[i], max(bits[i], other_bits[j])
+                raised += other_bits[j] > bits[i]
+                i, j = i + one, j + one
+            out += one
         counts[u] = out - first
     return raised
 

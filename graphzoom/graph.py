@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Matrix: TypeAlias = np.ndarray | sp.csr_array
 
+MOST_NODES = 2**31 - 1
 # Relative weights stay above this, so that they and their inverses fit in 32 bits.
 _SMALLEST_WEIGHT = 1e-30
 
@@ -63,6 +64,8 @@ class Graph(Named):
         *,
         notes: Iterable[str] = (),
     ) -> None:
+        if sp.issparse(adjacency) and adjacency.shape[0] > MOST_NODES:
+            raise InputError(f"a graph can have {MOST_NODES:,} nodes, and this one has more")
         matrix = as_csr(adjacency, "the adjacency")
         n = matrix.shape[0]
         if matrix.shape[1] != n:

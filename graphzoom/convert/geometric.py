@@ -9,15 +9,15 @@ import scipy.sparse as sp
 from graphzoom.convert.networks import edge_matrix
 from graphzoom.convert.options import Column
 from graphzoom.convert.relations import part_edges
-from graphzoom.errors import InputError
-from graphzoom.graph import Graph
+from graphzoom.errors import InputError, check_integer
+from graphzoom.graph import MOST_NODES, Graph
 
 
 def from_geometric(data: Any, weight: Column, relation: Column) -> Graph:
     """Return the graph of a `Data` or `HeteroData`, with `x` as features. `y` is not read."""
     if hasattr(data, "node_types"):
         return _from_hetero(data, weight, relation)
-    n = data.num_nodes or 0
+    n = check_integer("num_nodes", data.num_nodes or 0, 0, MOST_NODES)
     matrix = _geometric_edges(data, weight, range(n))
     column = None if relation is False else _tensor(data, relation or "edge_type", bool(relation))
     relations = None

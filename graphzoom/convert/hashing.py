@@ -35,43 +35,36 @@ def checks_of(names: pa.Array, salt: int) -> np.ndarray:
 
 @kernel
 def _make_keys(offsets: np.ndarray, text: np.ndarray, keys: np.ndarray, salt: int) -> tuple[bool, np.uint64]:
-    integers, total = True, np.uint64(0)
-    first, second = scramble(np.uint64(salt)), scramble(np.uint64(salt + 1))
+    integers, total, eight = True, np.uint64(0), np.uint64(8)
+    first, second = scramble(np.uint64(salt + 1)), scramble(np.uint64(salt + 2))
     for row in range(len(keys)):
-        start, stop = np.int64(offsets[row]), np.int64(offsets[row + 1])
-        value = _integer(text, start, stop)
-        key, check = np.uint64(value), np.uint64(value)
-        if value < 0:
-            integers, key, check = False, first + np.uint64(stop - start), second + np.uint64(stop - start)
-            for at in range(start, stop, 8):
-                word = _word(text, at, stop)
-                key, check = scramble(scramble(key) ^ word), scramble(scramble(check) ^ word)
+        start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        key, size = np.uint64(0), stop - start
+        # "007" and "+7" would not print back the same, so they are text.
+        plain = size == 1 or (0 < size <= 18 and text[start] != ord("0"))
+        for at in range(start, stop):
+            digit = np.uint64(text[at]) - np.uint64(ord("0"))
+            if digit > 9:
+                plain = False
+                break
+            key = np.uint64(10) * key + digit
+        check = key
+        if not plain:
+            integers, key, check = False, first * (size + eight), second * (size + eight)
+            while start < stop:
+                word = np.uint64(0)
+                if size >= eight:  # the last word overlaps the one before, so that each is a single load
+                    for step in range(8):
+                        word |= np.uint64(text[min(start, stop - eight) + np.uint64(step)]) << np.uint64(
+                            8 * step
+                        )
+                else:
+                    for at in range(start, stop):
+                        word = word << eight | np.uint64(text[at])
+                key, check, start = scramble(key ^ word), scramble(check ^ word), start + eight
         keys[row] = np.int64(key)
         total += check
     return integers, total
-
-
-@inline
-def _integer(text: np.ndarray, start: int, stop: int) -> int:
-    """The value of a name, or -1 if that would not print back the same, as for "007" and "+7"."""
-    value = 0 if stop - start == 1 or (0 < stop - start <= 18 and text[start] != ord("0")) else -1
-    while value >= 0 and start < stop:
-        digit = np.int64(text[np.uint64(start)]) - ord("0")
-        value, start = 10 * value + int(digit) if 0 <= digit <= 9 else -1, start + 1
-    return value
-
-
-@inline
-def _word(text: np.ndarray, start: int, stop: int) -> np.uint64:
-    """Up to 8 bytes as one number."""
-    word = np.uint64(0)
-    if start + 8 <= len(text):
-        for step in range(8):  # a loop of fixed length becomes a single load
-            word |= np.uint64(text[np.uint64(start) + np.uint64(step)]) << np.uint64(8 * step)
-    else:
-        for step in range(stop - start):
-            word |= np.uint64(text[start + step]) << np.uint64(8 * step)
-    return word << np.uint64(8 * max(8 - (stop - start), 0))
 
 
 def empty_table() -> np.ndarray:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from graphzoom.convert import hashing
 from graphzoom.errors import InputError
+from graphzoom.graph import MOST_NODES
 from graphzoom.jit import kernel
 from graphzoom.parallel import even_blocks, run
 from graphzoom.tables.arrow import distinct_cells, from_numpy
@@ -104,8 +105,8 @@ class Numberer:
         self.integers &= all(plain for plain, _ in filled)
         keys, known = np.stack([keys[:rows], keys[rows:]], axis=1).ravel(), self.total
         self.table, self.total = hashing.compress(keys, self.table, known)
-        if self.total >= 2**31:
-            raise InputError(f"a graph can have {2**31 - 1:,} nodes, and this one has more")
+        if self.total > MOST_NODES:
+            raise InputError(f"a graph can have {MOST_NODES:,} nodes, and this one has more")
         # Numbers are given out in order, so a name is new where it passes all before it.
         firsts = np.searchsorted(np.maximum.accumulate(keys), np.arange(known, self.total))
         new = cells.take(from_numpy(firsts % 2 * rows + firsts // 2))

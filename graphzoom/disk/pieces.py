@@ -12,7 +12,7 @@ from graphzoom.adjacency import first_invalid
 from graphzoom.disk.sorting import Edges, EdgeSpool, SortedEdges, check_room, scratch_beside
 from graphzoom.disk.writing import rows_of, write_edges, write_matrix, write_nodes
 from graphzoom.errors import InputError, check_integer
-from graphzoom.graph import Graph, Matrix, checked_features, edge_remarks
+from graphzoom.graph import MOST_NODES, Graph, Matrix, checked_features, edge_remarks
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.disk_graph import DiskGraph
 from graphzoom.io.folder import Draft, Entry, drafted
@@ -40,7 +40,7 @@ def store_pieces(
     binary : give the weight 1 to every pair that is listed, however often and in whichever direction
     n_edges : about how many are coming, so that a disk that is too small is found at the first piece
     """
-    n = check_integer("n_nodes", n_nodes, 1, 2**31 - 1)
+    n = check_integer("n_nodes", n_nodes, 1, MOST_NODES)
     expected = 0 if n_edges is None else check_integer("n_edges", n_edges, 0)
     names = np.arange(n) if nodes is None else as_names(nodes)
     if len(names) != n:

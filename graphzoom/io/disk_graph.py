@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.errors import check_integer, check_number
-from graphzoom.graph import Graph, Matrix, with_data
+from graphzoom.graph import MOST_NODES, Graph, Matrix, with_data
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.folder import Entry, Folder
 from graphzoom.locks import cached_property
@@ -37,7 +37,7 @@ class DiskGraph(Graph):
         with self._stored.blamed():
             state = self._stored.state
             self._parts: dict[str, Any] = {name: state[name] for name in _PARTS}
-            self._n = check_integer("its number of nodes", state["n_nodes"], 1, 2**31 - 1)
+            self._n = check_integer("its number of nodes", state["n_nodes"], 1, MOST_NODES)
             self._entries = int(state["adjacency"]["indices"]["shape"][0])
             self.unit = check_number("its unit", state["unit"], 0, strict=True)
             self.notes, self.from_edges = tuple(map(str, state["notes"])), bool(state["from_edges"])

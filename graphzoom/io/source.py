@@ -53,14 +53,14 @@ def check_separator(sep: str) -> str:
 
 def read_bytes(path: FilePath) -> bytes:
     """Return the content, decompressed if the suffix says so."""
-    _check_file(path)
+    check_whole(path, 1.5 * _size(path))
     with _opened(path) as (stream, _):
         return stream.read()
 
 
 def read_utf8(path: FilePath, encoding: str) -> bytes:
     """Return text as UTF-8 without a byte-order mark, in lines that end in LF."""
-    _check_file(path)
+    check_whole(path, 1.5 * _size(path))
     return b"".join(data for data, _ in _pieces(path, encoding, sys.maxsize))
 
 
@@ -71,11 +71,11 @@ def read_lines(path: FilePath, encoding: str) -> list[str]:
 
 def utf8_pieces(path: FilePath, encoding: str, size: int) -> Iterator[tuple[bytes, float]]:
     """Yield `read_utf8` in whole rows of about `size` bytes, each with the share of the file read."""
-    return ((data, file.tell() / Path(path).stat().st_size) for data, file in _pieces(path, encoding, size))
+    return ((data, file.tell() / _size(path)) for data, file in _pieces(path, encoding, size))
 
 
-def _check_file(path: FilePath) -> None:
-    check_whole(path, 0 if path is STANDARD_INPUT else 1.5 * Path(path).stat().st_size)
+def _size(path: FilePath) -> int:
+    return 0 if path is STANDARD_INPUT else Path(path).stat().st_size
 
 
 @contextmanager
@@ -135,8 +135,8 @@ def parsing(path: FilePath, what: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except MemoryError:
-        raise
+    except MemoryError:  # parsers ask for what a header claims before they read it
+        raise InputError(f"{path} is damaged, or does not fit in memory") from None
     except Exception as error:
         raise _damaged(path, what, error) from None
 
@@ -144,6 +144,13 @@ def parsing(path: FilePath, what: str) -> Iterator[None]:
 def _damaged(path: FilePath, what: str, error: Exception) -> InputError:
     cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or "it ends too early"
     return InputError(f"{path} is damaged or not {what}: {cause:.300}")
+
+
+def checked_size(matrix: Any, path: FilePath) -> Any:
+    """Return a matrix from a file, unless it is sparse and `check_declared` refuses its shape."""
+    if hasattr(matrix, "nnz"):
+        check_declared(max(matrix.shape), max(matrix.nnz, _size(path)))
+    return matrix
 
 
 def check_declared(count: int, size: int) -> None:

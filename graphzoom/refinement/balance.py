@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from graphzoom.adjacency import position
 from graphzoom.features import reduce_features
 from graphzoom.graph import Graph, Matrix
 from graphzoom.linalg import gram, product, random_block, unit_rows, whiten
@@ -92,8 +93,8 @@ def _random_edges(
     matrix: sp.csr_array, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Both ends and the weight of up to `count` distinct entries."""
-    entries = np.unique(rng.integers(matrix.nnz, size=count)).astype(matrix.indptr.dtype)
-    return np.searchsorted(matrix.indptr, entries, "right") - 1, matrix.indices[entries], matrix.data[entries]
+    entries = np.unique(rng.integers(matrix.nnz, size=count))
+    return *position(matrix, entries), matrix.data[entries]
 
 
 def _agreement(units: np.ndarray, first: np.ndarray, second: np.ndarray) -> Agreement:

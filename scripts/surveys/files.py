@@ -248,7 +248,7 @@ def graph_files(sample, frame, written):
 
 
 def node_files(sample, written):
-    """Each table is joined to a stored graph, which opens at once, so that the edges are not timed again."""
+    """Each table is joined to a stored graph, so that the edges are not timed again. Peers load its names."""
     rng, order = np.random.default_rng(0), np.random.default_rng(1).permutation(sample.n)
     stored = partial(written, "bare", lambda path: gz.store_graph(sample.graph(), path))
 
@@ -265,11 +265,14 @@ def node_files(sample, written):
         columns = {"age": rng.integers(90, size=sample.n), "pay": rng.lognormal(size=sample.n), "town": town}
         return pl.DataFrame({"node": sample.names, **columns, "bio": text})[order]
 
-    def joined(frame):
-        return frame.set_index("node").reindex(sample.names)
+    def names():
+        return np.load(written("rows.npy", lambda path: np.save(path, sample.names))).astype(object)
 
-    def numbers(frame):
-        return np.ascontiguousarray(joined(frame), np.float32)
+    def joined(frame, index=None):
+        return frame.set_index("node").reindex(names() if index is None else index)
+
+    def numbers(frame, index=None):
+        return np.ascontiguousarray(joined(frame, index), np.float32)
 
     def encoded(frame):
         parts = [(QuantileTransformer(n_quantiles=101), ["age", "pay"]), (OneHotEncoder(), ["town"])]
@@ -293,11 +296,15 @@ def node_files(sample, written):
             lambda path: mixed().write_csv(path),
             lambda path: encoded(csv(path)),
         ),
-        "sparse.npz": ("SciPy", lambda path: sp.save_npz(path, sample.sparse), sp.load_npz),
+        "sparse.npz": (
+            "SciPy",
+            lambda path: sp.save_npz(path, sample.sparse),
+            lambda path: (names(), sp.load_npz(path)),
+        ),
         "dense.npy": (
             "NumPy",
             lambda path: np.save(path, sample.dense),
-            lambda path: np.asarray_chkfinite(np.load(path)),
+            lambda path: (names(), np.asarray_chkfinite(np.load(path))),
         ),
     }
     for name, (peer, write, read) in tables.items():
@@ -313,7 +320,7 @@ def node_files(sample, written):
         "pandas",
         lambda: (sample.graph(), dense().to_pandas()),
         lambda given: gz.as_graph(*given),
-        lambda given: numbers(given[1]),
+        lambda given: numbers(given[1], given[0].nodes),
     )
     classes = pl.DataFrame({"node": sample.names, "class": np.array(list("uvwxyz"))[sample.classes]})
     yield both(

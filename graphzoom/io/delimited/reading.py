@@ -143,4 +143,5 @@ def read_counted(path: FilePath) -> tuple[int, Table]:
     if not counts:
         raise InputError(f"{path}, line 1: word2vec text must start with the number of rows and their width")
     text.start, text.width, text.quoted = counts.end(), int(counts[2]) + 1, False
+    text.check_width(text.width)
     return int(counts[1]), Table(str(path), None, text.parse({0}), text.line_of, " ")

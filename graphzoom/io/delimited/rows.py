@@ -20,6 +20,7 @@ from graphzoom.io.atomic import FilePath
 from graphzoom.parallel import thread_count
 from graphzoom.tables.numbers import MISSING
 
+_MOST_COLUMNS = 100_000
 _LONGEST_LINE = 1 << 26  # bytes; a line must fit in one of pyarrow's blocks
 
 
@@ -46,6 +47,19 @@ class Rows:
         """Whether any of these occurs among the rows."""
         return any(self.data.find(part, self.start) >= 0 for part in parts)
 
+    def check_line(self, line: bytes, start: int) -> None:
+        """Refuse the line at `start` if it is too long."""
+        if len(line) > _LONGEST_LINE:
+            raise InputError(f"{self.path}, line {self.line_at(start)} is over {_LONGEST_LINE >> 20} MB long")
+
+    def check_width(self, width: int) -> None:
+        """Refuse more columns than the limit."""
+        if width > _MOST_COLUMNS:
+            raise InputError(
+                f"{self.path} has {width:,} columns, and the limit is {_MOST_COLUMNS:,}; save so wide a "
+                "matrix with scipy.sparse.save_npz or numpy.save"
+            )
+
     def parse(self, text_columns: set[int] | None) -> list[pa.ChunkedArray]:
         """Return the columns. If `text_columns` is given, the others are float32 where all of them can be."""
         if self.holds(*(pad for pad in (b" ", b"\t") if pad != self.sep.encode())):
@@ -56,16 +70,16 @@ class Rows:
         if not columns or any(map(_has_gaps, columns if self.sep == " " else columns[:1])):
             self._trim()
             self.blank(rb'(?:[ \t%b]|"")+' % re.escape(self.sep.encode()))
-            columns = self._read(text_columns) or (self._read(None) if text_columns else None)
+            columns = self._read(text_columns, _LONGEST_LINE)
+            if text_columns and not columns:
+                columns = self._read(None, _LONGEST_LINE)
         if not columns or (self.quoted and any(map(_spans_lines, columns))):
             self._check_rows()
         if not columns:
             raise InputError(f"{self.path} cannot be read as a table of {self.width} columns")
         return columns
 
-    def _read(
-        self, text_columns: set[int] | None, block: int = _LONGEST_LINE
-    ) -> list[pa.ChunkedArray] | None:
+    def _read(self, text_columns: set[int] | None, block: int) -> list[pa.ChunkedArray] | None:
         types = {
             str(at): pa.string() if text_columns is None or at in text_columns else pa.float32()
             for at in range(self.width)
@@ -128,6 +142,8 @@ class Rows:
             ) from None
 
     def _check_rows(self) -> None:
+        for line in (stream := io.BytesIO(self.data)):
+            self.check_line(line, stream.tell() - len(line))
         for line, cells in self._rows():
             if len(cells) != self.width:
                 raise InputError(

@@ -66,6 +66,7 @@ class Text(Rows):
         lines: list[tuple[int, int, str]] = []
         stream, start = io.BytesIO(self.data), 0
         for raw in stream:
+            self.check_line(raw, start)
             line = raw.decode()
             if line.strip(' \t\n,;"') and not _PLAIN_COMMENT.match(line):
                 lines.append((start, stream.tell(), line))
@@ -81,6 +82,7 @@ class Text(Rows):
         self.width = layout.usual_width(
             [row.cells for row, line in zip(rows, lines, strict=True) if line[2] in plain]
         )
+        self.check_width(max(len(row.cells) for row in rows[:2]))
         # Comments are a habit of space-separated files only, and no comment stands in a later column.
         self.marked_names = self.sep != " " or any(
             re.match(r"[#%]\w", cell) for row in rows for cell in row.cells[1:2]

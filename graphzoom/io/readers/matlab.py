@@ -6,12 +6,13 @@ from typing import Any
 import scipy.io
 import scipy.sparse as sp
 
+from graphzoom.adjacency import as_csr
 from graphzoom.convert.options import Options
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.readers._shared import matrix_graph, matrix_labels
-from graphzoom.io.source import parsing, read_bytes
+from graphzoom.io.source import checked_size, parsing, read_bytes
 from graphzoom.labels import Labels
 
 _GRAPH = ("network", "adjacency", "adj", "a", "w", "net", "graph")
@@ -50,8 +51,9 @@ def _load(path: FilePath) -> dict[str, Any]:
         variables = scipy.io.loadmat(io.BytesIO(data))
         if "Problem" in variables:  # the SuiteSparse collection
             variables = {"A": variables["Problem"]["A"][0, 0]}
-        for matrix in filter(sp.issparse, variables.values()):
-            matrix.check_format(full_check=True)
+        for name, matrix in variables.items():
+            if sp.issparse(matrix):
+                variables[name] = as_csr(checked_size(matrix, path), f"the variable {name!r}")
     return {name: value for name, value in variables.items() if not name.startswith("__")}
 
 

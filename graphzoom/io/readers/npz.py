@@ -1,5 +1,6 @@
 """NumPy files: a bare matrix, or an archive that holds a data set."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from graphzoom.graph import Graph
 from graphzoom.io.archive import get_matrix, get_names, open_arrays
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.readers._shared import matrix_graph, matrix_labels
+from graphzoom.io.source import checked_size
 from graphzoom.labels import Labels, Split
 from graphzoom.names import as_names
 
@@ -19,7 +21,7 @@ from graphzoom.names import as_names
 def graph(path: FilePath, options: Options) -> Graph:
     with open_arrays(path) as arrays:
         if "format" in arrays or ("" in arrays and arrays[""].shape[1:] not in ((2,), (3,))):
-            return matrix_graph(get_matrix(arrays, ""), options, "a matrix")
+            return matrix_graph(_matrix(path, arrays, ""), options, "a matrix")
         if "" in arrays:
             return as_graph(
                 arrays[""],
@@ -30,17 +32,17 @@ def graph(path: FilePath, options: Options) -> Graph:
                 bipartite=options.bipartite,
             )
         options.allow()
-        adjacency = get_matrix(arrays, "adj")
+        adjacency = _matrix(path, arrays, "adj")
         if adjacency is None:
             raise InputError("it holds no graph: expected adj_data, adj_indices, adj_indptr and adj_shape")
         types, type_names = arrays.get("node_type"), get_names(arrays, "node_type_names")
         names = None if options.relation is False else get_names(arrays, "relation_names")
-        relations = {name: get_matrix(arrays, f"rel_{name}") for name in ([] if names is None else names)}
+        relations = {name: _matrix(path, arrays, f"rel_{name}") for name in ([] if names is None else names)}
         if options.weight is False:
             adjacency, relations = adjacency != 0, {name: matrix != 0 for name, matrix in relations.items()}
         return Graph(
             adjacency,
-            get_matrix(arrays, "attr"),
+            _matrix(path, arrays, "attr"),
             get_names(arrays, "node_names"),
             types if types is None or type_names is None else type_names[types],
             relations,
@@ -54,7 +56,7 @@ def has_row_order(path: FilePath) -> bool:
 
 def features(path: FilePath, options: Options) -> tuple[np.ndarray | None, Any]:
     with open_arrays(path) as arrays:
-        matrices = (get_matrix(arrays, name) for name in ("", "attr", "vectors"))
+        matrices = (_matrix(path, arrays, name) for name in ("", "attr", "vectors"))
         matrix = next((matrix for matrix in matrices if matrix is not None), None)
         if matrix is None:
             raise InputError("it holds no feature matrix")
@@ -66,7 +68,7 @@ def labels(path: FilePath, options: Options) -> Labels:
     with open_arrays(path) as arrays:
         if "" in arrays:
             return matrix_labels(range(len(arrays[""])), arrays[""])
-        y, names = get_matrix(arrays, "labels"), get_names(arrays, "node_names")
+        y, names = _matrix(path, arrays, "labels"), get_names(arrays, "node_names")
         if y is None:
             raise InputError("it holds no labels")
         parts, splits = ("train", "val", "test"), []
@@ -78,3 +80,7 @@ def labels(path: FilePath, options: Options) -> Labels:
         return Labels(
             range(y.shape[0]) if names is None else names, y, get_names(arrays, "class_names"), splits
         )
+
+
+def _matrix(path: FilePath, arrays: Mapping[str, np.ndarray], name: str) -> Any:
+    return checked_size(get_matrix(arrays, name), path)
