@@ -12,18 +12,23 @@ from graphzoom.errors import InputError
 # Bytes that no machine lacks. Small jobs need not ask, which would load psutil.
 CERTAIN = 1 << 25
 # Left free under a ulimit, since Arrow, BLAS and the compiler end the process if they are denied memory.
-_MARGIN = 1 << 27
+MARGIN = 1 << 27
 
 
 def allowed_memory() -> int:
     """The bytes that the machine, the container and the ulimits allow."""
+    if (left := headroom()) == math.inf:
+        return machine_memory()
+    return int(max(min(machine_memory(), _used() + left), CERTAIN))
+
+
+def headroom() -> float:
+    """The bytes left under the ulimits, if any. They also count what libraries reserve, but do not use."""
     data, addresses = ulimit("DATA"), ulimit("AS")
     if data == addresses == math.inf:
-        return machine_memory()
-    # A ulimit also counts what libraries have reserved, but do not use.
+        return math.inf
     held = _held()
-    left = min(data - held.data, addresses - held.vms)
-    return int(max(min(machine_memory(), held.rss - held.shared + left), CERTAIN))
+    return min(data - held.data, addresses - held.vms)
 
 
 def ulimit(kind: str) -> float:
@@ -36,27 +41,39 @@ def ulimit(kind: str) -> float:
     return math.inf if limit == resource.RLIM_INFINITY else limit
 
 
+def check_ulimits() -> None:
+    """Refuse a limit under which the libraries themselves would fail, some of them without a message."""
+    for kind, flag, least in (("DATA", "-d", 0.6e9), ("AS", "-v", 1.5e9)):
+        if (limit := ulimit(kind)) < least:
+            raise InputError(
+                f"ulimit {flag} allows {limit / 1e9:.2f} GB, and GraphZoom needs at least {least / 1e9} GB"
+            )
+
+
 def check_memory(size: float, purpose: str, advice: str = "allow more") -> None:
     """Refuse work that must hold `size` more bytes in memory, if there is no room for them."""
     if size > CERTAIN:
-        held = _held()
-        used = held.rss - getattr(held, "shared", 0)  # mapped files give way
-        _check(size, allowed_memory() - used - _MARGIN, purpose, "memory", advice)
+        _check(size, allowed_memory() - _used(), purpose, "memory", advice)
 
 
 def check_addresses(size: float, purpose: str) -> None:
     """Refuse arrays of `size` more bytes that `ulimit -v` forbids, even in files."""
     if (limit := ulimit("AS")) < math.inf:
         advice = "ulimit -v also counts mapped files, so raise it, or use ulimit -d instead"
-        _check(size, limit - _held().vms - _MARGIN, purpose, "address space", advice)
+        _check(size, limit - _held().vms, purpose, "address space", advice)
 
 
 def _check(size: float, free: float, purpose: str, kind: str, advice: str) -> None:
-    if size > free:
+    if (size := size + MARGIN) > free:
         raise InputError(
             f"{purpose} needs at least {size / 1e9:,.2f} GB more {kind}, "
             f"and this process has {max(free, 0) / 1e9:,.2f} GB left; {advice}"
         )
+
+
+def _used() -> int:
+    held = _held()
+    return held.rss - getattr(held, "shared", 0)  # mapped files give way
 
 
 def _held() -> Any:

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from graphzoom.errors import InputError
-from graphzoom.limits import CERTAIN, allowed_memory, check_addresses, check_memory
+from graphzoom.limits import CERTAIN, MARGIN, allowed_memory, check_addresses, check_memory, headroom
 
 if TYPE_CHECKING:
     from graphzoom.cluster import Cluster
@@ -74,6 +74,8 @@ def fits(size: float, share: float = 1.0) -> bool:
         return True
     space = current()
     if space.cluster and size > space.cluster.local_bytes:
+        return False
+    if size > headroom() - 2 * MARGIN:  # one for the libraries, and one for the pieces in hand
         return False
     total = size + sum(_held.copy().values())
     return (total <= CERTAIN and not space.memory) or total <= share * _ARRAY_SHARE * space.budget

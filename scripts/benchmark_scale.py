@@ -4,6 +4,7 @@ large    8 million nodes and 400 million edges, beside the million-node graph
 pprgo    PPRGo on 1 and 12.4 million nodes with 2.8 million feature columns
 growth   the default embedder and `classify`, from 100,000 to 10 million nodes
 cluster  two workers, each allowed a third of the graph and its vectors
+capped   `embed` and `classify` from text files, as whole commands under a memory limit (ulimit)
 
 The graphs are generated once, under the folder that GRAPHZOOM_SCRATCH names (by default build/scale). All
 suites together need about 25 GB there.
@@ -11,6 +12,9 @@ suites together need about 25 GB there.
 
 import multiprocessing
 import os
+import subprocess
+import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -18,6 +22,9 @@ from pathlib import Path
 import generate
 import numpy as np
 import protocol
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 from measure import row, run_suites, table, timed
 
 import graphzoom as gz
@@ -177,5 +184,64 @@ def cluster(n=2_800_000, degree=10):
     row("Tasks; workers restarted; same bits as local", f"{counts.tasks:,}; {restarts}; {same}")
 
 
+def _named(numbers):
+    return pc.binary_join_element_wise("user", pa.array(numbers).cast(pa.string()), "_")
+
+
+def text_files(n, lines, features):
+    """Return a folder with weighted edges between text names, 1,000 labels, and perhaps 32 features."""
+    folder, rng = ROOT / f"text-n{n}-m{lines}", np.random.default_rng(0)
+    folder.mkdir(parents=True, exist_ok=True)
+    ids, y = generate.shuffled(n, 10, 0)
+    plain, names = pyarrow.csv.WriteOptions(quoting_style="none"), _named(np.arange(n))
+    if not (folder / "labels.csv").exists():
+        schema = pa.schema({"source": pa.string(), "target": pa.string(), "weight": pa.float32()})
+        with pyarrow.csv.CSVWriter(folder / "edges.csv", schema, write_options=plain) as writer:
+            for ends in generate.edge_pieces(ids, lines, 10, 0.4, 0):
+                weights = rng.integers(1, 100, len(ends[0])).astype(np.float32) / 4
+                writer.write(pa.table([*map(_named, np.sort(ends, axis=0)), weights], schema=schema))
+        if features:
+            columns = {f"x{at}": (rng.standard_normal(n, "f") + (y == at)).round(3) for at in range(32)}
+            pyarrow.csv.write_csv(pa.table({"node": names} | columns), folder / "features.csv", plain)
+        labels = pa.table({"node": names[:1000], "class": y[:1000]})
+        pyarrow.csv.write_csv(labels, folder / "labels.csv", plain)
+    return folder
+
+
+def under_limit(folder, arguments, limit):
+    """Run a command after `ulimit LIMIT`. Return its seconds, its exit code or message, and what it left."""
+    before = sum(os.times()[2:4])
+    with tempfile.TemporaryDirectory(dir=ROOT.resolve()) as outputs:
+        command = [
+            sys.executable,
+            "-m",
+            "graphzoom",
+            *arguments.split(),
+            "-q",
+            "-o",
+            f"{outputs}/out.parquet",
+        ]
+        shell = ["sh", "-c", f'ulimit {limit}; exec "$@"', "sh", *command]
+        ended, seconds = timed(lambda: subprocess.run(shell, cwd=folder, capture_output=True, text=True))
+        left = [f"{path.stat().st_size / 1e9:.2f} GB" for path in Path(outputs).iterdir()]
+    end = " ".join([f"exit {ended.returncode}.", *ended.stderr.split()])
+    return seconds, sum(os.times()[2:4]) - before, end, ", ".join(left) or "nothing"
+
+
+def capped():
+    embedding = "embed edges.csv", 3_000_000
+    classifying = "classify edges.csv --features features.csv --labels labels.csv", 1_000_000
+    small = text_files(20_000, 200_000, True)
+    for arguments, _ in (embedding, classifying):
+        under_limit(small, f"{arguments} --memory 20MB", "-d unlimited")  # compiles the kernels
+    results = "Seconds", "Processor seconds", "End", "Output"
+    table("Commands under a limit", "Command", "Nodes", "Lines", "Limit", *results)
+    runs = [(*embedding, "d", 2.5), (*classifying, "d", 2.5), (*embedding, "d", 0.7), (*embedding, "v", 2.5)]
+    for arguments, n, kind, size in runs:
+        folder = text_files(n, 10 * n, "--features" in arguments)
+        found = under_limit(folder, arguments, f"-{kind} {size * 1e9 / 1024:.0f}")
+        row(arguments.split()[0], f"{n:,}", f"{10 * n:,}", f"ulimit -{kind}, {size} GB", *found)
+
+
 if __name__ == "__main__":
-    run_suites(__doc__, [large, pprgo, growth, cluster])
+    run_suites(__doc__, [large, pprgo, growth, cluster, capped])

@@ -49,7 +49,7 @@ def planted(root, n, degree, classes=50, mix=0.4, columns=0, seed=0):
         raise ValueError("the degree must be positive, and at most half the size of a class")
     folder.parent.mkdir(parents=True, exist_ok=True)
     _labels_file(folder).unlink(missing_ok=True)
-    ids, y = _shuffled(n, classes, seed)
+    ids, y = shuffled(n, classes, seed)
     wanted, size = math.ceil(n * degree / 2), n / classes
     # Two ends drawn from one class are the same node with this chance. Loops and repeats follow from it.
     same = (1 + math.log(size) / 4) / size
@@ -75,7 +75,7 @@ def _labels_file(folder):
     return folder.with_name(f"{folder.name}.labels.npy")
 
 
-def _shuffled(n, classes, seed):
+def shuffled(n, classes, seed):
     """Return the id at each place, and the class of each id. Place p is in class p mod `classes`."""
     ids, y = np.random.default_rng(seed).permutation(n).astype(np.int32), np.empty(n, np.int32)
     y[ids] = np.arange(n) % classes
@@ -165,7 +165,7 @@ def store_under_cap(root, n, degree, classes, cap):
     with tempfile.TemporaryDirectory(dir=root) as folder:
         path, schema = Path(folder) / "edges.csv", pa.schema({"source": pa.int32(), "target": pa.int32()})
         with pyarrow.csv.CSVWriter(path, schema) as writer:
-            for ends in edge_pieces(_shuffled(n, classes, 0)[0], n * degree // 2, classes, 0.4, 0):
+            for ends in edge_pieces(shuffled(n, classes, 0)[0], n * degree // 2, classes, 0.4, 0):
                 writer.write_table(pa.table([np.minimum(*ends), np.maximum(*ends)], schema=schema))
         print(f"{path.stat().st_size / 1e9:.2f} GB of text, under a cap of {cap / 1e9:.2f} GB")
         # The cap also counts what BLAS and Arrow's own allocator reserve but never touch.

@@ -117,15 +117,22 @@ def test_a_ulimit_sets_the_budget_and_a_larger_file_is_not_read(kind, tmp_path):
         file.truncate(10**9)
     with ulimit(kind, 5e8) as used:
         assert current().budget == pytest.approx(used + 5e8, abs=5e7)
-        with pytest.raises(gz.InputError, match=r"edges\.csv whole needs at least 1\.50 GB more memory"):
+        with pytest.raises(gz.InputError, match=r"edges\.csv whole needs at least 1\.63 GB more memory"):
             gz.read_graph(tmp_path / "edges.csv")
 
 
 def test_vectors_that_ulimit_v_forbids_are_refused_before_any_work(monkeypatch):
     graph, model = gz.Graph(sp.csr_array((100_000, 100_000))), gz.GraphZoom(4096)
     monkeypatch.setattr("graphzoom.pipeline.build_hierarchy", None)
-    with ulimit("AS", 5e8), pytest.raises(gz.InputError, match=r"1\.64 GB more address space.*ulimit -d"):
+    with ulimit("AS", 5e8), pytest.raises(gz.InputError, match=r"1\.77 GB more address space.*ulimit -d"):
         model.fit(graph)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces these limits")
+def test_a_limit_too_low_for_the_libraries_is_refused():
+    command = ["sh", "-c", 'ulimit -d 200000; exec "$0" -m graphzoom info -', sys.executable]
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert ended.stderr == "Error: ulimit -d allows 0.20 GB, and GraphZoom needs at least 0.6 GB\n"
 
 
 @pytest.mark.parametrize("command", ["embed", "classify --labels labels.csv --head sgc"])
