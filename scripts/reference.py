@@ -18,7 +18,8 @@ PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 INTERNAL = {"unchecked", "with_links", "solve", "chances", "from_state", "storable"}
 OPENING = """# Reference
 
-`graphzoom COMMAND --help` and Python's `help()` say more. `scripts/reference.py` writes this page from the same text.
+`graphzoom COMMAND --help` and Python's `help()` say more. `scripts/reference.py` writes this page from
+the same text.
 
 The command line and Python use the same words, except for these. Python's follow scikit-learn and Dask.
 
@@ -26,8 +27,8 @@ The command line and Python use the same words, except for these. Python's follo
 |---|---|---|---|---|---|
 | Python | `n_components` | `random_state` | `n_jobs` | `folder` | `client` |
 
-A mistake in data or settings raises `gz.InputError`. A command then prints one message, writes nothing and exits
-non-zero. Results go to standard output or the named file, and remarks to standard error.
+A mistake in data or settings raises `gz.InputError`. A command then prints one message, writes nothing and
+exits non-zero. Results go to standard output or the named file, and remarks to standard error.
 """
 
 
