@@ -11,9 +11,10 @@ import scipy.sparse as sp
 import torch
 from torch.nn.functional import pad
 
-from graphzoom.jit import kernel
+from graphzoom.jit import inline, kernel
 from graphzoom.linalg import empty_block
-from graphzoom.linalg.lanes import load, multiply_add, prefetch, splat, store
+from graphzoom.linalg.lanes import load, multiply_add, prefetch_span, splat, store
+from graphzoom.linalg.product import add_rows
 from graphzoom.parallel import even_blocks, run_kernel
 
 _PANEL = 32  # columns that a kernel keeps in registers
@@ -55,6 +56,17 @@ def _array(tensor: torch.Tensor) -> np.ndarray:
     return tensor.detach().to(torch.float32).contiguous().numpy()
 
 
+@inline
+def _entries(
+    indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, rows: np.ndarray, place: int
+) -> tuple:
+    """Where the entries of `rows[place]` begin and end. Those of a later row are prefetched."""
+    coming = indptr[rows[min(place + 4, len(rows) - 1)]]
+    prefetch_span(indices, coming, 48)
+    prefetch_span(data, coming, 48)
+    return indptr[rows[place]], indptr[rows[place] + 1]
+
+
 @kernel
 def _gather(
     start: int,
@@ -69,16 +81,10 @@ def _gather(
 ) -> None:
     width = len(offset)
     for place in range(start, stop):
-        coming = indptr[rows[min(place + 4, stop - 1)]]
-        for line in range(0, 64, 16):
-            prefetch(indices, coming + line)
-            prefetch(data, coming + line)
-        first, last = indptr[rows[place]], indptr[rows[place] + 1]
+        first, last = _entries(indptr, indices, data, rows, place)
+        row = first, last, indices, data
         for column in range(0, width, _PANEL):
-            sums = load(offset, column, _PANEL)
-            for entry in range(first, last):
-                part = load(weights, indices[np.uint64(entry)] * width + column, _PANEL)
-                sums = multiply_add(splat(data[np.uint64(entry)], _PANEL), part, sums)
+            sums = add_rows(load(offset, column, _PANEL), row, None, weights, column, _PANEL, 0, 0)
             store(out, place * width + column, sums)
 
 
@@ -98,17 +104,9 @@ def _scatter(
         sums = panels[panel]
         sums[:] = 0
         for place in range(len(rows)):
-            coming = indptr[rows[min(place + 4, len(rows) - 1)]]
-            for line in range(0, 64, 16):
-                prefetch(indices, coming + line)
-                prefetch(data, coming + line)
-            for line in range(0, _PANEL, 16):
-                prefetch(slope, (place + 4) * width + panel * _PANEL + line)
+            first, last = _entries(indptr, indices, data, rows, place)
+            prefetch_span(slope, (place + 4) * width + panel * _PANEL, _PANEL)
             part = load(slope, place * width + panel * _PANEL, _PANEL)
-            for entry in range(indptr[rows[place]], indptr[rows[place] + 1]):
-                at = indices[np.uint64(entry)] * _PANEL
-                store(
-                    sums,
-                    at,
-                    multiply_add(splat(data[np.uint64(entry)], _PANEL), part, load(sums, at, _PANEL)),
-                )
+            for entry in range(first, last):
+                at, value = indices[np.uint64(entry)] * _PANEL, splat(data[np.uint64(entry)], _PANEL)
+                store(sums, at, multiply_add(value, part, load(sums, at, _PANEL)))

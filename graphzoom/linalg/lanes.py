@@ -5,6 +5,7 @@ is an LLVM vector, which stays in whatever vector registers the machine has. Pos
 the start of a C-contiguous array, and are not checked.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -37,8 +38,8 @@ def _address(context: Any, builder: Any, kind: Any, arguments: Any, target: Any)
     return builder.bitcast(builder.gep(data, [at]), target.as_pointer())
 
 
-def _holds_floats(array: Any) -> bool:
-    return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
+def _holds(array: Any, *kinds: Any) -> bool:
+    return isinstance(array, types.Array) and array.dtype in kinds and array.layout == "C"
 
 
 def _pick(builder: Any, vector: Any, places: Any) -> Any:
@@ -61,28 +62,16 @@ def splat(_: Any, value: Any, width: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, at: Any, width: Any) -> Any:
-    """`array.flat[at : at + width]`."""
-    if not _holds_floats(array) or not isinstance(width, types.IntegerLiteral):
+    """`array.flat[at : at + width]` of a float32 or int8 array, as floats."""
+    if not _holds(array, types.float32, types.int8) or not isinstance(width, types.IntegerLiteral):
         return None
     lanes = Lanes(width.literal_value)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, array, arguments, context.get_value_type(lanes))
-        return builder.load(address, align=4)
-
-    return lanes(array, types.intp, width), build
-
-
-@intrinsic(prefer_literal=True)
-def load_codes(_: Any, array: Any, at: Any, width: Any) -> Any:
-    """`array.flat[at : at + width]` of an int8 array, as floats."""
-    if array.dtype != types.int8 or array.layout != "C" or not isinstance(width, types.IntegerLiteral):
-        return None
-    lanes = Lanes(width.literal_value)
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, array, arguments, ir.VectorType(ir.IntType(8), lanes.width))
-        return builder.sitofp(builder.load(address, align=1), context.get_value_type(lanes))
+        stored = ir.VectorType(context.get_value_type(array.dtype), lanes.width)
+        address = _address(context, builder, array, arguments, stored)
+        values = builder.load(address, align=array.dtype.bitwidth // 8)
+        return builder.sitofp(values, context.get_value_type(lanes)) if array.dtype == types.int8 else values
 
     return lanes(array, types.intp, width), build
 
@@ -90,7 +79,7 @@ def load_codes(_: Any, array: Any, at: Any, width: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     """`array.flat[at : at + width] = lanes`."""
-    if not _holds_floats(array):
+    if not _holds(array, types.float32):
         return None
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -125,14 +114,31 @@ def total(_: Any, lanes: Any) -> Any:
     return types.float32(lanes), build
 
 
+def _prefetcher(array: Any, offsets: Iterable[int]) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = _address(context, builder, array, arguments, ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [start.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in offsets:
+            address = builder.gep(start, [_INT(offset)])
+            builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, keep close, as data
+
+    return build
+
+
 @intrinsic
 def prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start to fetch the cache line of `array.flat[at]`. A position out of range does no harm."""
+    return types.void(array, types.intp), _prefetcher(array, [0])
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, array, arguments, ir.IntType(8))
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, keep close, as data
 
-    return types.void(array, types.intp), build
+@intrinsic(prefer_literal=True)
+def prefetch_span(_: Any, array: Any, at: Any, count: Any) -> Any:
+    """The same for all the lines of `array.flat[at : at + count]`, wherever in a line that starts."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    size = array.dtype.bitwidth // 8
+    items = range(0, count.literal_value * size, size)
+    return types.void(array, types.intp, count), _prefetcher(
+        array, sorted({*items[:: 64 // size], *items[-1:]})
+    )

@@ -12,9 +12,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.jit import inline, kernel, vector_kernel
-from graphzoom.linalg.lanes import load_codes, multiply_add, prefetch, splat, store
+from graphzoom.linalg.lanes import load, multiply_add, splat, store
 from graphzoom.linalg.operators import inverse_power
-from graphzoom.linalg.product import empty_block
+from graphzoom.linalg.product import add_rows, empty_block
 from graphzoom.parallel import edge_blocks, even_blocks
 from graphzoom.rows import Task, write_edges, write_rows
 from graphzoom.shards import Shard, gather
@@ -181,28 +181,23 @@ def _unpack(codes: np.ndarray, scales: np.ndarray, block: np.ndarray) -> None:
 @inline
 def _panel(
     u: int,
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    data: np.ndarray,
+    row: tuple,
     loop: float,
     left: float,
     factors: np.ndarray,
     codes: np.ndarray,
     column: int,
     lanes: int,
+    reach: int,
 ) -> object:
     """Row `u` of the product, in the columns `column : column + lanes`."""
-    width, final, zero = codes.shape[1], len(indices) - 1, splat(0.0, lanes)
-    sums = multiply_add(splat(loop * factors[u], lanes), load_codes(codes, u * width + column, lanes), zero)
-    for entry in range(indptr[u], indptr[u + 1]):
-        coming, v = indices[np.uint64(min(entry + 24, final))], indices[np.uint64(entry)]
-        prefetch(factors, coming)
-        prefetch(codes, coming * width + column)
-        if lanes > _PANEL:
-            prefetch(codes, coming * width + column + 64)  # for the next panel
-        weight = data[np.uint64(entry)] * factors[np.uint64(v)]
-        sums = multiply_add(splat(weight, lanes), load_codes(codes, v * width + column, lanes), sums)
-    return multiply_add(splat(left, lanes), sums, zero)
+    zero = splat(0.0, lanes)
+    sums = multiply_add(
+        splat(loop * factors[u], lanes), load(codes, u * codes.shape[1] + column, lanes), zero
+    )
+    return multiply_add(
+        splat(left, lanes), add_rows(sums, row, factors, codes, column, lanes, 24, reach), zero
+    )
 
 
 @kernel
@@ -220,12 +215,12 @@ def _product(
 ) -> None:
     width = codes.shape[1]
     for u in range(start, stop):
-        column = 0
+        row, column = (indptr[u], indptr[u + 1], indices, data), 0
         while column < width:
-            at, loop, scale = (u - start) * width + column, loops[u], left[u]
-            if width - column >= 64:
-                store(piece, at, _panel(u, indptr, indices, data, loop, scale, factors, codes, column, 64))
+            at = (u - start) * width + column
+            if width - column >= 64:  # the prefetch reaches into the next panel
+                store(piece, at, _panel(u, row, loops[u], left[u], factors, codes, column, 64, 65))
                 column += 64
             else:
-                store(piece, at, _panel(u, indptr, indices, data, loop, scale, factors, codes, column, 32))
+                store(piece, at, _panel(u, row, loops[u], left[u], factors, codes, column, 32, 1))
                 column += 32

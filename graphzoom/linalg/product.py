@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.jit import inline, kernel
-from graphzoom.linalg.lanes import LINE, load, multiply_add, prefetch, splat, store
+from graphzoom.linalg.lanes import LINE, load, multiply_add, prefetch, prefetch_span, splat, store
 from graphzoom.parallel import edge_blocks
 from graphzoom.rows import Task, write_edges
 from graphzoom.shards import Shard
@@ -44,26 +44,30 @@ def product(matrix: sp.csr_array, block: np.ndarray, out: np.ndarray | None = No
 
 
 @inline
-def _panel(
-    first: int,
-    last: int,
-    indices: np.ndarray,
-    data: np.ndarray,
+def add_rows(
+    sums: object,
+    row: tuple,
+    factors: np.ndarray | None,
     block: np.ndarray,
     column: int,
     lanes: int,
+    ahead: int,
+    reach: int,
 ) -> object:
-    """The sum over entries `first:last` for the columns `column : column + lanes`."""
+    """Return `sums + Σ A_uv · factors[v] · block[v, column : column + lanes]` over a row's entries.
+
+    `row` is (first, last, indices, data). `reach` columns are prefetched for the entry `ahead` places on.
+    """
+    first, last, indices, data = row
     width, final = block.shape[1], len(indices) - 1
-    ahead = 12 if lanes >= 64 else 32  # entries between asking for a row of the block and using it
-    sums = splat(0.0, lanes)
     for entry in range(first, last):
-        coming = indices[np.uint64(min(entry + ahead, final))] * width + column
-        for line in range(0, lanes, LINE):
-            prefetch(block, coming + line)
-        prefetch(block, coming + lanes - 1)  # one more line, unless the rows are aligned
-        row = load(block, indices[np.uint64(entry)] * width + column, lanes)
-        sums = multiply_add(splat(data[np.uint64(entry)], lanes), row, sums)
+        coming, v = indices[np.uint64(min(entry + ahead, final))], indices[np.uint64(entry)]
+        prefetch_span(block, coming * width + column, reach)
+        weight = data[np.uint64(entry)]
+        if factors is not None:
+            prefetch(factors, coming)
+            weight *= factors[np.uint64(v)]
+        sums = multiply_add(splat(weight, lanes), load(block, v * width + column, lanes), sums)
     return sums
 
 
@@ -77,23 +81,24 @@ def _product(
     block: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """Sum the widest panel of columns that is left, in registers."""
     width = block.shape[1]
     for u in range(start, stop):
-        first, last, column = indptr[u], indptr[u + 1], 0
+        row, column = (indptr[u], indptr[u + 1], indices, data), 0
         while column < width:
             at = (u - start) * width + column
             if width - column >= 128:
-                store(out, at, _panel(first, last, indices, data, block, column, 128))
+                store(out, at, add_rows(splat(0.0, 128), row, None, block, column, 128, 12, 128))
                 column += 128
             elif width - column >= 64:
-                store(out, at, _panel(first, last, indices, data, block, column, 64))
+                store(out, at, add_rows(splat(0.0, 64), row, None, block, column, 64, 12, 64))
                 column += 64
             elif width - column >= 32:
-                store(out, at, _panel(first, last, indices, data, block, column, 32))
+                store(out, at, add_rows(splat(0.0, 32), row, None, block, column, 32, 32, 32))
                 column += 32
             elif width - column >= 8:
-                store(out, at, _panel(first, last, indices, data, block, column, 8))
+                store(out, at, add_rows(splat(0.0, 8), row, None, block, column, 8, 32, 8))
                 column += 8
             else:
-                store(out, at, _panel(first, last, indices, data, block, column, 1))
+                store(out, at, add_rows(splat(0.0, 1), row, None, block, column, 1, 32, 1))
                 column += 1
