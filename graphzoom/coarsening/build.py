@@ -83,7 +83,7 @@ def coarsen(
 
     Parameters
     ----------
-    coarsener : a registered name ("auto", "lamg", "simple", "mile", "harp"), a class, instance or function
+    coarsener : a registered name (see `graphzoom list`), a class, instance or function
     levels : the number of coarsening steps, or "auto"
     ratio : instead of `levels`, add levels until fewer than ⌊n / ratio⌋ nodes are left. Isolated nodes
         cannot merge, and are not counted.

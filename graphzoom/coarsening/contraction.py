@@ -5,6 +5,7 @@ import copy
 import numpy as np
 import scipy.sparse as sp
 
+from graphzoom.coarsening.mirroring import mirror
 from graphzoom.jit import kernel
 from graphzoom.linalg.lanes import prefetch
 from graphzoom.parallel import edge_blocks, run, thread_count
@@ -12,7 +13,7 @@ from graphzoom.rows import write_rows
 from graphzoom.shards import rows_at_hand
 from graphzoom.workspace import allocate, current, fits
 
-_MOST_MIRRORED = 1 << 28  # entries. Mirroring is serial, and its writes miss the cache ever more.
+_MOST_MIRRORED = 1 << 28  # entries. The writes of mirroring miss the cache ever more.
 
 
 def membership(clusters: np.ndarray, weights: np.ndarray | None = None) -> sp.csr_array:
@@ -63,11 +64,7 @@ class _Contraction:
             starts[rows], stops[rows] = first + offsets[:-1], first + offsets[1:]
 
         run(upper, blocks)
-        size = 2 * int((stops - starts).sum())
-        indptr = np.zeros(k + 1, matrix.indptr.dtype)
-        indices, data = allocate(size, indptr.dtype), allocate(size)
-        _mirror(starts, stops, columns, sums, indptr, indices, data)
-        return sp.csr_array((data, indices, indptr), shape=(k, k)), diagonal
+        return mirror(starts, stops, columns, sums, matrix.indptr.dtype), diagonal
 
     def in_pieces(self, room: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
         """Count each row, and then sum it again into its place. That writes the result once and in order.
@@ -147,33 +144,3 @@ def _sum_rows(
             sums[entry], totals[columns[entry]] = totals[columns[entry]], 0
         diagonal[row], totals[c] = totals[c], 0
     offsets[-1] = end
-
-
-@kernel
-def _mirror(
-    starts: np.ndarray,
-    stops: np.ndarray,
-    columns: np.ndarray,
-    sums: np.ndarray,
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    data: np.ndarray,
-) -> None:
-    k = len(starts)
-    for c in range(k):
-        indptr[c + 1] += stops[c] - starts[c]
-        for entry in range(starts[c], stops[c]):
-            indptr[columns[entry] + 1] += 1
-    for c in range(k):
-        indptr[c + 1] += indptr[c]
-    ends = indptr[:-1].copy()
-    for c in range(k):  # upper to lower
-        for entry in range(starts[c], stops[c]):
-            other = columns[entry]
-            indices[ends[other]], data[ends[other]] = c, sums[entry]
-            ends[other] += 1
-    for c in range(k):  # and back, now in order
-        for entry in range(indptr[c], ends[c]):
-            other = indices[entry]
-            indices[ends[other]], data[ends[other]] = c, data[entry]
-            ends[other] += 1

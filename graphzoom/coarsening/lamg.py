@@ -5,7 +5,7 @@ from sklearn.base import BaseEstimator
 
 from graphzoom.coarsening.affinity import affinities, smooth_vectors
 from graphzoom.graph import Graph
-from graphzoom.jit import kernel
+from graphzoom.jit import inline, kernel
 from graphzoom.parallel import edge_blocks, run_kernel
 
 _STRONG = 0.1  # an edge is weak below this share of the heaviest edge at both of its ends
@@ -32,13 +32,12 @@ class LAMGCoarsener(BaseEstimator):
         affinity = affinities(graph, vectors)
         heaviest, centers = np.empty(n, np.float32), np.empty(n, np.int32)
         run_kernel(_survey, blocks, *csr, heaviest, centers)
-        run_kernel(_mark_weak, blocks, *csr, heaviest, affinity)
 
         left = graph.n_linked
         goal = _KEPT * left
         for _ in range(2):
             scores = np.full(n, -1, np.float32)
-            run_kernel(_score, blocks, matrix.indptr, matrix.indices, affinity, centers, scores)
+            run_kernel(_score, blocks, *csr, heaviest, affinity, centers, scores)
             for nodes in _bins(scores):
                 left -= _join(nodes, *csr, affinity, vectors, count, centers)
                 if left <= goal:
@@ -79,24 +78,7 @@ def _survey(
         centers[u] = u if (indptr[u + 1] - indptr[u]) * degree >= _HUB * around else _UNDECIDED
 
 
-@kernel
-def _mark_weak(
-    start: int,
-    stop: int,
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    data: np.ndarray,
-    heaviest: np.ndarray,
-    affinity: np.ndarray,
-) -> None:
-    """Give the weak edges the affinity −1."""
-    for u in range(start, stop):
-        for edge in range(indptr[u], indptr[u + 1]):
-            if data[edge] < _STRONG * heaviest[u] and data[edge] < _STRONG * heaviest[indices[edge]]:
-                affinity[edge] = -1
-
-
-@kernel
+@inline
 def _open(centers: np.ndarray, v: int) -> bool:
     """Whether others may join v, that is, whether it is not a member."""
     return (centers[v] == _UNDECIDED) | (centers[v] == v)
@@ -108,15 +90,24 @@ def _score(
     stop: int,
     indptr: np.ndarray,
     indices: np.ndarray,
+    data: np.ndarray,
+    heaviest: np.ndarray,
     affinity: np.ndarray,
     centers: np.ndarray,
     scores: np.ndarray,
 ) -> None:
+    """For each undecided node, give its weak edges the affinity −1, and find its best open neighbour's."""
     for u in range(start, stop):
         if centers[u] == _UNDECIDED:
-            for edge in range(indptr[u], indptr[u + 1]):
-                if affinity[edge] > scores[u] and _open(centers, indices[edge]):
-                    scores[u] = affinity[edge]
+            top = scores[u]
+            for edge in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+                # Arithmetic and not branches, since neither outcome can be predicted.
+                v = np.uint32(indices[edge])
+                strong = np.float32(data[edge] >= _STRONG * min(heaviest[u], heaviest[v]))
+                affinity[edge] = affinity[edge] * strong + (strong - np.float32(1))
+                free = np.float32(_open(centers, v))
+                top = max(top, affinity[edge] * free + (free - np.float32(1)))
+            scores[u] = top
 
 
 @kernel

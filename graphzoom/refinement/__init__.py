@@ -29,7 +29,7 @@ def refine(
 ) -> np.ndarray:
     """Take (coarsest nodes, e) vectors to float32 (finest nodes, e).
 
-    `refiner` is a registered name ("auto", "lowpass", "mile", "harp"), a class, instance or function.
+    `refiner` is a registered name (see `graphzoom list`), a class, instance or function.
     `embedder`, the one that made the vectors, is handed on to refiners that train it further.
     """
     if not isinstance(hierarchy, Hierarchy):

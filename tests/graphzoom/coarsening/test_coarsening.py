@@ -11,10 +11,12 @@ from scipy.sparse.csgraph import connected_components
 
 import graphzoom as gz
 from graphzoom.coarsening.affinity import affinities, smooth_vectors
+from graphzoom.coarsening.contraction import contract
 from graphzoom.coarsening.harp import collapse_edges, collapse_stars
 from graphzoom.coarsening.lamg import LAMGCoarsener
 from graphzoom.coarsening.mile import MILECoarsener
 from graphzoom.coarsening.simple import SimpleCoarsener
+from graphzoom.parallel import threads
 from graphzoom.registry import registered
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphzoom.GraphZoomWarning")
@@ -67,6 +69,18 @@ def test_a_ratio_stops_at_the_first_level_below_it(ratio):
     network.add_nodes_from(range(1000))  # isolated nodes do not count
     sizes = [level.n_nodes - 1000 for level in gz.coarsen(network, "lamg", ratio=ratio).levels]
     assert sizes[-1] < 400 // ratio <= sizes[-2]
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3, 20])
+def test_contraction_over_many_blocks_is_exact(n_jobs):
+    rng = np.random.default_rng(0)
+    half = sp.random_array((20_000, 20_000), density=0.001, rng=rng, dtype="f", format="csr").sign()
+    matrix, clusters = half + half.T, rng.permutation(20_000).astype(np.int32) // 3
+    P = sp.csr_array((np.ones(20_000), (np.arange(20_000), clusters)))
+    with threads(n_jobs):
+        result, diagonal = contract(matrix, clusters)
+    assert result.has_canonical_format
+    assert (result + sp.diags_array(diagonal) != P.T @ matrix @ P).nnz == 0
 
 
 def test_affinity_follows_its_formula(random_graph):
