@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphzoom.jit import below, fraction, kernel
+from graphzoom.jit import below, fraction, inline, kernel
 from graphzoom.parallel import edge_blocks, run_kernel
 
 # Side by side, so that a draw touches one cache line.
@@ -19,7 +19,7 @@ def alias_tables(bounds: np.ndarray, values: np.ndarray, weights: np.ndarray) ->
     return slots
 
 
-@kernel
+@inline
 def sample(slots: np.ndarray, first: int, count: int, bits: np.uint64) -> int:
     """Draw from the list of `count` slots that begins at `first`."""
     slot = slots[np.uint64(first + below(bits, count))]

@@ -22,12 +22,13 @@ class Walker:
 
     After s → u, the next node x has a probability ∝ A_ux · h(x), with h = 1/p if x is s, 1 if x is next
     to s, and 1/q otherwise. A step is proposed ∝ A_ux and accepted ∝ h(x), which is exact and needs no
-    table per edge.
+    table per edge. Leaving a hub need not cost its degree: once as many proposals have failed as s has
+    neighbours, the nodes that h favours are listed from there.
     """
 
     def __init__(self, graph: Graph, p: float = 1.0, q: float = 1.0) -> None:
         matrix = graph.weights
-        self._csr = (matrix.indptr, matrix.indices, matrix.data)
+        self._csr, self._degrees = (matrix.indptr, matrix.indices, matrix.data), graph.degrees
         even = matrix.nnz == 0 or matrix.data.min() == matrix.data.max()
         self._slots = alias_tables(
             matrix.indptr[: 1 if even else None], matrix.indices[: 0 if even else None], matrix.data
@@ -43,7 +44,7 @@ class Walker:
         walks = np.empty((len(starts), length), np.int32)
         walks[:, 0] = starts
         blocks = even_blocks(len(starts), max(_ABREAST, (1 << 15) // length))
-        run_kernel(_walk, blocks, *self._csr, self._slots, *self._bias, seed, first, walks)
+        run_kernel(_walk, blocks, self._csr, self._degrees, self._slots, self._bias, seed, first, walks)
         return walks
 
 
@@ -73,54 +74,52 @@ def random_walks(
 
 
 @kernel
-def _adjacent(indptr: np.ndarray, indices: np.ndarray, u: int, v: int) -> bool:
+def _edge(indptr: np.ndarray, indices: np.ndarray, u: np.int64, v: np.int64) -> np.int64:
+    """The place of v among u's entries, or −1."""
     low, count = np.int64(indptr[u]), np.int64(indptr[u + 1] - indptr[u])
     while count > 1:
         half = count >> 1
         low += half * (indices[np.uint64(low + half)] <= v)
         count -= half
-    return indices[low] == v
+    return low if indices[low] == v else np.int64(-1)
 
 
 @kernel
-def _exact_step(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    data: np.ndarray,
-    s: int,
-    u: int,
-    back: float,
-    near: float,
-    far: float,
-    state: np.uint64,
-) -> int:
-    """Draw the step after s → u in one pass over u's neighbours, by reservoir sampling."""
-    chosen, total = s, 0.0
-    for edge in range(indptr[u], indptr[u + 1]):
-        x = indices[edge]
-        weight = data[edge] * (back if x == s else near if _adjacent(indptr, indices, s, x) else far)
-        total += weight
-        state, bits = draw(state)
-        if fraction(bits) * total < weight:
-            chosen = x
-    return chosen
+def _draw_above(
+    csr: tuple, s: np.int64, u: np.int64, listed: np.int64, floor: float, bias: tuple, state: np.uint64
+) -> tuple[np.int64, float]:
+    """After s → u, draw x ∝ A_ux · max(h(x) − floor, 0) among s and the neighbours of `listed`.
+
+    Also return the sum of those numbers. This is reservoir sampling.
+    """
+    (indptr, indices, data), (back, near, far) = csr, bias
+    chosen, total = s, data[_edge(indptr, indices, u, s)] * max(back - floor, 0.0)
+    for entry in range(indptr[listed], indptr[listed + 1]):
+        x = np.int64(indices[entry])
+        edge = entry if listed == u else _edge(indptr, indices, u, x)
+        if edge >= 0 and x != s:
+            height = near if listed == s or _edge(indptr, indices, s, x) >= 0 else far
+            weight = data[edge] * max(height - floor, 0.0)
+            total += weight
+            state, bits = draw(state)
+            if fraction(bits) * total < weight:
+                chosen = x
+    return chosen, total
 
 
 @kernel
 def _walk(
     start: int,
     stop: int,
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    data: np.ndarray,
+    csr: tuple,
+    degrees: np.ndarray,
     slots: np.ndarray,
-    back: float,
-    near: float,
-    far: float,
+    bias: tuple,
     seed: int,
     first: int,
     walks: np.ndarray,
 ) -> None:
+    (indptr, indices, _), (back, near, far) = csr, bias
     plain, states = back == near == far, np.empty(_ABREAST, np.uint64)
     for group in range(start, stop, _ABREAST):
         size = min(_ABREAST, stop - group)
@@ -128,29 +127,38 @@ def _walk(
             states[i] = stream(seed, first + group + i)
         for step in range(1, walks.shape[1]):
             for i in range(size):
-                u, x, state = walks[group + i, step - 1], -1, states[i]
-                degree = indptr[u + 1] - indptr[u] if u >= 0 else 0
-                # After as many rejections as there are neighbours, the exact draw costs no more.
-                for trial in range(degree + 1 if degree else 0):
+                s, u = np.int64(walks[group + i, max(step - 2, 0)]), np.int64(walks[group + i, step - 1])
+                x, state = np.int64(-1), states[i]
+                count = indptr[u + 1] - indptr[u] if u >= 0 else 0
+                # Proposals cover h up to `ceiling`. The rest sums to `excess`, and leads to `favoured`.
+                ceiling, favoured, excess = 1.0, s, 0.0
+                for trial in range(count + 1 if count else 0):
                     state, bits = draw(state)
-                    s = walks[group + i, max(step - 2, 0)]
-                    if trial == degree:
-                        x = _exact_step(indptr, indices, data, s, u, back, near, far, bits)
+                    if trial == count:  # by now, going through all of u's neighbours costs no more
+                        x = _draw_above(csr, s, u, u, 0.0, bias, bits)[0]
                         break
+                    if trial and trial == indptr[s + 1] - indptr[s]:
+                        ceiling, (favoured, excess) = far, _draw_above(csr, s, u, s, far, bias, bits)
+                        continue
+                    if excess:
+                        if fraction(bits) * (excess + far * degrees[u]) < excess:
+                            x = favoured
+                            break
+                        state, bits = draw(state)
                     if len(slots):
-                        x = sample(slots, indptr[u], degree, bits)
+                        x = np.int64(sample(slots, indptr[u], count, bits))
                     else:
-                        x = indices[indptr[u] + below(bits, degree)]
-                    if plain or step == 1 or degree == 1:
+                        x = np.int64(indices[indptr[u] + below(bits, count)])
+                    if plain or step == 1 or count == 1:
                         break
                     state, bits = draw(state)
-                    height = fraction(bits)
+                    height = fraction(bits) * ceiling
                     if x == s:
                         if height < back:
                             break
                     # The search is needed only when the height falls between the two cases.
                     elif height < min(near, far) or (
-                        height < max(near, far) and _adjacent(indptr, indices, s, x) == (near > far)
+                        height < max(near, far) and (_edge(indptr, indices, s, x) >= 0) == (near > far)
                     ):
                         break
                 walks[group + i, step], states[i] = x, state

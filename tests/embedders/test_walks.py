@@ -41,6 +41,17 @@ def test_second_order_frequencies_follow_the_formula(build, p, q, weighted):
     assert chisquare(seen[expected > 0], 30_000 * expected[expected > 0]).pvalue > 1e-3
 
 
+@pytest.mark.parametrize(("p", "q"), [(1e4, 1e4), (1e-3, 30), (0.01, 0.5), (50, 0.1)])
+def test_steps_out_of_a_hub_follow_the_formula(p, q):
+    weights = np.zeros((300, 300))
+    weights[0, 1:], weights[1, 2:4] = np.random.default_rng(0).uniform(0.2, 2, 299), 0.1
+    walks = random_walks(weights + weights.T, [1] * 100_000, 3, p=p, q=q)
+    seen = np.bincount(walks[walks[:, 1] == 0, 2], minlength=300)
+    expected = weights[0] * np.r_[0, 1 / p, 1, 1, np.full(296, 1 / q)]
+    seen, expected = (np.add.reduceat(each, [1, 2, 3, 4, 150]) for each in (seen, expected))
+    assert chisquare(seen, expected / expected.sum() * seen.sum()).pvalue > 1e-3
+
+
 def test_no_walk_crosses_a_zero_weight(build):
     assert random_walks(build("a-b:1 b-c:0"), length=4, q=2).tolist() == [
         [0, 1, 0, 1],
