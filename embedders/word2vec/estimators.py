@@ -1,5 +1,7 @@
 """DeepWalk and node2vec: skip-gram on random walks."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from sklearn.base import BaseEstimator
 
@@ -12,6 +14,8 @@ from graphzoom.linalg import random_block
 _LONGEST_WALK = 10_000  # gensim cuts longer sentences in silence
 
 
+# As dataclasses, the two share one list of settings. Printing and equality stay scikit-learn's.
+@dataclass(kw_only=True, repr=False, eq=False)
 class DeepWalk(BaseEstimator):
     """Skip-gram on weighted random walks (Perozzi, Al-Rfou, Skiena, KDD 2014).
 
@@ -31,30 +35,17 @@ class DeepWalk(BaseEstimator):
     hierarchical_softmax : train one on top of the negatives; needs `trainer="gensim"`
     """
 
-    p = q = 1.0
+    n_walks: int = 10
+    walk_length: int = 80
+    window: int = 10
+    negatives: int = 5
+    epochs: int = 1
+    learning_rate: float = 0.025
+    subsample: float = 1e-3
+    trainer: str = "numba"
+    hierarchical_softmax: bool = False
 
-    def __init__(
-        self,
-        *,
-        n_walks: int = 10,
-        walk_length: int = 80,
-        window: int = 10,
-        negatives: int = 5,
-        epochs: int = 1,
-        learning_rate: float = 0.025,
-        subsample: float = 1e-3,
-        trainer: str = "numba",
-        hierarchical_softmax: bool = False,
-    ) -> None:
-        self.n_walks = n_walks
-        self.walk_length = walk_length
-        self.window = window
-        self.negatives = negatives
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.subsample = subsample
-        self.trainer = trainer
-        self.hierarchical_softmax = hierarchical_softmax
+    p = q = 1.0
 
     def check(self) -> None:
         """Refuse invalid settings."""
@@ -111,6 +102,7 @@ class DeepWalk(BaseEstimator):
         return vectors
 
 
+@dataclass(repr=False, eq=False)
 class Node2Vec(DeepWalk):
     """Skip-gram on exact second-order walks (Grover and Leskovec, KDD 2016).
 
@@ -122,31 +114,5 @@ class Node2Vec(DeepWalk):
     The others are those of `DeepWalk`.
     """
 
-    def __init__(
-        self,
-        p: float = 1.0,
-        q: float = 1.0,
-        *,
-        n_walks: int = 10,
-        walk_length: int = 80,
-        window: int = 10,
-        negatives: int = 5,
-        epochs: int = 1,
-        learning_rate: float = 0.025,
-        subsample: float = 1e-3,
-        trainer: str = "numba",
-        hierarchical_softmax: bool = False,
-    ) -> None:
-        super().__init__(
-            n_walks=n_walks,
-            walk_length=walk_length,
-            window=window,
-            negatives=negatives,
-            epochs=epochs,
-            learning_rate=learning_rate,
-            subsample=subsample,
-            trainer=trainer,
-            hierarchical_softmax=hierarchical_softmax,
-        )
-        self.p = p
-        self.q = q
+    p: float = 1.0
+    q: float = 1.0

@@ -103,17 +103,12 @@ class _Model:
         hands.flat[: len(self.ranked)] = self.ranked
         hands = self.rng.permuted(hands, axis=1).T
         members, sizes = hands[hands >= 0], (hands >= 0).sum(axis=1)
-        self.vectors, self.spare = (
-            self.vectors.take(self.row_of[members], 0, self.spare, "clip"),
-            self.vectors,
-        )
-        self.contexts, self.spare = (
-            self.contexts.take(self.row_of[members], 0, self.spare, "clip"),
-            self.contexts,
-        )
+        old_rows = self.row_of[members]
+        self.vectors, self.spare = _take(self.vectors, old_rows, self.spare), self.vectors
+        self.contexts, self.spare = _take(self.contexts, old_rows, self.spare), self.contexts
         rows = np.arange(len(members), dtype=np.int32)
         self.row_of[members], self.part_of[members] = rows, np.repeat(np.arange(self.parts), sizes)
-        bounds = np.r_[0, np.cumsum(sizes)]
+        bounds = np.r_[0, np.cumsum(sizes)].astype(np.int32)  # as for walks, so one compiled kernel serves
         self.slots = np.split(alias_tables(bounds, rows, self.noise[members]), bounds[1:-1])
 
     def learn(self, walks: np.ndarray, rates: np.ndarray) -> None:
@@ -138,3 +133,9 @@ class _Model:
         run(sort, range(len(chunks)))
         for shift, rate in zip(self.rng.permutation(parts).tolist(), rates.tolist(), strict=True):
             run(partial(descend, shift, rate), range(parts))
+
+
+def _take(table: np.ndarray, rows: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Write `table[rows]` to `out`. Under the default mode, NumPy would go through a buffer."""
+    run(lambda part: table.take(rows[part], 0, out[part], "clip"), even_blocks(len(rows), 4096))
+    return out
