@@ -13,9 +13,8 @@ from embedders.neural.sampling import Sampler
 from graphzoom import progress
 from graphzoom.graph import Graph
 from graphzoom.jit import kernel_seed
-from graphzoom.linalg import normalized
+from graphzoom.linalg import normalized, product
 from graphzoom.neural import Adam, Sparse, constant, glorot
-from graphzoom.parallel import even_blocks
 
 _WHOLE, _BATCH, _FANOUT = 32_768, 4096, 16
 
@@ -41,10 +40,6 @@ class Infomax(torch.nn.Module):
             constant(width, 0.25),
         )
         self.bilinear, self.offset = glorot(width, width, rng), constant(1)
-
-    def forward(self, operator: Sparse, projected: torch.Tensor) -> torch.Tensor:
-        """PReLU(Â·XW + b)."""
-        return prelu((operator @ projected).add_(self.bias), self.slope)
 
     def loss(self, operator: Sparse, features: Batch, order: np.ndarray) -> torch.Tensor:
         """Mean cross-entropy over the real rows and those of the features shuffled by `order`.
@@ -109,15 +104,13 @@ class Infomax(torch.nn.Module):
 
     @torch.no_grad()
     def encode(self, graph: Graph, inputs: Inputs, device: torch.device) -> np.ndarray:
-        """Return H with every neighbour counted. The device holds a block of rows at a time."""
-        sampler = Sampler(_operator(graph))
-        result = np.empty((graph.n_nodes, len(self.bias)), np.float32)
-        for rows in even_blocks(graph.n_nodes, _WHOLE):
-            block, sources = sampler.block(np.arange(rows.start, rows.stop), graph.n_nodes, 0)
-            result[rows] = (
-                self(Sparse(block, device), inputs.rows(sources, device) @ self.weight).cpu().numpy()
-            )
-        return result
+        """Return H = PReLU(Â·XW + b) with every neighbour counted. The device holds some rows at a time."""
+        parts = np.array_split(np.arange(graph.n_nodes), -(-graph.n_nodes // _WHOLE))
+        projected = np.concatenate(
+            [(inputs.rows(part, device) @ self.weight).cpu().numpy() for part in parts]
+        )
+        sums = torch.from_numpy(product(_operator(graph), projected))
+        return prelu(sums.add_(self.bias.cpu()), self.slope.cpu()).numpy()
 
 
 def _operator(graph: Graph) -> sp.csr_array:

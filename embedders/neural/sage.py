@@ -8,16 +8,15 @@ import scipy.sparse as sp
 import torch
 from torch.nn.functional import normalize, softplus
 
-from embedders.neural.aggregators import LAYERS
+from embedders.neural.aggregators import LAYERS, Layer
 from embedders.neural.inputs import QUIET_START, Inputs
 from embedders.neural.sampling import Sampler
 from embedders.word2vec.walks import Walker
 from graphzoom import progress
 from graphzoom.graph import Graph
 from graphzoom.jit import kernel_seed
-from graphzoom.linalg import normalized, unit_rows, working_width
+from graphzoom.linalg import normalized, product, unit_rows, working_width
 from graphzoom.neural import Adam, Sparse
-from graphzoom.parallel import even_blocks
 
 _ENCODED_AT_ONCE = 8192
 
@@ -56,16 +55,16 @@ class Sage(torch.nn.Module):
         self.fanouts, self.schedule = fanouts, schedule
         self.register_buffer("seed", torch.tensor(kernel_seed(rng)))  # of the draws in `encode`
 
-    def sampler(self, graph: Graph) -> Sampler:
+    def shares(self, graph: Graph) -> sp.csr_array:
         """Rows that sum to 1. With loops, these are the rows of (D + I)⁻¹(A + I), or of its coarse form."""
         loops = graph.inner_weights + graph.sizes if self.first.loops else 0.0
-        return Sampler(normalized(graph.weights, graph.degrees, loops, left=1, right=0))
+        return normalized(graph.weights, graph.degrees, loops, left=1, right=0)
 
     def batches(
         self, graph: Graph, rng: np.random.Generator
     ) -> Iterator[tuple[np.ndarray, sp.csr_array, sp.csr_array, np.ndarray]]:
         """Yield each step's input nodes, the blocks of both layers, and the output rows of its `pairs`."""
-        sampler, draw = self.sampler(graph), self.first.always_draw
+        sampler, draw = Sampler(self.shares(graph)), self.first.always_draw
         for nodes in pairs(graph, self.schedule, rng):
             targets, places = np.unique(nodes, return_inverse=True)
             inner, middle = sampler.block(targets, self.fanouts[0], kernel_seed(rng), draw)
@@ -91,18 +90,36 @@ class Sage(torch.nn.Module):
     @torch.no_grad()
     def encode(self, graph: Graph, inputs: Inputs, device: torch.device) -> np.ndarray:
         """Return unit rows, a layer at a time. The aggregators that take a mean count every neighbour."""
-        sampler, draw = self.sampler(graph), self.first.always_draw
-        for layer, fanout in ((self.first, self.fanouts[1]), (self.second, self.fanouts[0])):
-            parts = []
-            for rows in even_blocks(graph.n_nodes, _ENCODED_AT_ONCE):
-                targets = np.arange(rows.start, rows.stop)
-                block, sources = sampler.block(
-                    targets, fanout if draw else graph.n_nodes, int(self.seed) + fanout, draw
-                )
-                parts.append(layer(Sparse(block, device), inputs.rows(sources, device)).cpu().numpy())
-            result = np.concatenate(parts)
-            inputs = Inputs(np.maximum(result, 0))
-        return unit_rows(result)
+        shares = self.shares(graph)
+        neighbors = Sampler(shares) if self.first.always_draw else shares
+        hidden = self._apply_layer(self.first, self.fanouts[1], neighbors, inputs, device)
+        inputs = Inputs(np.maximum(hidden, 0, out=hidden))
+        return unit_rows(self._apply_layer(self.second, self.fanouts[0], neighbors, inputs, device))
+
+    def _apply_layer(
+        self,
+        layer: Layer,
+        fanout: int,
+        neighbors: Sampler | sp.csr_array,
+        inputs: Inputs,
+        device: torch.device,
+    ) -> np.ndarray:
+        """One layer for all nodes. Each sends its message once, and the device holds some rows at a time."""
+        n = inputs.matrix.shape[0]
+        parts = np.array_split(np.arange(n), -(-n // _ENCODED_AT_ONCE))
+        messages = np.concatenate([layer.send(inputs.rows(part, device)).cpu().numpy() for part in parts])
+
+        def drawn(sampler: Sampler, part: np.ndarray) -> torch.Tensor:
+            block, sources = sampler.block(part, fanout, int(self.seed) + fanout, always_draw=True)
+            return layer.pool(Sparse(block, device), torch.from_numpy(messages[sources]).to(device))
+
+        if isinstance(neighbors, Sampler):
+            pooled = (drawn(neighbors, part) for part in parts)
+        else:
+            means = np.array_split(product(neighbors, messages), len(parts))
+            pooled = (torch.from_numpy(piece).to(device) for piece in means)
+        joined = (layer.join(inputs.rows(part, device), next(pooled)) for part in parts)
+        return np.concatenate([piece.cpu().numpy() for piece in joined])
 
 
 def pairs(graph: Graph, schedule: Schedule, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -142,6 +142,21 @@ def test_each_layer_equals_its_plain_twin(aggregator):
     )
 
 
+@pytest.mark.parametrize("aggregator", AGGREGATORS)
+def test_encoding_in_pieces_equals_the_layers_on_the_whole_graph(random_graph, aggregator, monkeypatch):
+    monkeypatch.setattr("embedders.neural.sage._ENCODED_AT_ONCE", 7)
+    graph = random_graph(30, 0.1, 0).with_features(scale(np.random.default_rng(0).random((30, 4))))
+    model = GraphSAGE(aggregator, steps=2)
+    vectors = model.embed(graph, 6, np.random.default_rng(0))
+    network, rows = model._trained(), torch.from_numpy(graph.features)
+    sampler, draw = Sampler(network.shares(graph)), network.first.always_draw
+    for layer, fanout in ((network.first, 25), (network.second, 10)):
+        block = sampler.block(np.arange(30), fanout if draw else 30, int(network.seed) + fanout, draw)[0]
+        result = layer(Sparse(block, CPU), rows).detach()
+        rows = result.relu()
+    assert np.allclose(vectors, normalize(result), atol=1e-5)
+
+
 def test_the_gcn_aggregator_is_the_walk_with_loops(random_graph):
     graph = random_graph(20, 0.3, 0).with_features(scale(np.random.default_rng(0).random((20, 4))))
     model = GraphSAGE("gcn", steps=2)
