@@ -8,9 +8,11 @@ from graphzoom import progress
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.errors import check_integer, check_number
 from graphzoom.graph import Graph
-from graphzoom.linalg import gram, normalized, product, smooth, times, unit_rows
+from graphzoom.linalg import empty_block, gram, normalized, product, smooth, unit_rows
 from graphzoom.linalg.dense import row_blocks
+from graphzoom.linalg.packed import fill_rows
 from graphzoom.parallel import run_blas
+from graphzoom.rows import write_rows
 
 _DECAY = 2.5e-4
 
@@ -67,8 +69,8 @@ class MILERefiner(BaseEstimator):
         vectors = unit_rows(vectors.copy())
         for graph, parents in hierarchy.descent():
             operator = self._operator(graph)
-            hidden = np.tanh(times(smooth(operator, vectors, 1, parents), self.weights_[0]))
-            vectors = unit_rows(np.tanh(times(product(operator, hidden), self.weights_[1])))
+            hidden = _layer(smooth(operator, vectors, 1, parents), self.weights_[0])
+            vectors = unit_rows(_layer(product(operator, hidden), self.weights_[1]))
         return vectors
 
     def _operator(self, graph: Graph) -> sp.csr_array:
@@ -78,13 +80,16 @@ class MILERefiner(BaseEstimator):
         return normalized(graph.weights, graph.degrees, loops)
 
 
+def _layer(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return fill_rows(empty_block(*block.shape), lambda rows: np.tanh(block[rows] @ weights))
+
+
 def gradient(
     operator: sp.csr_array, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     """The gradient (2, e, e) of mean ‖E − net(E)‖², for targets E and inputs N·E."""
     first, second = weights.astype(np.float32)
-    hidden, slope, back = (np.empty_like(inputs) for _ in range(3))
-    run_blas(lambda rows: np.tanh(inputs[rows] @ first, out=hidden[rows]), row_blocks(inputs))
+    hidden, slope, back = _layer(inputs, first), empty_block(*inputs.shape), empty_block(*inputs.shape)
     spread = product(operator, hidden)
 
     def output(rows: slice) -> None:
@@ -98,5 +103,7 @@ def gradient(
 
     run_blas(output, row_blocks(inputs))
     back = product(operator, back)  # N is symmetric
-    back *= 1 - hidden * hidden
+    write_rows(
+        lambda rows, part: np.multiply(part, 1 - hidden[rows] ** 2, part), row_blocks(back), back, update=True
+    )
     return np.stack([gram(inputs, back), gram(spread, slope)])
