@@ -15,12 +15,14 @@ from sklearn.base import clone
 
 import graphzoom as gz
 from embedders import DGI, DeepWalk, GraphSAGE, Node2Vec
+from graphzoom.fusion import Fusion
 
 CITATIONS = ("cora", "citeseer", "pubmed")
 ALONE = {"levels": 0, "fusion": False}
 PAPER = {"fusion": True, "coarsener": "lamg", "refiner": "lowpass"}
 MILE = {"fusion": False, "coarsener": "mile", "refiner": "mile"}
 HARP = {"fusion": False, "coarsener": "harp", "refiner": "harp"}
+FUSIONS = {"released": Fusion(), "chosen": Fusion(beta=0.3, search_ratio=100, search_width=32)}
 
 
 @cache
@@ -28,7 +30,7 @@ def _load_kernels():
     graph = gz.Graph(*dataset("cora")[:2])
     for embedder in (Node2Vec(q=0.5, n_walks=1), DGI(epochs=2), GraphSAGE(steps=2)):
         gz.GraphZoom(embedder=embedder, levels=3, **PAPER).fit(graph)
-    for settings in (MILE, HARP, {"coarsener": "simple"}):
+    for settings in (MILE, HARP, {"coarsener": "simple"}, {"fusion": FUSIONS["chosen"]}):
         gz.GraphZoom(embedder=DeepWalk(n_walks=1), levels=2, **settings).fit(graph)
 
 
@@ -87,10 +89,10 @@ def claim(name, model, seeds):
 def claims(graphs=("pubmed",), seeds=1, epochs=5):
     """The paper's headline, with its five epochs and its probe on unscaled vectors beside ours.
 
-    The paper leaves β and the filter's power k open, and its code has 1 and 2. The second pair was chosen on
-    the nodes of Cora, Citeseer and Pubmed that neither train nor test, and is the same for all three.
+    The paper leaves fusion's settings and the filter's power k open. "Released" has those of its code. The
+    others were chosen on the nodes of Cora, Citeseer and Pubmed that neither train nor test.
     """
-    headings = ("graph", "method", "β, k", "level", "seconds", "unscaled", "unit rows")
+    headings = ("graph", "method", "fusion, k", "level", "seconds", "unscaled", "unit rows")
     table(f"The paper's settings, mean of {seeds} seeds", *headings)
     models = {
         "DeepWalk": (gz.GraphZoom(embedder=DeepWalk(epochs=epochs)), 6),
@@ -99,11 +101,11 @@ def claims(graphs=("pubmed",), seeds=1, epochs=5):
     for name in graphs:
         for title, (model, power) in models.items():
             row(name, title, "", 0, *claim(name, clone(model).set_params(**ALONE), seeds))
-            for beta, steps, depths in ((1, 2, range(1, 5)), (0.3, power, (2, 3))):
-                stages = PAPER | {"fusion__beta": beta, "refiner__steps": steps}
+            for fusion, steps, depths in (("released", 2, range(1, 5)), ("chosen", power, (2, 3))):
+                stages = PAPER | {"fusion": FUSIONS[fusion], "refiner__steps": steps}
                 for levels in depths:
                     zoomed = clone(model).set_params(levels=levels, **stages)
-                    row(name, title, f"{beta}, {steps}", levels, *claim(name, zoomed, seeds))
+                    row(name, title, f"{fusion}, {steps}", levels, *claim(name, zoomed, seeds))
 
 
 def ablation(graphs=CITATIONS, seeds=2, epochs=1):

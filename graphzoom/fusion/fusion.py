@@ -10,8 +10,10 @@ from graphzoom.coarsening.build import Coarsener, Depth, build_hierarchy
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.convert import as_graph
 from graphzoom.errors import check_integer, check_number
+from graphzoom.features import reduce_features
 from graphzoom.fusion.neighbors import nearest_in_groups
 from graphzoom.graph import Graph
+from graphzoom.linalg import unit_rows
 from graphzoom.parallel import threads
 from graphzoom.parts import resolve
 from graphzoom.seeds import Seed, generator
@@ -33,6 +35,8 @@ class Fusion(BaseEstimator):
     coarsener : what clusters the topology: a name, class or instance
     search_ratio : the mean size of a cluster, at least
     search_levels : a number of coarsening steps to use instead of `search_ratio`
+    search_width : compare this many principal components, weighted as the `auto` refiner does and scaled to
+        length 1, instead of the raw features
     """
 
     def __init__(
@@ -42,12 +46,14 @@ class Fusion(BaseEstimator):
         coarsener: str | Coarsener | type[Coarsener] = "lamg",
         search_ratio: float = 12,
         search_levels: int | None = None,
+        search_width: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.beta = beta
         self.coarsener = coarsener
         self.search_ratio = search_ratio
         self.search_levels = search_levels
+        self.search_width = search_width
 
     def fuse(self, graph: Graph, rng: np.random.Generator) -> Graph:
         """Return the fused graph, or `graph` itself if it has no features."""
@@ -56,6 +62,8 @@ class Fusion(BaseEstimator):
             depth = Depth(ratio=check_number("search_ratio", self.search_ratio, 1, strict=True))
         else:
             depth = Depth(levels=check_integer("search_levels", self.search_levels, 1))
+        if self.search_width is not None:
+            check_integer("search_width", self.search_width, 2, 4096)
         coarsener = resolve("coarsener", self.coarsener)
         if graph.features is None or beta == 0:
             return graph
@@ -63,7 +71,10 @@ class Fusion(BaseEstimator):
             build_hierarchy(graph, coarsener, depth, rng, quiet=True), max(_LARGEST_GROUP, 2 * k + 2), rng
         )
         with progress.task("finding feature neighbours"):
-            return graph.with_links(beta * nearest_in_groups(graph.features, *groups, k))
+            features = graph.features
+            if self.search_width is not None:
+                features = unit_rows(reduce_features(features, self.search_width, rng)[0])
+            return graph.with_links(beta * nearest_in_groups(features, *groups, k))
 
 
 def fuse(graph: Any, *, random_state: Seed = 0, n_jobs: int | None = None, **settings: Any) -> Graph:

@@ -60,3 +60,20 @@ def test_a_hub_adds_at_most_k_links_per_node_and_they_are_good_ones():
     links = sp.triu(gz.fuse(star).adjacency - star.adjacency)
     assert 50_001 <= links.nnz <= 2 * 50_001
     assert links.data.mean() > 0.7  # random pairs have about 0.3
+
+
+def test_principal_components_find_neighbours_that_one_large_column_hides():
+    rng, classes = np.random.default_rng(0), np.arange(240) // 60
+    features = np.c_[
+        1e4 * rng.random(240), np.eye(4)[classes].repeat(10, axis=1) + rng.normal(0, 0.3, (240, 40))
+    ]
+    graph = gz.Graph(nx.to_scipy_sparse_array(nx.path_graph(240)), features)
+
+    def agreement(**settings):
+        fused = gz.fuse(graph, coarsener=Thirds(), search_levels=1, **settings)
+        first, second = (fused.adjacency - graph.adjacency).nonzero()
+        return (classes[first] == classes[second]).mean()
+
+    assert agreement() < 0.4 and agreement(search_width=3) == 1
+    with pytest.raises(gz.InputError, match="search_width"):
+        gz.fuse(graph, search_width=0)
