@@ -4,9 +4,13 @@ Each function takes a symmetric CSR adjacency and a seed, does the preparation t
 returns the call to time. That call returns a row per node.
 """
 
+from functools import cache
+
 import joblib
 import numpy as np
 import scipy.sparse as sp
+
+from graphzoom.graph import dense
 
 WIDTH = 128
 
@@ -41,8 +45,28 @@ def prone(adjacency, seed):
     return lambda: ProNE(n_components=WIDTH, verbose=False).fit_transform(matrix)
 
 
-def pecanpy(adjacency, seed, p=1.0, q=1.0):
-    """PecanPy's walks and gensim's skip-gram, in the mode that PecanPy advises for the setting."""
+def netmf(adjacency, seed, window=10):
+    """The small-window form of NetMF's own code, with scikit-learn's randomised SVD as in karateclub."""
+    from sklearn.utils.extmath import randomized_svd
+
+    def embed():
+        degrees = adjacency.sum(axis=1)
+        walk = sp.diags_array(1 / degrees) @ adjacency
+        power, total = np.diag(degrees.sum() / window / degrees), 0
+        for _ in range(window):
+            power = walk @ power
+            total += power
+        left, values, _ = randomized_svd(np.log(np.maximum(total, 1)), WIDTH, random_state=seed)
+        return left * np.sqrt(values)
+
+    return embed
+
+
+def pecanpy(adjacency, seed, p=1.0, q=1.0, n_walks=10, walk_length=80, compiled=False):
+    """PecanPy's walks and gensim's skip-gram, in the mode that PecanPy advises for the setting.
+
+    PecanPy compiles its walks again in every call. With `compiled`, that is done beforehand.
+    """
     # nptyping, which PecanPy imports, uses names that NumPy 2 removed.
     removed = {"bool8": "bool_", "object0": "object_", "int0": "intp", "uint0": "uintp", "void0": "void"}
     removed |= {"float_": "float64", "longfloat": "longdouble", "singlecomplex": "complex64"}
@@ -53,21 +77,27 @@ def pecanpy(adjacency, seed, p=1.0, q=1.0):
         setattr(np, old, getattr(np, new))
     from pecanpy import pecanpy
 
-    mode = pecanpy.FirstOrderUnweighted if p == q == 1 else pecanpy.SparseOTF
+    first_order = pecanpy.PreCompFirstOrder if np.ptp(adjacency.data) else pecanpy.FirstOrderUnweighted
+    mode = first_order if p == q == 1 else pecanpy.SparseOTF
     graph = mode(p=p, q=q, workers=joblib.cpu_count(), random_state=seed)
     graph.indptr, graph.indices = adjacency.indptr.astype(np.uint32), adjacency.indices.astype(np.uint32)
     graph.data = adjacency.data.astype(np.float32)
     graph.set_node_ids([str(node) for node in range(adjacency.shape[0])])
-    return lambda: graph.embed(dim=WIDTH, num_walks=10, walk_length=80, window_size=10, epochs=1)
+    if compiled:
+        graph.get_move_forward, graph.get_has_nbrs = cache(graph.get_move_forward), cache(graph.get_has_nbrs)
+        graph.simulate_walks(1, 2)
+    return lambda: graph.embed(
+        dim=WIDTH, num_walks=n_walks, walk_length=walk_length, window_size=10, epochs=1
+    )
 
 
-def pyg_dgi(adjacency, features, seed, width):
-    """PyG's transductive example: dense features as they come, 300 epochs."""
+def pyg_dgi(adjacency, features, seed, width=WIDTH, epochs=300):
+    """PyG's transductive example: dense features as they come."""
     import torch
     from torch_geometric.nn import DeepGraphInfomax, GCNConv, Sequential
 
     torch.manual_seed(seed)
-    x, edges = torch.from_numpy(features.toarray()), torch.from_numpy(np.array(adjacency.nonzero(), np.int64))
+    x, edges = torch.from_numpy(dense(features)), torch.from_numpy(np.array(adjacency.nonzero(), np.int64))
 
     def embed():
         layers = [(GCNConv(x.shape[1], width, cached=True), "x, edges -> x"), torch.nn.PReLU(width)]
@@ -78,7 +108,7 @@ def pyg_dgi(adjacency, features, seed, width):
             corruption=lambda x, edges: (x[torch.randperm(len(x))], edges),
         )
         optimizer = torch.optim.Adam(model.parameters(), 1e-3)
-        for _ in range(300):
+        for _ in range(epochs):
             optimizer.zero_grad()
             model.loss(*model(x, edges)).backward()
             optimizer.step()
@@ -87,7 +117,7 @@ def pyg_dgi(adjacency, features, seed, width):
     return embed
 
 
-def pyg_graphsage(adjacency, features, seed):
+def pyg_graphsage(adjacency, features, seed, steps=100):
     """PyG's two mean layers on dense features, with our scaling, loss, schedule and kind of batches.
 
     PyG's neighbour loaders need compiled extensions that PyPI does not ship built. So the batches are drawn
@@ -102,15 +132,15 @@ def pyg_graphsage(adjacency, features, seed):
     from embedders.neural import sage
 
     torch.manual_seed(seed)
-    graph, rng, x = gz.Graph(adjacency), np.random.default_rng(seed), normalize(features.toarray())
+    graph, rng, x = gz.Graph(adjacency), np.random.default_rng(seed), normalize(dense(features))
     x, edges = torch.from_numpy(x - x.mean(axis=0)), torch.from_numpy(np.array(adjacency.nonzero(), np.int64))
-    ours = GraphSAGE()._network(1, WIDTH, rng)
+    ours = GraphSAGE(steps=steps)._network(1, WIDTH, rng)
 
     def as_edges(block):
         pairs = block.tocoo()
         return torch.from_numpy(np.array([pairs.col, pairs.row], np.int64)), block.shape[0]
 
-    steps = [
+    batches = [
         (torch.from_numpy(sources).long(), as_edges(outer), as_edges(inner), torch.from_numpy(places))
         for sources, outer, inner, places in ours.batches(graph, rng)
     ]
@@ -118,7 +148,7 @@ def pyg_graphsage(adjacency, features, seed):
     def embed():
         first, second = SAGEConv(x.shape[1], WIDTH), SAGEConv(WIDTH, WIDTH)
         optimizer = torch.optim.Adam([*first.parameters(), *second.parameters()], ours.schedule.rate)
-        for sources, (outer, middle), (inner, targets), places in steps:
+        for sources, (outer, middle), (inner, targets), places in batches:
             rows = x[sources]
             rows = first((rows, rows[:middle]), outer).relu()
             rows = torch.nn.functional.normalize(second((rows, rows[:targets]), inner))
