@@ -67,7 +67,7 @@ def position(matrix: sp.csr_array, entries: Any) -> tuple[Any, Any]:
     return np.searchsorted(matrix.indptr, entries, side="right") - 1, matrix.indices[entries]
 
 
-def check_weights(weights: np.ndarray, describe: Callable[[int], tuple[object, object, object]]) -> None:
+def check_weights(weights: np.ndarray, describe: Callable[[int], tuple[object, ...]]) -> None:
     """Refuse a weight that is negative or not finite. `describe(entry)` gives its ends and its spelling."""
     if (entry := first_invalid(weights)) is not None:
         first, second, weight = describe(entry)

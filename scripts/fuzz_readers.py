@@ -70,6 +70,10 @@ def write_files(folder):
     scipy.io.mmwrite(folder / "graph.mtx", matrix)
     scipy.io.mmwrite(folder / "dense.mtx", matrix.toarray())
     scipy.io.savemat(folder / "graph.mat", {"network": matrix, "features": np.eye(3), "group": y})
+    problem = {"Problem": {"A": matrix, "notes": np.array(["one", 2], object)}}
+    scipy.io.savemat(folder / "problem.mat", problem)
+    scipy.io.savemat(folder / "packed.mat", problem, do_compression=True)
+    scipy.io.savemat(folder / "old.mat", {"A": matrix}, format="4")
     for form in ("coo", "csc"):
         sp.save_npz(folder / f"{form}.npz", matrix.asformat(form))
     np.save(folder / "rows.npy", np.array([[0, 1], [1, 2], [2, 5]]))

@@ -147,9 +147,8 @@ def _damaged(path: FilePath, what: str, error: Exception) -> InputError:
 
 
 def checked_size(matrix: Any, path: FilePath) -> Any:
-    """Return a matrix from a file, unless it is sparse and `check_declared` refuses its shape."""
-    if hasattr(matrix, "nnz"):
-        check_declared(max(matrix.shape), max(matrix.nnz, _size(path)))
+    """Return what a file holds, unless it is a sparse or empty matrix that `check_declared` refuses."""
+    check_declared(max(getattr(matrix, "shape", ()), default=0), max(getattr(matrix, "size", 0), _size(path)))
     return matrix
 
 

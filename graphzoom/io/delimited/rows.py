@@ -90,7 +90,9 @@ class Rows:
             return pyarrow.csv.read_csv(
                 pa.BufferReader(pa.py_buffer(self.data)[self.start :]),
                 pyarrow.csv.ReadOptions(
-                    use_threads=thread_count() > 1, block_size=block, column_names=list(types)
+                    use_threads=len(self.data) > block and thread_count() > 1,
+                    block_size=block,
+                    column_names=list(types),
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.sep, quote_char=self.quoted and '"', newlines_in_values=self.quoted
@@ -142,8 +144,8 @@ class Rows:
             ) from None
 
     def _check_rows(self) -> None:
-        for line in (stream := io.BytesIO(self.data)):
-            self.check_line(line, stream.tell() - len(line))
+        for raw in (stream := io.BytesIO(self.data)):
+            self.check_line(raw, stream.tell() - len(raw))
         for line, cells in self._rows():
             if len(cells) != self.width:
                 raise InputError(

@@ -11,6 +11,7 @@ from graphzoom.convert.options import Options
 from graphzoom.errors import InputError
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
+from graphzoom.io.readers import _mat5
 from graphzoom.io.readers._shared import matrix_graph, matrix_labels
 from graphzoom.io.source import checked_size, parsing, read_bytes
 from graphzoom.labels import Labels
@@ -48,12 +49,15 @@ def labels(path: FilePath, options: Options) -> Labels:
 def _load(path: FilePath) -> dict[str, Any]:
     data = read_bytes(path)
     with parsing(path, _WHAT):
+        if scipy.io.matlab.matfile_version(io.BytesIO(data))[0] == 1:
+            data = _mat5.checked(data)
         variables = scipy.io.loadmat(io.BytesIO(data))
         if "Problem" in variables:  # the SuiteSparse collection
             variables = {"A": variables["Problem"]["A"][0, 0]}
-        for name, matrix in variables.items():
-            if sp.issparse(matrix):
-                variables[name] = as_csr(checked_size(matrix, path), f"the variable {name!r}")
+        for name, value in variables.items():
+            checked_size(value, path)
+            if sp.issparse(value):
+                variables[name] = as_csr(value, f"the variable {name!r}")
     return {name: value for name, value in variables.items() if not name.startswith("__")}
 
 

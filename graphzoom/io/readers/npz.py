@@ -67,7 +67,7 @@ def features(path: FilePath, options: Options) -> tuple[np.ndarray | None, Any]:
 def labels(path: FilePath, options: Options) -> Labels:
     with open_arrays(path) as arrays:
         if "" in arrays:
-            return matrix_labels(range(len(arrays[""])), arrays[""])
+            return matrix_labels(range(len(y := _matrix(path, arrays, ""))), y)
         y, names = _matrix(path, arrays, "labels"), get_names(arrays, "node_names")
         if y is None:
             raise InputError("it holds no labels")

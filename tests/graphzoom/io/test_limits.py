@@ -24,6 +24,23 @@ def test_a_few_bytes_cannot_declare_billions_of_nodes(tmp_path, file, name):
             gz.read_graph(*arguments)
 
 
+def test_an_empty_array_cannot_declare_billions_of_rows(tmp_path):
+    np.save(tmp_path / "y.npy", np.empty((10**10, 0)))
+    for read in (gz.read_graph, gz.read_labels):
+        with pytest.raises(gz.InputError, match="limit is 10,000,000"):
+            read(tmp_path / "y.npy")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [((9, 32), (0, 32)), ((9, 32), (999, 32)), ((8, 6), (8, 0x806)), ((8, 6), (8, 5))]
+)
+def test_a_wrong_matlab_tag_does_not_end_the_process(file, old, new):
+    scipy.io.savemat(data := io.BytesIO(), {"A": np.eye(2), "B": np.eye(2)})
+    wrong = data.getvalue().replace(struct.pack("<II", *old), struct.pack("<II", *new), 1)
+    with pytest.raises(gz.InputError, match="lacks a part, or has one of an unknown type"):
+        gz.read_graph(file(wrong, "g.mat"))
+
+
 def test_a_compressed_column_that_lies_about_its_length(file):
     pd.DataFrame({"source": range(999), "target": 0}).to_feather(data := io.BytesIO(), compression="lz4")
     lying = data.getvalue().replace(
