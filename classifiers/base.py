@@ -68,7 +68,7 @@ class Head(BaseEstimator):
     @property
     def storable(self) -> bool:
         """Whether `save` will work once it is fitted. A file can name only a registered head."""
-        return registry.name_of("classifier", type(self)) is not None
+        return registry.name_of("head", type(self)) is not None
 
     def fit(
         self,

@@ -79,7 +79,7 @@ class CorrectAndSmooth(Head):
             return
         self.base_ = clone(self.base_) if isinstance(self.base_, BaseEstimator) else copy.deepcopy(self.base_)
         y = y.astype(np.int64) if problem.multilabel else y.argmax(axis=1)
-        with blamed("classifier", self.base_):
+        with blamed("head", self.base_):
             if hasattr(self.base_, "score"):  # scikit-learn's kind, which knows no graph
                 self.scaling_ = learn_scaling(graph.features, "unit")
                 self.base_.fit(self.scaling_(graph.features)[rows], y)

@@ -34,3 +34,16 @@ def field_of(operator: sp.csr_array, rows: np.ndarray, depth: int) -> Field:
         arrays = (inner.data[:stop], columns[:stop], inner.indptr[: height + 1])
         blocks[height, width] = sp.csr_array(arrays, shape=(height, width))
     return Field(nodes, [blocks[shape] for shape in shapes])
+
+
+def within(operator: sp.csr_array, rows: np.ndarray, depth: int, most: int) -> np.ndarray | None:
+    """The nodes up to `depth` hops from `rows`, sorted; None if there are more than `most`."""
+    reached = np.zeros(operator.shape[0], bool)
+    reached[rows] = True
+    for _ in range(depth):
+        before = reached.copy()
+        reached[operator[rows].indices] = True
+        rows = np.flatnonzero(reached & ~before)
+        if np.count_nonzero(reached) > most:
+            return None
+    return np.flatnonzero(reached)

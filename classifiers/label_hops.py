@@ -10,6 +10,7 @@ from graphzoom.propagation import hop_stack, hops, unit_columns
 
 _EXACT_WORK = 1 << 29  # labelled nodes times entries of the operator
 _FOLDS = 8
+_WIDEST = 64  # columns of several folds that travel together
 
 
 def label_shares(
@@ -65,8 +66,15 @@ def label_hops(
                     stack[step - 1, place[sources[part]]] = times(shares.T, y)
         return stack
     folds = np.random.default_rng(0).permutation(len(sources)) % _FOLDS
-    for fold in range(_FOLDS):
-        block[sources] = y * np.where(folds == fold, 0, _FOLDS / (_FOLDS - 1)).astype(np.float32)[:, None]
-        members = sources[asked[folds[asked] == fold]]
-        stack[:, place[members]] = hop_stack([operator], block, steps, members)[0, 1:]
+    c, seen = (
+        y.shape[1],
+        np.where(folds[:, None] == np.arange(_FOLDS), 0, _FOLDS / (_FOLDS - 1)).astype(np.float32),
+    )
+    for group in even_blocks(_FOLDS, _WIDEST // c):
+        members = asked[np.isin(folds[asked], np.arange(_FOLDS)[group])]
+        blocks = np.zeros((n, group.stop - group.start, c), np.float32)
+        blocks[sources] = seen[:, group, None] * y[:, None]
+        found = hop_stack([operator], blocks.reshape(n, -1), steps, sources[members])[0, 1:]
+        found = found.reshape(steps, len(members), *blocks.shape[1:])
+        stack[:, place[sources[members]]] = found[:, np.arange(len(members)), folds[members] - group.start]
     return stack

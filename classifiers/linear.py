@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import LinearOperator
 
 from classifiers.base import Head, estimator
+from classifiers.field import within
 from classifiers.inputs import Scaling, features_of, learn_scaling, multiply
 from classifiers.problem import Held, Problem
 from classifiers.regression import Design, regress
@@ -95,14 +96,18 @@ class Logistic(Head):
 
     def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
         self.scaling_ = learn_scaling(graph.features, "unit")
-        inputs = self._inputs(graph)
+        (operator, coefficients, x), rows = self._inputs(graph), problem.rows
+        if operator is not None:
+            near = within(operator, rows, len(coefficients) - 1, graph.n_nodes // 2)
+            if near is not None:  # the rest of the graph cannot reach a label
+                operator, x, rows = operator[near][:, near], x[near], np.searchsorted(near, rows)
         with progress.task(f"fitting {type(self).__name__}"):
-            whole = Smoothed(*inputs, problem.rows[problem.train]).formed()
+            whole = Smoothed(operator, coefficients, x, rows[problem.train]).formed()
 
             def design(places: np.ndarray) -> Design:
                 if isinstance(whole, np.ndarray) and np.isin(places, problem.train).all():
                     return whole[np.searchsorted(problem.train, places)]
-                return Smoothed(*inputs, problem.rows[places])
+                return Smoothed(operator, coefficients, x, rows[places])
 
             decay = None if isinstance(self.weight_decay, str) else self.weight_decay
             models, held = regress(design, problem, decay)

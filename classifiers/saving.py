@@ -34,7 +34,7 @@ def packed(value: Any, setting: bool = False) -> Any:
     """A tree for `write_state`, in which a tuple is a kind and its content."""
     kind = type(value).__name__
     if hasattr(value, "get_params") and hasattr(value, "from_state"):
-        if (name := registry.name_of("classifier", type(value))) is None:
+        if (name := registry.name_of("head", type(value))) is None:
             raise InputError(f"{kind} is not a registered head, so a file could not name it")
         settings = {k: v for k, v in value.get_params(deep=False).items() if k not in _OF_THE_MACHINE}
         if not isinstance(value.random_state, _SCALARS):

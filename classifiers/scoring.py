@@ -1,4 +1,7 @@
-"""From logits (m, c) to probabilities, losses and scores, for one class per node or for several."""
+"""From logits (m, c) to probabilities, losses and scores, for one class per node or for several.
+
+NumPy sums a few columns several times faster in Fortran order, so the arrays are turned to that.
+"""
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -11,7 +14,7 @@ _FLOOR = 1e-6  # keeps the logarithm of a probability finite
 
 def probabilities(logits: np.ndarray, multilabel: bool) -> np.ndarray:
     """The sigmoid of each logit, or the softmax of each row."""
-    return expit(logits) if multilabel else softmax(logits, axis=1)
+    return expit(logits) if multilabel else softmax(np.asfortranarray(logits), axis=1)
 
 
 def to_logits(scores: np.ndarray, multilabel: bool) -> np.ndarray:
@@ -24,6 +27,7 @@ def to_logits(scores: np.ndarray, multilabel: bool) -> np.ndarray:
 
 def cross_entropy(logits: np.ndarray, y: np.ndarray, multilabel: bool) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's loss (m,), and its gradient by the logits (m, c)."""
+    logits, y = np.asfortranarray(logits), np.asfortranarray(y)
     if multilabel:
         losses = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits))) - y * logits
         return losses.sum(axis=1), expit(logits) - y
@@ -51,6 +55,7 @@ def calibrate(
     """
     doubt = np.float32(1 / (len(y) + 2))
     soft = (1 - doubt) * y + doubt * (y.mean() if multilabel else np.float32(1 / y.shape[1]))
+    logits, soft = np.asfortranarray(logits), np.asfortranarray(soft)
 
     def loss(exponent: float) -> float:
         losses = cross_entropy(logits * np.float32(np.exp(exponent)), soft, multilabel)[0]

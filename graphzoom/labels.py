@@ -60,6 +60,7 @@ class Labels(Named):
 
     @property
     def multilabel(self) -> bool:
+        """Whether a node may have several classes."""
         return self.y.ndim == 2
 
     @property

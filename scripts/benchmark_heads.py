@@ -183,7 +183,7 @@ def vectors(graphs=("arxiv_ai", "facebook_pages"), seeds=2):
 def auto(graphs=WITH_FEATURES, seeds=1):
     heads = {"auto": AutoClassifier(), "auto, no torch": AutoClassifier(network=False)}
     # PPNP refuses debian_packages as too large, so it can have no mean.
-    heads |= {name: resolve_head(name) for name in registered("classifier") if name not in ("auto", "ppnp")}
+    heads |= {name: resolve_head(name) for name in registered("head") if name not in ("auto", "ppnp")}
     table("Default settings: test accuracy", "Graph", *heads)
     scores = []
     for name in graphs:

@@ -82,18 +82,34 @@ def _regression(x, y):
     return model.fit(x[y >= 0], y[y >= 0]).predict_proba(x)
 
 
-def smoothed_regression(adjacency, features, y, coefficients):
-    """Cross-validated regression on Σ coefficients[k] · Â^k · X."""
+def _smoothed(adjacency, features, coefficients):
     x = hop = normalize(features)
     if len(coefficients) > 1:
-        looped = adjacency + sp.eye_array(len(y), dtype="f")
+        looped = adjacency + sp.eye_array(adjacency.shape[0], dtype="f")
         scale = sp.diags_array(looped.sum(axis=1) ** -0.5)
         operator, hop = scale @ looped @ scale, hop.toarray() if sp.issparse(hop) else hop
         x = coefficients[0] * hop
         for coefficient in coefficients[1:]:
             hop = operator @ hop
             x += coefficient * hop
-    return _regression(x, y).argmax(axis=1)
+    return x
+
+
+def smoothed_regression(adjacency, features, y, coefficients):
+    """Cross-validated regression on Σ coefficients[k] · Â^k · X."""
+    return _regression(_smoothed(adjacency, features, coefficients), y).argmax(axis=1)
+
+
+def self_trained_blend(adjacency, features, y, filters):
+    """The mean of such regressions, before and after the surer two thirds of 3,000 guesses become labels.
+
+    Those are the default head's first two stages. It also fits the weights, and a model of the labels nearby.
+    """
+    views = [normalize(_smoothed(adjacency, features, each)) for each in filters]
+    chances, pool, taught = sum(_regression(x, y) for x in views), np.flatnonzero(y < 0)[:3000], y.copy()
+    sure = pool[np.argsort(chances[pool].max(axis=1))[len(pool) // 3 :]]
+    taught[sure] = chances[sure].argmax(axis=1)
+    return (chances + sum(_regression(x, taught) for x in views)).argmax(axis=1)
 
 
 def correct_and_smooth(adjacency, features, y):

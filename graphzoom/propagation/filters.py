@@ -39,25 +39,33 @@ def hop_stack(
 
     Past the memory budget, the stack is on disk.
     """
-    shape = (len(operators), steps + 1, len(block if rows is None else rows), block.shape[1])
-    stack = allocate(shape)
+    width = block.shape[1]
+    stack = allocate((len(operators), steps + 1, len(block if rows is None else rows), width))
+    block, at = _widened(block), slice(None) if rows is None else rows
+    partly = rows is not None and steps > 0 and 2 * len(rows) < len(block)
     for part, operator in zip(stack, operators, strict=True):
-        for step, hop in enumerate(hops(operator, block, steps)):
-            part[step] = hop if rows is None else hop[rows]
+        for step, hop in enumerate(hops(operator, block, steps - partly)):
+            part[step] = hop[at, :width]
+        if partly:  # no later step needs the other rows of the last
+            part[-1] = product(operator[rows], hop)[:, :width]
     return stack
+
+
+def _widened(block: np.ndarray) -> np.ndarray:
+    """The block at a width that the sparse product is fast for."""
+    return padded(block) if block.shape[1] % 8 > 1 else block
 
 
 def polynomial(operator: sp.csr_array, block: np.ndarray, coefficients: Sequence[float]) -> np.ndarray:
     """Return Σ coefficients[k] · N^k · X as a new block, by Horner's rule."""
     width = block.shape[1]
-    if width % 8 > 1 and len(coefficients) > 1:
-        return np.ascontiguousarray(polynomial(operator, padded(block), coefficients)[:, :width])
+    block = _widened(block)
     result, spare = np.multiply(block, np.float32(coefficients[-1]), out=empty_block(*block.shape)), None
     for coefficient in coefficients[-2::-1]:
         result, spare = product(operator, result, spare), result
         if coefficient:
             add_scaled(result, block, coefficient)
-    return result
+    return np.ascontiguousarray(result[:, :width])
 
 
 def unit_columns(n: int, rows: Sequence[int] | np.ndarray) -> np.ndarray:

@@ -13,6 +13,8 @@ _EPOCHS = 5
 _LINEAR = {"Logistic": [1], "SGC": [0, 0, 1], "S2GC": [0.05] + [0.95 / 16] * 16}
 _NEURAL = ("GCN", "APPNP", "PPNP", "PPRGo", "GAMLP")
 _EXPLAINED = 5
+# PPNP refuses the large graph. On its sparse features, each step of the others smooths the whole graph.
+_TOO_LARGE = {("PPNP", "dense"), ("PPNP", "sparse"), ("SGC", "sparse"), ("S2GC", "sparse")}
 
 
 def peers():
@@ -27,15 +29,15 @@ def make(name):
 
 
 def fit_predict(sample, name, kind):
-    """Both sides fit and predict. The peers of a head that tunes itself try three penalties."""
+    """Both sides fit and predict. Regressions are cross-validated, and networks train for a few epochs."""
     graph, size, theirs = sample.graph(kind), sample.size, None
     data = sample.adjacency, kind and getattr(sample, kind), sample.known
     # The peers smooth every column, or hold them all dense.
     affordable = kind == "dense" or (kind == "sparse" and size == "tiny")
     if kind and (name == "Logistic" or (name in _LINEAR and affordable)):
         theirs = partial(peers().smoothed_regression, *data, _LINEAR[name])
-    elif name == "AutoClassifier" and affordable:
-        theirs = partial(peers().smoothed_regression, *data, _LINEAR["S2GC"])
+    elif name == "AutoClassifier" and kind == "dense":
+        theirs = partial(peers().self_trained_blend, *data, [*_LINEAR.values(), [0, 1]])
     elif name == "CorrectAndSmooth" and kind and size != "large":
         theirs = peers().correct_and_smooth(*data)
     elif name in ("GCN", "APPNP") and affordable and size != "large":
@@ -49,6 +51,7 @@ def fit_predict(sample, name, kind):
 
 def pagerank(sample, sources):
     theirs = peers().pagerank(sample.adjacency, sources)
+    theirs()  # it compiles
     return partial(gz.personalized_pagerank, sample.graph(), sources), theirs
 
 
@@ -67,15 +70,15 @@ def cases(sample, folder):
     large = sample.size == "large"
     for name in ("AutoClassifier", *_LINEAR, "CorrectAndSmooth", *_NEURAL):
         peer = "PyG" if name in ("GCN", "APPNP", "CorrectAndSmooth") else "SciPy and scikit-learn"
-        # PPNP refuses the large graph. Without features, all heads embed it in the same way.
-        for kind in ("dense", "sparse", None)[: 2 if large and name != "AutoClassifier" else 3]:
-            if not (large and name == "PPNP"):
+        for kind in ("dense", "sparse", None):
+            # Without features, all heads begin with the same embedding.
+            if not large or ((name, kind) not in _TOO_LARGE and (kind or name == "AutoClassifier")):
                 title = f"{name}.fit_predict, {kind or 'no'} features"
                 yield Case(title, peer, partial(fit_predict, sample, name, kind))
 
     @cache
     def fitted(name):
-        graph = sample.graph("sparse")
+        graph = sample.graph("dense")
         return make(name).fit(graph, sample.known), graph
 
     def predict(name):

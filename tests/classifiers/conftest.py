@@ -14,7 +14,7 @@ def quick(name, **settings):
     return head.set_params(**short | {"n_jobs": 1} | settings)
 
 
-@pytest.fixture(params=list(registry.registered("classifier")))
+@pytest.fixture(params=list(registry.registered("head")))
 def make(request):
     """Build each registered head, with a short training."""
     return lambda **settings: quick(request.param, **settings)

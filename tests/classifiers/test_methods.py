@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 import graphzoom as gz
 from classifiers import APPNP, PPNP, S2GC, SGC, CorrectAndSmooth, Head, Logistic, PPRGo, linear
 from classifiers.correct_and_smooth import spread
-from classifiers.field import field_of
+from classifiers.field import field_of, within
 from classifiers.inputs import learn_scaling
 from classifiers.networks.layers import Noise, Perceptron
 from classifiers.networks.propagation import convolve, power_iteration, put_steps
@@ -287,3 +287,17 @@ def test_long_documents_do_not_leave_the_network_untrained(first, head, name):
     fitted = head(name, epochs=100, learning_rate=0.01).fit(graph, first(y, 120))
     assert np.mean(fitted.predict(graph)[120:] == y[120:]) > 0.8
     assert fitted.predict_proba(graph).max(axis=1).mean() > 0.6
+
+
+@pytest.mark.parametrize("formed", [True, False])
+def test_fitting_near_the_labels_alone_changes_nothing(first, random_graph, monkeypatch, formed):
+    monkeypatch.setattr(linear, "_SHORT_SIDE", 1024 * formed)
+    rng = np.random.default_rng(0)
+    graph, y = (
+        random_graph(600, 0.003, 0).with_features(rng.random((600, 5))),
+        first(rng.integers(2, size=600), 20),
+    )
+    assert 20 < len(within(graph.weights, np.arange(20), 3, 300)) < 300
+    near = S2GC(hops=3).fit(graph, y).predict_proba(graph)
+    monkeypatch.setattr(linear, "within", lambda *given: None)
+    assert np.allclose(S2GC(hops=3).fit(graph, y).predict_proba(graph), near, atol=1e-4)

@@ -16,7 +16,7 @@ SAMPLES = Path(__file__).parent / "samples"
 
 
 @pytest.mark.parametrize("version", range(1, HEAD_VERSION + 1))
-@pytest.mark.parametrize("name", list(registry.registered("classifier")))
+@pytest.mark.parametrize("name", list(registry.registered("head")))
 def test_a_stored_head_predicts_as_it_did(version, name):
     head = gz.load_head(SAMPLES / f"v{version}-{name}.npz")
     graph = gz.read_graph(SAMPLES / "edges.csv", SAMPLES / "nodes.csv")
