@@ -2,6 +2,8 @@
 
 import lazy_loader
 
+from graphzoom import locks  # noqa: F401  (from here on, a fork waits for the imports on first use)
+
 __version__ = "0.3.0"
 
 # The names in __init__.pyi load on first use: `graphzoom --help` must not wait for numba and scikit-learn.

@@ -46,7 +46,7 @@ def _imports_for_us(frame: FrameType | None) -> bool:
     importing = False
     while frame:
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
-        if importing and package in PACKAGES:
+        if importing and package in (*PACKAGES, "lazy_loader"):
             return True
         importing, frame = importing or package == "importlib", frame.f_back
     return False

@@ -74,7 +74,7 @@ def communities():
     return graph
 
 
-KINDS = ("embedder", "coarsener", "refiner", "classifier")
+KINDS = ("embedder", "coarsener", "refiner", "head")
 _WALKS = {"n_walks": 6, "walk_length": 30, "window": 4}
 _SHORT = {
     "deepwalk": _WALKS,
@@ -86,7 +86,7 @@ _SHORT = {
 def _briefly(kind, name):
     part = load(kind, name)(**_SHORT.get(name, {}))
     if name not in _SHORT and "epochs" in part.get_params():
-        part.set_params(epochs=12, **{"hidden": 16, "learning_rate": 0.05} if kind == "classifier" else {})
+        part.set_params(epochs=12, **{"hidden": 16, "learning_rate": 0.05} if kind == "head" else {})
     return part
 
 
@@ -98,7 +98,7 @@ class Stage:
 
     def model(self, **settings):
         settings = {"n_jobs": 1} | settings
-        if self.kind == "classifier":
+        if self.kind == "head":
             return _briefly(self.kind, self.name).set_params(**settings)
         parts = {"fusion": self.kind == "fusion", "levels": 0 if self.kind == "embedder" else 2}
         if self.kind in KINDS:
@@ -108,7 +108,7 @@ class Stage:
         return gz.GraphZoom(16, **parts | settings)
 
     def __call__(self, graph, y, **settings):
-        if self.kind == "classifier":
+        if self.kind == "head":
             return self.model(**settings).fit(graph, y).predict_proba(graph)
         return self.model(**settings).fit_transform(graph)
 

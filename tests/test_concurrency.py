@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import pickle
+import subprocess
 import sys
 import threading
 import time
@@ -29,7 +30,7 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore::graphzoom.GraphZoomWarning", "ignore:.*fork:DeprecationWarning"
 )
 forks = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
-USUAL = ["coarsener auto", "embedder deepwalk", "embedder dgi", "classifier appnp", "classifier sgc"]
+USUAL = ["coarsener auto", "embedder deepwalk", "embedder dgi", "head appnp", "head sgc"]
 PATIENCE = 120  # seconds, after which something counts as hung
 
 
@@ -109,9 +110,7 @@ def test_fitted_models_can_be_shared(stages):
     graph, y = sample()
     old = gz.Graph(graph.adjacency[:1000, :1000], graph.features[:1000])
     model, encoder = (stages[title].model().fit(old) for title in ("coarsener auto", "embedder graphsage"))
-    heads = [
-        stages[f"classifier {name}"].model().fit(old, y[:1000]) for name in ("auto", "gcn", "pprgo", "gamlp")
-    ]
+    heads = [stages[f"head {name}"].model().fit(old, y[:1000]) for name in ("auto", "gcn", "pprgo", "gamlp")]
     calls = [
         lambda: model.extend(graph).vectors,
         lambda: [score for _, score in model.embedding_.most_similar(7)],
@@ -147,7 +146,7 @@ def test_models_that_draw_from_global_generators_take_turns():
 
 
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
-@pytest.mark.parametrize("title", ["embedder dgi", "classifier appnp"])
+@pytest.mark.parametrize("title", ["embedder dgi", "head appnp"])
 def test_training_works_where_the_caller_has_no_gradients(stages, title, mode):
     expected = stages[title](*sample(120))
     with mode():
@@ -264,3 +263,15 @@ def test_nor_does_a_module_that_another_thread_is_loading(tmp_path, monkeypatch,
         while "slow_to_load" not in sys.modules and not future.done():
             time.sleep(0.001)
         assert np.array_equal(forked(clusters), future.result())
+
+
+@forks
+def test_nor_does_graphzoom_itself_on_its_first_use():
+    script = (
+        "import os, signal, sys, threading, time, graphzoom as gz\n"
+        "threading.Thread(target=lambda: gz.Graph).start()\n"
+        "while 'numpy' not in sys.modules: time.sleep(0.001)\n"
+        f"if not os.fork(): signal.alarm({PATIENCE}); print(gz.Graph.__name__, flush=True); os._exit(0)\n"
+        "os.wait()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Graph\n"

@@ -44,7 +44,7 @@ def accuracy(stage, graph, y):
     """Train on the same named nodes in any order, and test on the others."""
     known = graph.nodes // 3 % 3 == 0
     rows = stage(graph, np.where(known, y, -1))
-    if stage.kind != "classifier":
+    if stage.kind != "head":
         rows = rows @ np.linalg.lstsq(rows[known].astype(float), np.eye(3)[y[known]])[0]
     return np.mean(rows.argmax(axis=1)[~known] == y[~known])
 

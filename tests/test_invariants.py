@@ -56,7 +56,7 @@ def test_rows_are_sound_and_the_input_is_left_alone(stage, graph, featured):
     rows = stage(graph, y)
     assert content(graph, y) == before
     assert len(rows) == graph.n_nodes and rows.dtype == np.float32 and np.isfinite(rows).all() and rows.any()
-    if stage.kind == "classifier":
+    if stage.kind == "head":
         assert rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1, atol=1e-5)
     elif stage.kind in ("fusion", "coarsener") or stage.name == "auto":
         lengths = np.linalg.norm(rows, axis=1)
