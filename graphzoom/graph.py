@@ -106,6 +106,7 @@ class Graph(Named):
 
     @property
     def n_nodes(self) -> int:
+        """The number of nodes."""
         return len(self.nodes)
 
     @property
@@ -115,6 +116,7 @@ class Graph(Named):
 
     @property
     def n_features(self) -> int | None:
+        """The number of feature columns, or None without features."""
         return None if self.features is None else self.features.shape[1]
 
     @property

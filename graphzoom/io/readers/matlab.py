@@ -29,7 +29,10 @@ def graph(path: FilePath, options: Options) -> Graph:
         note, matrix = f"MATLAB variable {name!r}", None
         if attributes := [other for other in variables if other.lower() in _FEATURES and other != name]:
             note, matrix = f"{note}; features from {attributes[0]!r}", variables[attributes[0]]
-        return matrix_graph(variables[name], options, note, matrix)
+        # MATLAB stores columns. Turned over, they are rows without any work, and give the same graph.
+        adjacency = variables[name]
+        turnable = not options.bipartite and len(set(adjacency.shape)) == 1
+        return matrix_graph(adjacency.T if turnable else adjacency, options, note, matrix)
 
 
 def features(path: FilePath, options: Options) -> tuple[None, Any]:
@@ -42,6 +45,7 @@ def labels(path: FilePath, options: Options) -> Labels:
     variables = _load(path)
     with parsing(path, _WHAT):
         y = variables[_choose(variables, _LABELS)]
+        y = as_csr(y, "the labels") if sp.issparse(y) else y
         y = y.T if y.shape[0] == 1 else y
         return matrix_labels(range(y.shape[0]), y)
 
@@ -54,10 +58,8 @@ def _load(path: FilePath) -> dict[str, Any]:
         variables = scipy.io.loadmat(io.BytesIO(data))
         if "Problem" in variables:  # the SuiteSparse collection
             variables = {"A": variables["Problem"]["A"][0, 0]}
-        for name, value in variables.items():
+        for value in variables.values():
             checked_size(value, path)
-            if sp.issparse(value):
-                variables[name] = as_csr(value, f"the variable {name!r}")
     return {name: value for name, value in variables.items() if not name.startswith("__")}
 
 
