@@ -13,6 +13,11 @@ def row_blocks(block: np.ndarray) -> list[slice]:
     return even_blocks(len(block), 1024)
 
 
+def _cell_blocks(block: np.ndarray) -> list[slice]:
+    """Pieces of about a megabyte at any width, for work on single entries."""
+    return even_blocks(len(block), (1 << 18) // block.shape[1] + 1)
+
+
 def padded(block: np.ndarray) -> np.ndarray:
     """A copy with zero columns up to a multiple of 8. The sparse product does odd columns one by one."""
     return np.pad(block, ((0, 0), (0, -block.shape[1] % 8)))
@@ -40,8 +45,7 @@ def times(block: np.ndarray, small: np.ndarray, out: np.ndarray | None = None) -
 def unit_rows(block: np.ndarray) -> np.ndarray:
     """Scale the rows of a float32 block to length 1, in place. Zero rows stay zero."""
     origin = np.zeros(block.shape[1], np.float32)
-    blocks = even_blocks(len(block), (1 << 18) // block.shape[1] + 1)
-    write_rows(lambda rows, part: shift_to_unit(part, origin), blocks, block, update=True)
+    write_rows(lambda rows, part: shift_to_unit(part, origin), _cell_blocks(block), block, update=True)
     return block
 
 
@@ -51,7 +55,7 @@ def add_scaled(block: np.ndarray, other: np.ndarray, scale: float) -> np.ndarray
     def add(rows: slice, part: np.ndarray) -> None:
         part += np.float32(scale) * other[rows]
 
-    write_rows(add, row_blocks(block), block, update=True)
+    write_rows(add, _cell_blocks(block), block, update=True)
     return block
 
 
