@@ -47,6 +47,6 @@ def graph(path: FilePath, options: Options) -> Graph:
 def _numbers(number: int, line: str) -> np.ndarray:
     try:
         # Integers, the usual content, are parsed several times faster than floats.
-        return np.fromstring(line, np.int64 if line.replace(" ", "").isdecimal() else float, sep=" ")
+        return np.fromstring(line, float if "." in line or "e" in line.lower() else np.int64, sep=" ")
     except ValueError:
         raise ValueError(f"line {number} must hold numbers alone") from None
