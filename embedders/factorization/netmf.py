@@ -51,6 +51,8 @@ class NetMF(BaseEstimator):
         """Return (n, n_components) vectors."""
         rank = working_width(n_components + n_components // 2)
         if graph.n_nodes <= self.exact_limit:
+            if graph.n_nodes <= 2 * rank:  # keeping every column is then quicker than iterating
+                rank = max(rank, graph.n_nodes)
             vectors = _subspace(self.matrix(graph), rank, rng)
         else:
             vectors = self._sampled(graph, rank, rng)
