@@ -95,14 +95,11 @@ def _embedders(sample):
         )
     yield duel("netmf", NetMF(rank=64 if large else 256), "SciPy" * tiny, peers.netmf)
     yield duel("prone", "prone", "nodevectors", peers.prone)
-    for features in ("dense", "sparse"):
-        yield duel(
-            f"dgi, {features} features", DGI(epochs=_STEPS), "PyG", peers.pyg_dgi, features, epochs=_STEPS
-        )
-        sage = GraphSAGE(steps=_STEPS)
-        yield duel(
-            f"graphsage, {features} features", sage, "PyG", peers.pyg_graphsage, features, steps=_STEPS
-        )
+    # PyG holds sparse features dense, which takes gigabytes beyond the tiny size.
+    for features, pyg in (("dense", "PyG"), ("sparse", "PyG" * tiny)):
+        dgi, sage = DGI(epochs=_STEPS), GraphSAGE(steps=_STEPS)
+        yield duel(f"dgi, {features} features", dgi, pyg, peers.pyg_dgi, features, epochs=_STEPS)
+        yield duel(f"graphsage, {features} features", sage, pyg, peers.pyg_graphsage, features, steps=_STEPS)
     for aggregator in () if large else ("gcn", "meanpool", "maxpool", "lstm"):
         yield duel(f"graphsage, {aggregator}", GraphSAGE(aggregator, steps=_STEPS), features="dense")
 
