@@ -22,7 +22,11 @@ ALONE = {"levels": 0, "fusion": False}
 PAPER = {"fusion": True, "coarsener": "lamg", "refiner": "lowpass"}
 MILE = {"fusion": False, "coarsener": "mile", "refiner": "mile"}
 HARP = {"fusion": False, "coarsener": "harp", "refiner": "harp"}
-FUSIONS = {"released": Fusion(), "chosen": Fusion(beta=0.3, search_ratio=100, search_width=32)}
+FUSIONS = {
+    "released": Fusion(),
+    "light": Fusion(beta=0.3),
+    "reduced": Fusion(beta=0.3, search_ratio=100, search_width=32),
+}
 
 
 @cache
@@ -30,7 +34,7 @@ def _load_kernels():
     graph = gz.Graph(*dataset("cora")[:2])
     for embedder in (Node2Vec(q=0.5, n_walks=1), DGI(epochs=2), GraphSAGE(steps=2)):
         gz.GraphZoom(embedder=embedder, levels=3, **PAPER).fit(graph)
-    for settings in (MILE, HARP, {"coarsener": "simple"}, {"fusion": FUSIONS["chosen"]}):
+    for settings in (MILE, HARP, {"coarsener": "simple"}, {"fusion": FUSIONS["reduced"]}):
         gz.GraphZoom(embedder=DeepWalk(n_walks=1), levels=2, **settings).fit(graph)
 
 
@@ -101,11 +105,12 @@ def claims(graphs=("pubmed",), seeds=1, epochs=5):
     for name in graphs:
         for title, (model, power) in models.items():
             row(name, title, "", 0, *claim(name, clone(model).set_params(**ALONE), seeds))
-            for fusion, steps, depths in (("released", 2, range(1, 5)), ("chosen", power, (2, 3))):
-                stages = PAPER | {"fusion": FUSIONS[fusion], "refiner__steps": steps}
+            for recipe, fusion in FUSIONS.items():
+                steps, depths = (2, range(1, 5)) if recipe == "released" else (power, (2, 3))
+                stages = PAPER | {"fusion": fusion, "refiner__steps": steps}
                 for levels in depths:
                     zoomed = clone(model).set_params(levels=levels, **stages)
-                    row(name, title, f"{fusion}, {steps}", levels, *claim(name, zoomed, seeds))
+                    row(name, title, f"{recipe}, {steps}", levels, *claim(name, zoomed, seeds))
 
 
 def ablation(graphs=CITATIONS, seeds=2, epochs=1):
