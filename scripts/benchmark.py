@@ -127,11 +127,11 @@ def awkward(graphs=FEATURES, seeds=None):
 
 
 def walks(graphs=("ppi", "blogcatalog"), seeds=3):
-    """DeepWalk and node2vec against PecanPy's walks with gensim's skip-gram."""
+    """DeepWalk and node2vec against PecanPy's walks with gensim's skip-gram, both compiled."""
     table(f"Skip-gram, mean of {seeds} seeds", "graph", "p, q", *DUEL)
     for name in graphs:
         for p, q in ((1, 1), (0.5, 2)):
-            methods = partial(alone, embedder=Node2Vec(p, q)), partial(peers.pecanpy, p=p, q=q)
+            methods = partial(alone, embedder=Node2Vec(p, q)), partial(peers.pecanpy, p=p, q=q, compiled=True)
             row(name, f"{p}, {q}", *duel(methods, dataset(name)[:1], partial(structure_score, name), seeds))
 
 

@@ -1,6 +1,7 @@
 """The suites of survey.py. Each module has `cases(sample, folder)`, which yields `Case`s."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 
@@ -15,6 +16,11 @@ class Case(NamedTuple):
     prepare: Callable[[], tuple[Callable[[], object], Callable[[], object] | None]]
 
 
-def case(name, ours, peer="", theirs=None):
-    """A case that needs no preparation."""
-    return Case(name, peer, lambda: (ours, theirs))
+def pair(name, ours, peer="", theirs=None, given=lambda: ()):
+    """A case whose two calls both take the arguments that `given` prepares."""
+
+    def prepare():
+        arguments = given()
+        return partial(ours, *arguments), partial(theirs, *arguments) if theirs else None
+
+    return Case(name, peer, prepare)

@@ -19,7 +19,7 @@ from sklearn.preprocessing import OneHotEncoder, QuantileTransformer
 
 import graphzoom as gz
 from graphzoom.summary import summarize
-from surveys import Case
+from surveys import pair
 
 _MOST_LINES = 20_000  # for the formats that networkx takes tens of microseconds a line to write and read
 
@@ -56,12 +56,7 @@ def network_of(frame):
 
 def both(name, peer, make, ours, theirs):
     """A case in which both sides get what `make` returns."""
-
-    def prepare():
-        given = make()
-        return partial(ours, given), theirs and partial(theirs, given)
-
-    return Case(name, peer, prepare)
+    return pair(name, ours, peer, theirs, lambda: [make()])
 
 
 def in_memory(sample, frame):

@@ -1,7 +1,5 @@
-"""What becomes of vectors and models: files, search, scores, pictures, new nodes, and their commands."""
+"""What becomes of vectors and models: files, search, scores, pictures, and new nodes."""
 
-import subprocess
-import sys
 from functools import cache, partial
 
 import joblib
@@ -30,22 +28,12 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 import graphzoom as gz
-from surveys import Case
+from surveys import pair
 
 
 def cases(sample, folder):
-    for group in (files, conversions, searches, scores, pictures, models, commands):
+    for group in (files, conversions, searches, scores, pictures, models):
         yield from group(sample, folder)
-
-
-def pair(name, ours, peer="", theirs=None, given=lambda: ()):
-    """A case whose two calls both take the arguments that `given` prepares."""
-
-    def prepare():
-        arguments = given()
-        return partial(ours, *arguments), partial(theirs, *arguments) if theirs else None
-
-    return Case(name, peer, prepare)
 
 
 def as_keyed(embedding):
@@ -263,37 +251,3 @@ def models(sample, folder):
 
     peer = "pandas, neighbours' means"
     yield pair("extend", gz.GraphZoom.extend, peer, neighbour_means, lambda: (model(), new_edges(sample)))
-
-
-def commands(sample, folder):
-    """Whole processes."""
-
-    def python(*arguments):
-        subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
-
-    @cache
-    def given():
-        gz.GraphZoom().fit(sample.graph()).save(folder / "model.npz")
-        sample.embedding.save(folder / "v.npz")
-        ends = sample.names[sample.sources], sample.names[sample.targets]
-        pd.DataFrame({"source": ends[0], "target": ends[1]}).to_parquet(folder / "edges.parquet")
-        pd.DataFrame({"node": sample.names, "class": sample.classes}).to_csv(folder / "y.csv", index=False)
-        pd.DataFrame(new_edges(sample), columns=["source", "target"]).to_csv(folder / "new.csv", index=False)
-        return ()
-
-    def command(name, arguments, *peer):
-        ours = partial(python, "-m", "graphzoom", name.split(",")[0], *arguments.split())
-        return pair(f"graphzoom {name}", ours, *peer, given=given)
-
-    script = (
-        "import numpy as np; f = np.load('v.npz'); x = f['vectors']; "
-        "print(f['nodes'][np.argsort(-(x @ x[0]) / np.linalg.norm(x, axis=1))[1:11]])"
-    )
-    yield command("similar, one", f"v.npz {sample.names[0]}", "a NumPy script", partial(python, "-c", script))
-    yield command("extend", "model.npz new.csv -o grown.npz")
-    if sample.size == "medium":
-        yield command("similar, all", "v.npz -o similar.csv")
-        yield command("evaluate", "v.npz --labels y.csv")
-        yield command("plot", "v.npz --labels y.csv -o map.png")
-        yield command("evaluate-links", "edges.parquet")
-        yield command("compare", "edges.parquet --labels y.csv --embedder auto")
