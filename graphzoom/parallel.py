@@ -115,7 +115,7 @@ def run_blas(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
     token = _has_blas.set(True)
     try:
         with nullcontext() if nested else blas_lock, limit():  # a task's own call shares its caller's turn
-            return run(task, items, limit)
+            return run(task, items, limit if len(items) > 1 else nullcontext)
     finally:
         _has_blas.reset(token)
 
