@@ -1,5 +1,6 @@
 """The built package, away from the checkout."""
 
+import ast
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import networkx as nx
 import pytest
 
 import graphzoom as gz
@@ -57,3 +59,30 @@ def test_only_the_core_is_imported_by_other_packages(package):
     for path in (ROOT / package).rglob("*.py"):
         imported = re.findall(r"^\s*(?:from|import) (embedders|classifiers)\b", path.read_text("utf-8"), re.M)
         assert set(imported) <= {package}, path
+
+
+def imported_at_run_time(node):
+    """The dotted names that a syntax tree imports, inside functions too."""
+    if isinstance(node, ast.ImportFrom):
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    elif isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        for child in ast.iter_child_nodes(node):
+            yield from imported_at_run_time(child)
+
+
+def test_no_imports_form_a_cycle():
+    files = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for package in ("graphzoom", "embedders", "classifiers")
+        for path in (ROOT / package).rglob("*.py")
+    }
+    imports = nx.DiGraph(
+        (module, other)
+        for module, path in files.items()
+        for name in imported_at_run_time(ast.parse(path.read_text("utf-8")))
+        if (other := name if name in files else name.rpartition(".")[0]) in files and other != module
+    )
+    assert imports.has_edge("graphzoom.pipeline", "graphzoom.graph")
+    assert next(nx.simple_cycles(imports), None) is None
