@@ -47,7 +47,8 @@ def check_outputs(context: click.Context) -> None:
 def _protect(source: str, output: str) -> None:
     # Standard input may be a file, as in `graphzoom embed - -o edges.csv < edges.csv`.
     file = Path("/dev/stdin" if source == "-" else source)
-    if Path(output).exists() and file.exists() and Path(output).samefile(file):
+    target = Path(output).resolve()  # as the writers do; it also drops "missing/.."
+    if target.exists() and file.exists() and target.samefile(file):
         raise InputError(f"the output {output} is also an input; choose another name")
-    if file.is_dir() and Path(output).resolve().parent == file.resolve():
+    if file.is_dir() and target.parent == file.resolve():
         raise InputError(f"the output {output} is inside the stored graph {source}; choose another place")

@@ -99,7 +99,9 @@ class FeatureMap:
         if self._sparse:
             uses, units = scaling.column_use(sp.csr_array(features))
             self._columns = np.flatnonzero(uses)
-            self._scale = scaling.idf_weights(uses, units, n)[self._columns]
+            # No root of the counts, unlike `tf_idf`: a saved model must keep placing a node where it did.
+            weights = scaling.idf_weights(uses, units, n) * np.sqrt(scaling.inverse(units))
+            self._scale = weights[self._columns]
         else:
             self._shift, deviations = scaling.moments(features)
             self._scale = scaling.inverse(deviations)
@@ -133,7 +135,8 @@ class FeatureMap:
     def _rows(self, features: Matrix) -> Matrix:
         """Unit rows of weighted counts, or standardised columns."""
         if self._sparse:
-            return scaling.normed(scaling.tf_idf(sp.csr_array(features)[:, self._columns], self._scale))
+            counts = sp.csr_array(features)[:, self._columns]
+            return scaling.normed(with_data(counts, counts.data * self._scale[counts.indices]))
         return scaling.standardized(dense(features), self._shift, self._scale)
 
     def _summed(self, rows: Matrix) -> np.ndarray:

@@ -118,6 +118,20 @@ def test_users_and_items_keep_apart_whichever_file_shares_their_ids(items, new, 
     assert list(map(str, model.extend(edges).nodes[4:])) == expected
 
 
+def test_features_place_a_node_where_release_0_2_did():
+    rows, columns = np.ogrid[:31, :40]
+    counts = ((rows * columns + rows // 10) % 7 == 0) * (1 + (rows + 2 * columns) % 5) ** 2
+    vectors = np.cos(np.arange(30)[:, None] * [0.1, 0.2, 0.9]).astype(np.float32)
+    edges = sp.csr_array((1, 30), dtype=np.float32), sp.csr_array((1, 1), dtype=np.float32)
+    numbers = counts[:, 1:8] + rows
+    for features, expected in (
+        (counts, [-1.17716, 0.10751, -0.08508]),
+        (numbers, [-1.14593, -0.20142, 0.22533]),
+    ):
+        placer = Placer(gz.Graph(sp.csr_array((30, 30)), features[:30]), vectors)
+        assert np.allclose(placer.place(*edges, features[30:].astype(np.float32)), expected, atol=1e-4)
+
+
 def test_eigenvectors_extend_as_nystrom_says():
     """Waves on a ring are eigenvectors of its walk, so a twin of a node belongs exactly on that node."""
     angles = np.arange(30)[:, None] * np.array([1, 4, 11]) * 2 * np.pi / 30
@@ -205,6 +219,14 @@ def test_the_command_line_extends_without_scikit_learn(files, plain):
     )
     command = [sys.executable, "-c", script, "extend", "plain.npz", "more.txt", "-o", "more.npz"]
     assert subprocess.check_output(command, text=True) == "False\n"
+
+
+@pytest.mark.parametrize("output", ["./model.npz", "missing/../model.npz"])
+def test_no_spelling_of_an_input_is_overwritten(files, plain, output):
+    plain.save("model.npz")
+    before = Path("model.npz").read_bytes()
+    result = CliRunner().invoke(main, ["extend", "model.npz", "new.csv", "-o", output])
+    assert "also an input" in result.output and Path("model.npz").read_bytes() == before
 
 
 def test_the_command_line_places_by_features_alone(files):
