@@ -1,7 +1,6 @@
 """`graphzoom extend`."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,7 +9,6 @@ from graphzoom.cli.graph_file import GraphFile, with_graph
 from graphzoom.cli.options import threads_option, vectors_output
 from graphzoom.cli.output import Command, tell
 from graphzoom.cli.paths import FILE, GRAPH
-from graphzoom.errors import InputError
 
 if TYPE_CHECKING:
     from graphzoom.graph import Graph
@@ -32,7 +30,8 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
       graphzoom extend model.npz new-edges.csv --features new-nodes.csv -o grown.npz
     """
     from graphzoom.embedding import Embedding
-    from graphzoom.extension.growth import extend, old_features_optional
+    from graphzoom.extension.files import read_additions
+    from graphzoom.extension.growth import extend
     from graphzoom.extension.placement import Placer
     from graphzoom.io.states import load_vectors
     from graphzoom.parallel import threads
@@ -42,8 +41,11 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
     with threads(n_jobs):
         with progress.task("reading the model"):
             old, vectors = load_vectors(model_file)
-        with old_features_optional():
-            graph = _read(source, old)
+
+        def read(features: str | None, options: dict[str, Any]) -> "Graph":
+            return GraphFile(source.path, features, options).read(None, old.feature_encoding)
+
+        graph = read_additions(old, source.path, source.features, source.options, read)
         grown = extend(Placer(old, vectors), graph, None)
         added = len(grown) - len(old)
         if new_only:
@@ -51,34 +53,3 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
         with progress.task("writing the vectors"):
             grown.save(output)
     tell(f"Wrote {len(grown):,} vectors, {added:,} of them new, to {output}")
-
-
-def _read(source: GraphFile, old: "Graph") -> "Graph":
-    """Read the new nodes under the model's names and in its feature encoding."""
-    from graphzoom.convert.options import Options, Rules
-    from graphzoom.extension.growth import edgeless
-    from graphzoom.extension.spelling import is_prefixed, respelled
-    from graphzoom.io.features import read_features
-    from graphzoom.io.formats import find_reader
-    from graphzoom.io.source import as_source
-
-    encoding = source.options["encoding"]
-    if source.path and old.node_types is None:
-        return source.read(None, old.feature_encoding)
-    if source.path:
-        if is_prefixed(old) and hasattr(
-            find_reader(as_source(source.path), "graph", source.options["format"]), "table"
-        ):
-            source.options["bipartite"] = True
-        graph = respelled(old, replace(source, features=None).read(None, old.feature_encoding))
-    else:
-        reader = find_reader(str(source.features), "features")
-        if hasattr(reader, "table"):
-            table = reader.table(source.features, "mixed", Options(encoding), None)
-            names = table.distinct_names(table.node_column)
-        elif (names := reader.features(source.features, Options(encoding))[0]) is None:
-            raise InputError(f"{source.features} has no node names; give GRAPH too, or a node table")
-        graph = edgeless(names)
-    if source.features is None:
-        return graph
-    return read_features(graph, as_source(source.features), encoding, True, Rules(None, old.feature_encoding))

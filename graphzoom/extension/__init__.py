@@ -1,4 +1,5 @@
 """Vectors for nodes that a fit has not seen.
 
-`growth` finds the new nodes by name, `spelling` matches typed names, and `placement` does the arithmetic.
+`files` reads the new nodes, `growth` finds them by name, `spelling` matches typed names, and `placement` does
+the arithmetic.
 """
