@@ -13,13 +13,12 @@ from classifiers.problem import Held, Problem
 from classifiers.regression import Design, regress
 from graphzoom import progress
 from graphzoom.classification.reuse import reused
-from graphzoom.errors import check_integer, check_number
+from graphzoom.errors import MOST_HOPS, check_integer, check_number
 from graphzoom.graph import Graph, Matrix, dense
 from graphzoom.locks import cached_property
 from graphzoom.parallel import even_blocks
 from graphzoom.propagation import polynomial, transition, unit_columns
 
-MOST_HOPS = 1000
 # Inputs are formed if one side is this short and they fit in 256 MB.
 _SHORT_SIDE, _MOST_CELLS = 1024, 1 << 26
 

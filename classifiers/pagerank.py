@@ -10,11 +10,10 @@ from classifiers.base import estimator
 from classifiers.field import field_of
 from classifiers.full_batch import FullBatchHead
 from classifiers.inputs import features_of
-from classifiers.linear import MOST_HOPS
 from classifiers.neural import check_rate, noise_on
 from classifiers.problem import Fold, Problem
 from graphzoom.adjacency import as_csr
-from graphzoom.errors import InputError, check_choice, check_integer, check_number
+from graphzoom.errors import MOST_HOPS, InputError, check_choice, check_integer, check_number
 from graphzoom.graph import Graph, Matrix, dense
 from graphzoom.parallel import even_blocks
 from graphzoom.parts import blamed

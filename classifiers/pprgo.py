@@ -9,11 +9,10 @@ import scipy.sparse as sp
 
 from classifiers.base import estimator
 from classifiers.inputs import features_of, learn_scaling
-from classifiers.linear import MOST_HOPS
 from classifiers.neural import NeuralHead, noise_on
 from classifiers.problem import Held, Problem
 from graphzoom import progress
-from graphzoom.errors import check_choice, check_integer, check_number
+from graphzoom.errors import MOST_HOPS, check_choice, check_integer, check_number
 from graphzoom.graph import Graph, Matrix
 from graphzoom.parallel import even_blocks
 from graphzoom.propagation import (

@@ -11,6 +11,7 @@ from numbers import Integral, Real
 from types import FrameType
 
 PACKAGES = ("graphzoom", "embedders", "classifiers")
+MOST_HOPS = 1000  # of any setting that counts steps on the graph; more would only look like a hang
 _muted: ContextVar[tuple[str, ...]] = ContextVar("muted", default=())
 
 

@@ -36,9 +36,7 @@ def resolve(kind: str, part: Any) -> Any:
     """Return an object with the method of its kind, whose own `check()`, if any, has passed."""
     found, method = instantiate(kind, part), registry.METHODS[kind]
     if callable(getattr(found, method, None)):
-        with blamed(kind, found):
-            getattr(found, "check", lambda: None)()
-        return found
+        return checked_part(kind, found)
     if kind == "embedder" and hasattr(found, "get_embedding"):
         return NetworkxEmbedder(found)
     if kind == "embedder" and hasattr(found, "fit_transform"):
@@ -48,6 +46,13 @@ def resolve(kind: str, part: Any) -> Any:
     with blamed(kind, found):
         signature(found).bind(*range(registry.ARGUMENTS[kind]))
     return FunctionPart(found)
+
+
+def checked_part(kind: str, part: Any) -> Any:
+    """Return the part, once its own `check()`, if any, has passed."""
+    with blamed(kind, part):
+        getattr(part, "check", lambda: None)()
+    return part
 
 
 def class_name(part: Any) -> str:

@@ -22,7 +22,15 @@ from graphzoom.fusion import Fusion
 from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
 from graphzoom.parallel import threads
-from graphzoom.parts import checked_vectors, class_name, instantiate, is_inductive, resolve, title_of
+from graphzoom.parts import (
+    checked_part,
+    checked_vectors,
+    class_name,
+    instantiate,
+    is_inductive,
+    resolve,
+    title_of,
+)
 from graphzoom.refinement import Refiner, check_pair, run_refiner
 from graphzoom.registry import METHODS
 from graphzoom.saving.models import load_model, save_model
@@ -172,6 +180,7 @@ class GraphZoom(BaseEstimator):
                 "nodes beside the fitted ones, call extend; for an unrelated graph, fit on it, or use dgi or "
                 "graphsage with features"
             )
+        checked_part("refiner", self.refiner_)  # its settings may come from a file
         with threads(self.n_jobs), progress.shown(self.verbose):
             depth = Depth(levels=self.hierarchy_.n_levels)
             if isinstance(graph, Hierarchy):

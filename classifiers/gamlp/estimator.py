@@ -11,12 +11,11 @@ from classifiers.explanation import Reason
 from classifiers.gamlp import feature_hops
 from classifiers.inputs import dense_inputs, learn_scaling
 from classifiers.label_hops import label_shares
-from classifiers.linear import MOST_HOPS
 from classifiers.neural import NeuralHead, check_rate, noise_on
 from classifiers.problem import Fold, Held, Problem
 from classifiers.seen import Seen
 from graphzoom import progress
-from graphzoom.errors import InputError, check_choice, check_integer, check_number
+from graphzoom.errors import MOST_HOPS, InputError, check_choice, check_integer, check_number
 from graphzoom.graph import Graph
 from graphzoom.parallel import even_blocks
 from graphzoom.propagation import NORMALIZATIONS, hop_stack, transition

@@ -16,7 +16,7 @@ from graphzoom.graph import Graph
 from graphzoom.io.atomic import FilePath
 from graphzoom.io.stored import blamed_file, read_state
 from graphzoom.labels import Labels
-from graphzoom.parts import blamed, instantiate, title_of
+from graphzoom.parts import blamed, checked_part, instantiate, title_of
 
 HEAD_VERSION = 1
 
@@ -26,9 +26,7 @@ def resolve_head(head: Any) -> Any:
     found = instantiate("head", head)
     if not all(callable(getattr(found, method, None)) for method in ("fit", "predict_proba")):
         raise InputError(f"a head must be a name, or something with fit() and predict_proba(), not {head!r}")
-    with blamed("head", found):
-        getattr(found, "check", lambda: None)()
-    return found
+    return checked_part("head", found)
 
 
 def classify(head: Any, graph: Graph, labels: Any, vectors: Embedding | None = None) -> Predictions:

@@ -5,7 +5,7 @@ from sklearn.base import BaseEstimator
 
 from graphzoom import progress
 from graphzoom.coarsening.hierarchy import Hierarchy
-from graphzoom.errors import check_integer, check_number
+from graphzoom.errors import MOST_HOPS, check_integer, check_number
 from graphzoom.linalg import add_scaled, empty_block, normalized, smooth, unit_rows
 from graphzoom.linalg.packed import Packed
 from graphzoom.parts import checked_vectors, is_inductive
@@ -52,8 +52,8 @@ class AutoRefiner(BaseEstimator):
 
     def check(self) -> None:
         """Refuse invalid settings."""
-        check_integer("steps", self.steps, 1)
-        check_integer("hops", self.hops, 0)
+        check_integer("steps", self.steps, 1, MOST_HOPS)
+        check_integer("hops", self.hops, 0, MOST_HOPS)
         if self.feature_weight != "auto":
             check_number("feature_weight, if not 'auto',", self.feature_weight, 0, 1000)
 

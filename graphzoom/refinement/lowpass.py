@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from graphzoom.coarsening.hierarchy import Hierarchy
-from graphzoom.errors import check_choice, check_integer, check_number
+from graphzoom.errors import MOST_HOPS, check_choice, check_integer, check_number
 from graphzoom.linalg import normalized, smooth
 
 
@@ -29,7 +29,7 @@ class LowPassRefiner(BaseEstimator):
     def check(self) -> None:
         """Refuse invalid settings."""
         check_number("sigma", self.sigma, 0, strict=True)
-        check_integer("steps", self.steps, 0)
+        check_integer("steps", self.steps, 0, MOST_HOPS)
         check_choice("every_level", self.every_level, (False, True))
 
     def refine(self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: object) -> np.ndarray:

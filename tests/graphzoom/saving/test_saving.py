@@ -135,6 +135,19 @@ def test_a_loaded_encoder_still_transforms(tmp_path, sided, random_graph, embedd
     assert same(reloaded(model, tmp_path, embedder=embedder).transform(other), model.transform(other))
 
 
+@pytest.mark.parametrize(("refiner", "setting"), [("auto", "steps"), ("auto", "hops"), ("lowpass", "steps")])
+def test_endless_smoothing_is_refused_also_when_a_file_asks_for_it(tmp_path, sided, refiner, setting):
+    model = gz.GraphZoom(4, embedder=DGI(epochs=1), refiner=refiner, levels=1).fit(sided)
+    model.save(tmp_path / "model.npz")
+    rewrite(tmp_path / "model.npz", lambda state: state["refiner"]["settings"].update({setting: 1001}))
+    loaded = gz.GraphZoom.load(tmp_path / "model.npz")
+    with pytest.raises(gz.InputError, match=f"{setting} must be .* to 1,000"):
+        loaded.transform(sided)
+    with pytest.raises(gz.InputError, match=f"{setting} must be .* to 1,000"):
+        gz.GraphZoom(4, refiner=loaded.refiner_).fit(sided)
+    assert same(loaded.extend(NEW, {"new": [1, 1, 0, 0]}).vectors[:12], model.embedding_.vectors)
+
+
 class Centring:
     """An inductive embedder that is not registered."""
 
