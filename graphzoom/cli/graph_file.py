@@ -37,7 +37,7 @@ class GraphFile:
         from graphzoom.io import read_graph
         from graphzoom.parallel import threads
 
-        options = self.options | {"feature_encoding": feature_encoding, "labels": labels}
+        options: dict[str, Any] = self.options | {"feature_encoding": feature_encoding, "labels": labels}
         with threads(n_jobs), progress.task("reading the graph"):
             if overflows(self.path, options["format"]):
                 tell(f"{self.path} is large for the memory, so it is read in pieces; see graphzoom store.")
