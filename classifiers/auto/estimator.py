@@ -19,7 +19,7 @@ from classifiers.neural import check_device, noise_on
 from classifiers.problem import Held, Problem, some
 from classifiers.seen import Seen
 from graphzoom import progress
-from graphzoom.errors import check_choice, check_integer
+from graphzoom.errors import check_choice, check_integer, require_extra
 from graphzoom.graph import Graph
 from graphzoom.linalg import empty_block
 from graphzoom.linalg.packed import Block, Packed, fill_rows
@@ -47,7 +47,7 @@ class AutoClassifier(Head):
     Parameters
     ----------
     max_features : more columns than this are reduced to their principal components
-    network : whether to run the third stage, if torch is installed. "auto" does from 200 training labels
+    network : whether to run the third stage. "auto" does if torch is installed, from 200 training labels
         per class, or 3,000 in all.
     device : for that stage: "auto", "cpu", "cuda" or any other torch device
     """
@@ -64,6 +64,8 @@ class AutoClassifier(Head):
         super().check()
 
     def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
+        if self.network and self.network != "auto":  # not in `check`, since a loaded head needs no torch
+            require_extra("torch", "AutoClassifier(network=True)")
         self.scaling_ = learn_scaling(graph.features, "tf-idf", self.max_features, rng)
         sources, y = problem.rows[problem.train], problem.y[problem.train]
         self.density_ = len(sources) / graph.n_nodes

@@ -55,7 +55,9 @@ class Predictions(Named):
             if getattr(head, "class_weight", None):  # the interval is for nodes that count alike
                 figure = f"balanced {measure}: {score:.1%}"
             else:
-                figure = f"{measure}: {score:.1%} ± {100 * _margin(score, count):.1f}"
+                figure = "{}: {:.1%} (likely {:.1%} to {:.1%})".format(
+                    measure, score, *_interval(score, count)
+                )
             yield f"Expected {figure}, from {count:,} held-out nodes"
         if tested := self.test_score(labels):
             yield f"Test {measure}: {tested[0]:.1%}, on {tested[1]:,} nodes"
@@ -78,7 +80,8 @@ class Predictions(Named):
         return float(2 * hits / (chosen.sum() + truth.sum())), len(test)
 
 
-def _margin(share: float, count: int) -> float:
-    """Half the 95% interval of Agresti and Coull, which holds on few nodes too."""
+def _interval(share: float, count: int) -> tuple[float, float]:
+    """The 95% interval of Agresti and Coull, which holds on few nodes too."""
     shrunk = (share * count + 2) / (count + 4)
-    return 1.96 * (shrunk * (1 - shrunk) / (count + 4)) ** 0.5
+    margin = 1.96 * (shrunk * (1 - shrunk) / (count + 4)) ** 0.5
+    return max(shrunk - margin, 0), min(shrunk + margin, 1)

@@ -69,7 +69,8 @@ def classify(
         head.random_state = random_state
     if save_model and not getattr(head, "storable", hasattr(head, "save")):
         raise InputError(
-            f"--save-model: {name!r} and any base must be registered heads that derive from Head"
+            f"--save-model: a file names its head, so {name!r} and any base must derive from Head, "
+            "and be installed in the entry-point group graphzoom.classifiers"
         )
     known = read_labels(labels, column=label_column, encoding=source.options["encoding"])
     graph = source.read(n_jobs, labels=known)

@@ -11,6 +11,7 @@ from graphzoom.cli.options import (
     label_options,
     model_options,
     read_labels,
+    resource_options,
     run_options,
 )
 from graphzoom.cli.output import Command, tell
@@ -47,6 +48,7 @@ def _words(context: click.Context, option: click.Parameter, values: tuple[str, .
 @json_option
 @model_options
 @run_options
+@resource_options
 @graph_argument
 def compare(
     source: GraphFile,

@@ -45,7 +45,8 @@ def embed(source: GraphFile, output: str, save_model: str | None, embedder: str,
     model.fit(hierarchy or graph)
     tell(model.hierarchy_)
     tell(", ".join(f"{name}: {value}" for name, value in model.choices_.items()))
-    tell(", ".join(f"{stage} {seconds:.2f} s" for stage, seconds in model.timings_.items()))
+    ran = {stage: seconds for stage, seconds in model.timings_.items() if model.choices_.get(stage, True)}
+    tell(", ".join(f"{stage} {seconds:.2f} s" for stage, seconds in ran.items()))
     with threads(model.n_jobs), progress.task("writing the vectors"):
         model.embedding_.save(output)
     tell(f"Wrote {graph.n_nodes:,} vectors of width {model.n_components} to {output}")

@@ -11,6 +11,7 @@ from graphzoom.cli.options import (
     json_option,
     model_options,
     part_option,
+    resource_options,
     run_options,
 )
 from graphzoom.cli.output import Command, tell
@@ -38,6 +39,7 @@ def _share_or_count(text: str) -> float:
 @depth_options
 @model_options
 @run_options
+@resource_options
 @graph_argument
 def evaluate_links(
     source: GraphFile,

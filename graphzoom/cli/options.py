@@ -84,11 +84,14 @@ model_options = together(
     click.option("--fusion/--no-fusion", default=None, help="Add feature edges first.  [default: auto]"),
     settings_option,
 )
+label_column_option = click.option(
+    "--label-column", metavar="COLUMN", help="The class, by name or number from 1."
+)
 label_file_options = together(
     click.option(
         "--labels", required=True, type=FILE, help="A node and a class per row, and optionally a split."
     ),
-    click.option("--label-column", metavar="COLUMN", help="The class, by name or number from 1."),
+    label_column_option,
 )
 label_options = together(
     label_file_options,

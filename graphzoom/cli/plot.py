@@ -6,7 +6,7 @@ import click
 
 from graphzoom import progress
 from graphzoom.cli.graph_file import GraphFile, graph_option
-from graphzoom.cli.options import read_labels, run_options
+from graphzoom.cli.options import label_column_option, read_labels, run_options
 from graphzoom.cli.output import Command, tell
 from graphzoom.cli.paths import FILE, PICTURE
 
@@ -15,6 +15,7 @@ from graphzoom.cli.paths import FILE, PICTURE
 @click.argument("vectors", type=FILE)
 @click.option("-o", "--output", required=True, type=PICTURE, help=".png, .svg or .html")
 @click.option("--labels", type=FILE, help="Colour by class: a node and a class per row.")
+@label_column_option
 @click.option(
     "--levels",
     type=click.IntRange(1),
@@ -29,6 +30,7 @@ def plot(
     vectors: str,
     output: str,
     labels: str | None,
+    label_column: str | None,
     levels: int | None,
     title: str,
     **run: Any,
@@ -50,7 +52,8 @@ def plot(
         embedding = gz.read_embedding(vectors)
     known = None
     if labels:
-        known = read_labels(labels, **{name: source.options[name] for name in ("sep", "header", "encoding")})
+        table = {name: source.options[name] for name in ("sep", "header", "encoding")}
+        known = read_labels(labels, column=label_column, **table)
     graph = source.read(run["n_jobs"]) if source.path else None
     clusters = gz.coarsen(graph, levels=levels, **run) if levels else graph
     picture = gz.plot(embedding, output, labels=known, clusters=clusters, title=title, **run)

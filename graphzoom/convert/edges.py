@@ -93,7 +93,8 @@ def interpret(
     if fourth is not None:
         reading.append(f"relations from column {table.title(fourth)}")
     if ignored := [at for at in range(len(table.columns)) if at not in (first, second, third, fourth)]:
-        reading.append(f"columns ignored: {table.titles(ignored)}")
+        hint = " (--weight chooses one)" * (third is None and options.weight is None)
+        reading.append(f"columns ignored: {table.titles(ignored)}{hint}")
         if not table.header and options.names_no_column:
             warn(
                 f"{table.origin} has {len(table.columns)} unnamed columns, and only the first two are read; "

@@ -45,7 +45,8 @@ _FOREIGN = (
 
 def find_reader(path: FilePath, purpose: str, format: str | None = None) -> ModuleType:
     """Return the module that reads a "graph", "features" or "labels" in `format`, or as the suffix says."""
-    check_choice("format (--format)", format, (None, *FORMATS, *_ALIASES))
+    if format is not None:
+        check_choice("format (--format)", format, (*FORMATS, *_ALIASES))
     file = Path(path)
     if path is not STANDARD_INPUT:
         file.stat()  # that a file is missing matters more than its suffix

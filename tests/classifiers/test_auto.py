@@ -76,10 +76,14 @@ data = np.load("data.npz")
 graph = gz.Graph(data["adjacency"], data["features"])
 heads = [kind().fit(graph, data["y"]) for kind in (c.AutoClassifier, c.SGC, c.S2GC, c.CorrectAndSmooth)]
 print(min(np.mean(head.predict(graph) == data["y"]) for head in [*heads, gz.load_head("head.npz")]))
-c.APPNP().fit(graph, data["y"])
+for head in (c.APPNP(), c.AutoClassifier(network=True)):
+    try:
+        head.fit(graph, data["y"])
+    except gz.InputError as error:
+        print(error, file=sys.stderr)
 """
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
-    assert "pip install '.[torch]'" in result.stderr
+    assert result.stderr.count("pip install '.[torch]'") == 2
     assert float(result.stdout) > 0.85
 
 

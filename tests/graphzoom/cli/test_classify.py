@@ -165,7 +165,7 @@ def test_a_new_head_is_one_file_and_one_registration(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path)
     command = "classify edges.csv --labels known.csv --set scale=3 -o a.csv --save-model h.npz --head"
     refusal = run(f"{command} nearest:Nearest", 1).stderr
-    assert "registered" in refusal and "Graph(" not in refusal  # before the graph is read
+    assert "entry-point group" in refusal and "Graph(" not in refusal  # before the graph is read
     entry = EntryPoint("nearest", "nearest:Nearest", "graphzoom.classifiers")
     monkeypatch.setitem(registry.registered("head"), "nearest", {entry})
     assert "The nearest class mean." in run("list").stdout

@@ -122,6 +122,9 @@ def test_the_commands(barbell):
     run("embed edges.txt -o v.npz")
     assert run("plot v.npz --labels labels.svg --title Both -o p.svg").exit_code == 0
     assert texts("p.svg") == {*map(str, range(12)), "l", "r", "Both"}
+    Path("two.csv").write_text("\n".join(["node,a,b", *(f"{n},x,{'uv'[n % 2]}" for n in range(12))]))
+    assert run("plot v.npz --labels two.csv --label-column b -o p.svg").exit_code == 0
+    assert texts("p.svg") == {*map(str, range(12)), "u", "v"}
     assert run("plot v.npz --graph edges.txt --levels 1 -o p.html").exit_code == 0
     assert "cluster 1" in Path("p.html").read_text("utf-8")
     compare = "compare edges.txt --labels labels.svg --embedder auto,prone --levels 0,1 --plot"
