@@ -18,7 +18,7 @@ from graphzoom.errors import PACKAGES
 
 def kernel(function: Any, **options: Any) -> Any:
     """Compile on first use. Kernels are serial and release the GIL, so that threads can run them together."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     name = function.__qualname__
     # numba names its cache files after the function, and would not notice a changed callee in another file.
     # It raises RuntimeError where no folder is writable; then each run compiles for itself.

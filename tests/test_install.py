@@ -35,9 +35,11 @@ def test_the_wheel_holds_every_module_and_needs_no_torch(wheel):
         path.relative_to(ROOT)
         for name in ("graphzoom", "embedders", "classifiers")
         for path in (ROOT / name).rglob("*.py*")
-        if path.suffix != ".pyc"
+        if path.suffix in (".py", ".pyi")
     }
-    assert {path.relative_to(wheel) for path in wheel.rglob("*.py*") if path.suffix != ".pyc"} == sources
+    assert {
+        path.relative_to(wheel) for path in wheel.rglob("*.py*") if path.suffix in (".py", ".pyi")
+    } == sources
     lines = next(wheel.glob("*.dist-info/METADATA")).read_text(encoding="utf-8").splitlines()
     plain = [line for line in lines if line.startswith("Requires-Dist") and "extra" not in line]
     assert plain and not any("torch" in line for line in plain)

@@ -68,6 +68,9 @@ class Hierarchy:
     ) -> None:
         self._given, self.assignments, self.seconds = tuple(levels), tuple(assignments), tuple(seconds)
 
+    def __setstate__(self, state: dict) -> None:
+        vars(self).update({"_given": state.get("levels")} | state)  # pickles of release 0.2 have only those
+
     @cached_property
     def levels(self) -> tuple[Graph, ...]:
         """Those that were not given follow from the assignments, when they are first needed."""

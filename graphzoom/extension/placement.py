@@ -28,6 +28,10 @@ class Placer:
     def __init__(self, graph: Graph, vectors: np.ndarray) -> None:
         self.graph, self.vectors = graph, vectors
 
+    def __setstate__(self, state: dict) -> None:
+        """A pickle's maps are fitted again, since it may come from a release that laid them out otherwise."""
+        self.graph, self.vectors = state["graph"], state["vectors"]
+
     def place(self, to_old: sp.csr_array, to_new: sp.csr_array, features: Matrix | None) -> np.ndarray:
         """Return (m, e) vectors for m new nodes, given their edges (m, n) and (m, m) and features (m, f).
 

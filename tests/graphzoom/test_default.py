@@ -1,4 +1,4 @@
-"""What docs/default.md claims of the default on awkward data."""
+"""What docs/how-it-works.md claims of the default on awkward data."""
 
 import networkx as nx
 import numpy as np

@@ -4,6 +4,7 @@ Each holds the barbell with edges of weight 2.5, the node types "left" and "righ
 (l0-r0), and a node table of a town (Bern on the left, Oslo on the right) and an age (0 to 11).
 """
 
+import pickle
 import zlib
 from pathlib import Path
 
@@ -45,3 +46,14 @@ def test_a_hierarchy_opens_whole(barbell):
     assert hierarchy.clusters().tolist() == [0] * 6 + [1] * 6
     assert hierarchy.coarsest.adjacency.toarray().tolist() == [[0, 2.5], [2.5, 0]]
     assert gz.GraphZoom(4).fit_transform(hierarchy).shape == (12, 4)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_pickles_of_release_0_2_give_what_they_gave():
+    """The model's nodes have tags, and it had placed one new node, so it holds a fitted feature map."""
+    model, placed, heads = pickle.loads((SAMPLES / "release-0.2.pickle").read_bytes())
+    grown = model.extend([("new", "n1")], pd.DataFrame({"tags": "t1 t1 t2 t30"}, ["new"]))
+    assert np.allclose(grown["new"], placed, atol=1e-5)
+    assert model.hierarchy_.finest is model.graph_ and len(model.hierarchy_.levels) == 2
+    for head, chances in heads:
+        assert np.allclose(head.predict_proba(model.graph_), chances, atol=1e-4)
