@@ -53,3 +53,27 @@ def test_a_read_only_install_runs(package, tmp_path):
     assert value == 2 and "NUMBA_CACHE_DIR" in notice
     assert "Later runs" in run(package, XDG_CACHE_HOME=str(tmp_path / "cache"))[1]
     assert run(package, XDG_CACHE_HOME=str(tmp_path / "cache")) == (2, "")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "import scipy.stats; found = scipy.stats.rankdata",
+        "from scipy.stats import rankdata as found",
+        "from scipy.stats.mstats import rankdata; from scipy import stats; found = stats.rankdata",
+    ],
+)
+def test_a_postponed_module_loads_when_it_is_used(use):
+    script = f"""
+import sys
+from graphzoom.cli.postponing import postpone
+postpone("scipy.stats")
+import sklearn.base
+print("scipy.stats.distributions" in sys.modules)
+{use}
+print(found([7, 3]))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split("\n")[:2] == [
+        "False",
+        "[2. 1.]",
+    ]
