@@ -1,4 +1,4 @@
-"""Time every public call and command beside its peer, on awkward graphs. The worst ratios come last.
+"""Time every public call and command beside its peer, on awkward graphs. A summary comes last.
 
 python scripts/survey.py [SUITE...] [--sizes tiny medium large] [--only TEXT...]
 
@@ -14,6 +14,7 @@ import warnings
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from pathlib import Path
+from statistics import median
 
 import surveys
 from measure import row, table, timed
@@ -29,9 +30,9 @@ def first_and_warm(call):
 
 
 def measured(suite, size, only):
-    """Print a row per case, and return (ratio, name) for those with a peer."""
+    """Print a row per case, and return (name, seconds, the peer's seconds) for those with a peer."""
     warnings.simplefilter("ignore")
-    ratios = []
+    duels = []
     with tempfile.TemporaryDirectory() as folder:
         for case in import_module(f"surveys.{suite}").cases(Sample(size), Path(folder)):
             if only and not any(text in case.name for text in only):
@@ -41,9 +42,21 @@ def measured(suite, size, only):
             if theirs:
                 peer = first_and_warm(theirs)[1]
                 cells = [case.peer, f"{peer:.3g}", f"{peer / warm:.2f}"]
-                ratios.append((peer / warm, f"{case.name}, {size}"))
+                duels.append((case.name, warm, peer))
             row(case.name, size, f"{first:.3g}", f"{warm:.3g}", *cells)
-    return ratios
+    return duels
+
+
+def summarize(duels):
+    """`duels` has the results of `measured` for each suite and size."""
+    headings = ("with a peer", "no slower", "median ratio", "most time lost", "seconds", "peer")
+    table("Warm, beside the peers", "suite", "size", *headings)
+    for key, found in duels.items():
+        if found:
+            ratios = [theirs / ours for _, ours, theirs in found]
+            name, ours, theirs = max(found, key=lambda duel: duel[1] - duel[2])
+            worst = (name, f"{ours:.3g}", f"{theirs:.3g}") if ours > theirs else ("", "", "")
+            row(*key, len(found), sum(ratio >= 1 for ratio in ratios), f"{median(ratios):.2f}", *worst)
 
 
 def main():
@@ -51,18 +64,15 @@ def main():
     parser.add_argument("suites", nargs="*", help=f"{', '.join(SUITES)}; all by default")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--only", nargs="+", metavar="TEXT", help="cases with one of these in their name")
-    given, ratios = parser.parse_args(), []
+    given, duels = parser.parse_args(), {}
     if unknown := set(given.suites) - set(SUITES):
         parser.error(f"no suite named {', '.join(unknown)}")
     for suite in given.suites or SUITES:
         table(f"{suite}, in seconds", "call", "size", "first", "warm", "peer", "peer, warm", "ratio")
         for size in given.sizes:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                ratios += pool.submit(measured, suite, size, given.only).result()
-    table(f"Of {len(ratios)} cases with a peer, those under 1.5×", "call", "ratio")
-    for ratio, name in sorted(ratios, reverse=True):
-        if ratio < 1.5:
-            row(name, f"{ratio:.2f}")
+                duels[suite, size] = pool.submit(measured, suite, size, given.only).result()
+    summarize(duels)
 
 
 if __name__ == "__main__":
