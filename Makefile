@@ -18,13 +18,14 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 peers: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet --no-deps -r scripts/peers.txt
 
 # Also drops numba's compiled kernels.
 clean:
-	rm -rf build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
 	find graphzoom embedders classifiers tests scripts -name __pycache__ -prune -exec rm -rf {} +
 
 $(BIN)/python:

@@ -8,17 +8,16 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator, clone
 
 from classifiers.base import Head, estimator
-from classifiers.inputs import learn_scaling
+from classifiers.inputs import fit_scaler
+from classifiers.node_values import NodeValues
 from classifiers.problem import Held, Problem
 from classifiers.scoring import to_logits
-from classifiers.seen import Seen
-from graphzoom.classification.heads import checked_chances, resolve_head
+from graphzoom.data import Graph
 from graphzoom.errors import InputError, check_choice, check_integer, check_number
-from graphzoom.graph import Graph, with_data
-from graphzoom.linalg import product
-from graphzoom.linalg.dense import padded
-from graphzoom.parts import blamed
+from graphzoom.linalg import UNIT_LENGTH, padded, product, with_data
+from graphzoom.plugins import part_errors
 from graphzoom.propagation import NORMALIZATIONS, transition
+from graphzoom.tasks.classification import checked_probabilities, resolve_head
 
 _LARGEST_FACTOR = 1000
 
@@ -59,7 +58,8 @@ class CorrectAndSmooth(Head):
 
     @property
     def storable(self) -> bool:
-        return super().storable and getattr(resolve_head(self.base), "storable", False)
+        base = resolve_head(self.base)
+        return super().storable and getattr(base, "storable", type(base).__module__.startswith("sklearn."))
 
     def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
         held = None
@@ -67,58 +67,62 @@ class CorrectAndSmooth(Head):
             fold = problem.folds[0]
             self._learn_base(graph, problem.only(fold), rng)
             held = Held(fold.held, self._logits(graph)[problem.rows[fold.held]])
-        if not problem.folds or problem.spares:
+        if not problem.folds or problem.refits:
             self._learn_base(graph, problem, rng)
         return held
 
     def _learn_base(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> None:
         rows, y = problem.rows[problem.train], problem.y[problem.train]
-        self.labels_, self.base_ = Seen.of(graph, rows, y), resolve_head(self.base)
+        self.labels_, self.base_ = NodeValues.of(graph, rows, y), resolve_head(self.base)
         if isinstance(self.base_, Head):
             self.base_.solve(graph, problem, rng)
             return
         self.base_ = clone(self.base_) if isinstance(self.base_, BaseEstimator) else copy.deepcopy(self.base_)
         y = y.astype(np.int64) if problem.multilabel else y.argmax(axis=1)
-        with blamed("head", self.base_):
+        with part_errors("head", self.base_):
             if hasattr(self.base_, "score"):  # scikit-learn's kind, which knows no graph
-                self.scaling_ = learn_scaling(graph.features, "unit")
-                self.base_.fit(self.scaling_(graph.features)[rows], y)
+                self.scaler_ = fit_scaler(graph, UNIT_LENGTH)
+                self.base_.fit(self.scaler_(graph.features)[rows], y)
             else:
                 every = np.full((graph.n_nodes, *y.shape[1:]), 0 if problem.multilabel else -1)
                 every[rows] = y
                 self.base_.fit(graph, every)
 
-    def _base_chances(self, graph: Graph) -> np.ndarray:
+    def _base_probabilities(self, graph: Graph) -> np.ndarray:
         if isinstance(self.base_, Head):
-            return self.base_.chances(graph)
-        inputs = self.scaling_(graph.features) if hasattr(self.base_, "score") else graph
-        given = checked_chances(self.base_, inputs, graph.n_nodes)
-        chances = np.zeros((graph.n_nodes, self.labels_.values.shape[1]), np.float32)
-        if self.multilabel_ and given.shape != chances.shape:
+            return self.base_.checked_proba(graph)
+        inputs = self.scaler_(graph.features) if hasattr(self.base_, "score") else graph
+        given = checked_probabilities(self.base_, inputs, graph.n_nodes)
+        probabilities = np.zeros((graph.n_nodes, self.labels_.values.shape[1]), np.float32)
+        if self.multilabel_ and given.shape != probabilities.shape:
             raise InputError("for several labels, the base must give one probability per node and class")
-        chances[:, slice(None) if self.multilabel_ else self.base_.classes_] = given
-        return chances
+        probabilities[:, slice(None) if self.multilabel_ else self.base_.classes_] = given
+        return probabilities
 
     def _logits(self, graph: Graph) -> np.ndarray:
-        chances, (rows, y) = self._base_chances(graph), self.labels_.find(graph)
+        probabilities, (rows, y) = self._base_probabilities(graph), self.labels_.find(graph)
         operator = transition(graph, self.normalization)
         if len(rows):
-            chances = self.corrected(operator, chances, rows, y)
-            chances[rows] = y
-        return to_logits(spread(operator, chances, self.smoothing, self.steps, (0, 1)), self.multilabel_)
+            probabilities = self.corrected(operator, probabilities, rows, y)
+            probabilities[rows] = y
+        return to_logits(
+            spread(operator, probabilities, self.smoothing, self.steps, (0, 1)), self.multilabel_
+        )
 
     def corrected(
-        self, operator: sp.csr_array, chances: np.ndarray, rows: np.ndarray, y: np.ndarray
+        self, operator: sp.csr_array, probabilities: np.ndarray, rows: np.ndarray, y: np.ndarray
     ) -> np.ndarray:
-        """Add the errors of the labelled `rows` to the (n, c) `chances`, after spreading them."""
-        errors = np.zeros_like(chances)
-        errors[rows] = y - chances[rows]
+        """Add the errors of the labelled `rows` to the (n, c) `probabilities`, after spreading them."""
+        errors = np.zeros_like(probabilities)
+        errors[rows] = y - probabilities[rows]
         if not isinstance(self.scale, str):
-            return chances + np.float32(self.scale) * spread(operator, errors, 1, self.steps, fixed=rows)
+            return probabilities + np.float32(self.scale) * spread(
+                operator, errors, 1, self.steps, fixed=rows
+            )
         size = np.abs(errors[rows]).sum(axis=1).mean()
         errors = spread(operator, errors, self.correction, self.steps, (-1, 1))
         sizes = np.abs(errors).sum(axis=1, keepdims=True)
-        return chances + errors * np.divide(
+        return probabilities + errors * np.divide(
             size, sizes, out=np.ones_like(sizes), where=sizes * _LARGEST_FACTOR > size
         )
 

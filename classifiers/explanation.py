@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from graphzoom.tabulate import tabulate
+from graphzoom.runtime import tabulate
 
 Reason = dict[str, Any]
 
@@ -34,9 +34,9 @@ class Explanation:
         return f"{self.node} is {self.prediction} with confidence {self.confidence:.3f}\n{table}"
 
 
-def node_reasons(nodes: np.ndarray, weights: np.ndarray, leans: np.ndarray, top: int) -> list[Reason]:
-    """The `nodes` of most support, where a logit is their `weights` times their own `leans`."""
-    support = weights * leans
+def node_reasons(nodes: np.ndarray, weights: np.ndarray, centered: np.ndarray, top: int) -> list[Reason]:
+    """The `nodes` of most support, where a logit is their `weights` times their own `centered`."""
+    support = weights * centered
     best = (
         np.flatnonzero(support >= np.partition(support, -top)[-top])
         if top < len(nodes)

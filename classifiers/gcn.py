@@ -8,15 +8,15 @@ import numpy as np
 import scipy.sparse as sp
 
 from classifiers.base import estimator
-from classifiers.field import field_of
 from classifiers.full_batch import FullBatchHead
 from classifiers.inputs import features_of
-from classifiers.neural import noise_on
-from graphzoom.graph import Graph
+from classifiers.neural import device_context
+from classifiers.receptive_field import receptive_field
+from graphzoom.data import Graph
 from graphzoom.propagation import polynomial
 
 if TYPE_CHECKING:
-    from classifiers.networks.layers import Noise
+    from classifiers.networks.layers import DeviceContext
 
 
 @estimator
@@ -36,17 +36,17 @@ class GCN(FullBatchHead):
         return polynomial(operator, block, [0] * self.layers + [1])
 
     def _forward(
-        self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, noise: "Noise"
+        self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, context: "DeviceContext"
     ) -> Callable[[], Any]:
         from classifiers.networks.propagation import convolve, put_steps
 
-        nodes, steps = field_of(operator, rows, self.layers)
+        nodes, steps = receptive_field(operator, rows, self.layers)
         return partial(
-            convolve, network, put_steps(steps, noise), noise.put(self.scaling_(features_of(graph)[nodes]))
+            convolve, network, put_steps(steps, context), context.put(self.scaler_(features_of(graph)[nodes]))
         )
 
     def _logits(self, graph: Graph) -> np.ndarray:
-        with noise_on(self.device) as noise:
-            network = self._restored(self._network(self.n_features_in_, noise))
-            forward = self._forward(graph, self._operator(graph), np.arange(graph.n_nodes), network, noise)
+        with device_context(self.device) as context:
+            network = self._restored(self._network(self.n_features_in_, context))
+            forward = self._forward(graph, self._operator(graph), np.arange(graph.n_nodes), network, context)
             return forward().cpu().numpy()

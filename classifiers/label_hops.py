@@ -3,10 +3,9 @@
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.linalg import times
-from graphzoom.linalg.dense import padded
-from graphzoom.parallel import even_blocks
+from graphzoom.linalg import padded, times
 from graphzoom.propagation import hop_stack, hops, unit_columns
+from graphzoom.runtime import even_blocks
 
 _EXACT_WORK = 1 << 29  # labelled nodes times entries of the operator
 _FOLDS = 8

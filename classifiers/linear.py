@@ -1,23 +1,22 @@
 """Logistic regression on features that a fixed polynomial of Â has smoothed. No torch is needed."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.linalg import LinearOperator
 
-from classifiers.base import Head, estimator
-from classifiers.field import within
-from classifiers.inputs import Scaling, features_of, learn_scaling, multiply
+from classifiers.base import Head, Predictor, estimator
+from classifiers.inputs import features_of, fit_scaler
 from classifiers.problem import Held, Problem
+from classifiers.receptive_field import within
 from classifiers.regression import Design, regress
-from graphzoom import progress
-from graphzoom.classification.reuse import reused
+from graphzoom.data import Graph
 from graphzoom.errors import MOST_HOPS, check_integer, check_number
-from graphzoom.graph import Graph, Matrix, dense
-from graphzoom.locks import cached_property
-from graphzoom.parallel import even_blocks
+from graphzoom.linalg import UNIT_LENGTH, Matrix, dense, multiply
 from graphzoom.propagation import polynomial, transition, unit_columns
+from graphzoom.runtime import cached_property, even_blocks, progress
 
 # Inputs are formed if one side is this short and they fit in 256 MB.
 _SHORT_SIDE, _MOST_CELLS = 1024, 1 << 26
@@ -62,11 +61,6 @@ class Smoothed(LinearOperator):
         return np.ascontiguousarray(block.T if m < f else block)
 
 
-@reused
-def _operator_and_rows(graph: Graph, scaling: Scaling, smooths: bool) -> tuple[sp.csr_array | None, Matrix]:
-    return transition(graph, loops=1) if smooths else None, scaling(features_of(graph))
-
-
 @estimator
 class Logistic(Head):
     """Logistic regression on each node's own features or vectors.
@@ -90,12 +84,15 @@ class Logistic(Head):
 
     def _inputs(self, graph: Graph) -> tuple[sp.csr_array | None, list[float], Matrix]:
         coefficients = self._coefficients()
-        operator, x = _operator_and_rows(graph, self.scaling_, len(coefficients) > 1)
-        return operator, coefficients, x
+        operator = transition(graph, loops=1) if len(coefficients) > 1 else None
+        return operator, coefficients, self.scaler_(features_of(graph))
 
-    def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
-        self.scaling_ = learn_scaling(graph.features, "unit")
-        (operator, coefficients, x), rows = self._inputs(graph), problem.rows
+    def _learn_and_predict(
+        self, graph: Graph, problem: Problem, rng: np.random.Generator
+    ) -> tuple[Held | None, Predictor]:
+        self.scaler_ = fit_scaler(graph, UNIT_LENGTH)
+        operator, coefficients, x = inputs = self._inputs(graph)
+        rows = problem.rows
         if operator is not None:
             near = within(operator, rows, len(coefficients) - 1, graph.n_nodes // 2)
             if near is not None:  # the rest of the graph cannot reach a label
@@ -112,12 +109,15 @@ class Logistic(Head):
             models, held = regress(design, problem, decay)
         self.linear_ = models[-1]
         self.choices_["weight_decay"] = float(f"{self.linear_.decay:.2g}")
-        return held
+        return held, partial(self._input_logits, inputs)
 
     def _logits(self, graph: Graph) -> np.ndarray:
-        return self.linear_(Smoothed(*self._inputs(graph), np.arange(graph.n_nodes)))
+        return self._input_logits(self._inputs(graph))
 
-    def _votes(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _input_logits(self, inputs: tuple[sp.csr_array | None, list[float], Matrix]) -> np.ndarray:
+        return self.linear_(Smoothed(*inputs, np.arange(inputs[2].shape[0])))
+
+    def _contributions(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         operator, coefficients, x = self._inputs(graph)
         logits = multiply(x, self.linear_.coefficients)
         for row in rows:

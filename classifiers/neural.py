@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from classifiers.base import Head, estimator
-from classifiers.problem import Fold, Problem, some
+from classifiers.problem import Fold, Problem, subsample
 from graphzoom.errors import InputError, check_integer, check_number, require_extra
 
 if TYPE_CHECKING:
     import torch
 
-    from classifiers.networks.layers import Noise
+    from classifiers.networks.layers import DeviceContext
     from classifiers.networks.training import Schedule
 
-_FEWEST_TO_SPARE = 20  # below this, a held-out label costs more than it tells
-_STOPPERS = 2000
+_FEWEST_TO_HOLD_OUT = 20  # below this, a held-out label costs more than it tells
+_MOST_STOPPING_NODES = 2000
 _FEW_LABELS = 300
 
 
@@ -65,11 +65,13 @@ class NeuralHead(Head):
         super().check()
         check_device(self.device, type(self).__name__)
 
-    def _fold(self, problem: Problem, rng: np.random.Generator, most: int = _STOPPERS) -> tuple[Fold, bool]:
+    def _fold(
+        self, problem: Problem, rng: np.random.Generator, most: int = _MOST_STOPPING_NODES
+    ) -> tuple[Fold, bool]:
         """The nodes to train and to stop on, and whether the latter are held out."""
-        if not problem.folds or (problem.spares and len(problem.train) < _FEWEST_TO_SPARE):
-            return Fold(problem.train, some(problem.train, most, rng)), False
-        return Fold(problem.folds[0].train, some(problem.folds[0].held, most, rng)), True
+        if not problem.folds or (problem.refits and len(problem.train) < _FEWEST_TO_HOLD_OUT):
+            return Fold(problem.train, subsample(problem.train, most, rng)), False
+        return Fold(problem.folds[0].train, subsample(problem.folds[0].held, most, rng)), True
 
     def _schedule(self, fold: Fold) -> "Schedule":
         from classifiers.networks.training import Schedule
@@ -79,11 +81,11 @@ class NeuralHead(Head):
             decay = self._decay * min(1, _FEW_LABELS / len(fold.train))
         return Schedule(type(self).__name__, self.learning_rate, decay, self.epochs, self.patience)
 
-    def _network(self, features: int, noise: "Noise") -> Any:
+    def _network(self, features: int, context: "DeviceContext") -> Any:
         from classifiers.networks.layers import Perceptron
 
         return Perceptron(
-            [features, *[self.hidden] * (self.layers - 1), self.n_classes_], self.dropout, noise
+            [features, *[self.hidden] * (self.layers - 1), self.n_classes_], self.dropout, context
         )
 
     def _keep(self, network: "torch.nn.Module", best_epoch: int, n_epochs: int) -> None:
@@ -103,19 +105,19 @@ class NeuralHead(Head):
 
 
 @contextmanager
-def noise_on(device: str, rng: np.random.Generator | None = None) -> Iterator["Noise"]:
+def device_context(device: str, rng: np.random.Generator | None = None) -> Iterator["DeviceContext"]:
     """Run torch on our threads, with the device and the random numbers that the networks take."""
-    from classifiers.networks.layers import Noise
-    from graphzoom.neural import pick_device, torch_threads
+    from classifiers.networks.layers import DeviceContext
+    from graphzoom.runtime.neural import pick_device, torch_threads
 
     with torch_threads():
-        yield Noise(rng or np.random.default_rng(0), pick_device(device))
+        yield DeviceContext(rng or np.random.default_rng(0), pick_device(device))
 
 
 def check_device(device: str, user: str) -> None:
     """Refuse a missing torch, or a device that it lacks."""
     require_extra("torch", user)
-    from graphzoom.neural import pick_device
+    from graphzoom.runtime.neural import pick_device
 
     pick_device(device)
 

@@ -7,16 +7,15 @@ import numpy as np
 import scipy.sparse as sp
 
 from classifiers.base import estimator
-from classifiers.field import field_of
 from classifiers.full_batch import FullBatchHead
 from classifiers.inputs import features_of
-from classifiers.neural import check_rate, noise_on
+from classifiers.neural import check_rate, device_context
 from classifiers.problem import Fold, Problem
-from graphzoom.adjacency import as_csr
+from classifiers.receptive_field import receptive_field
+from graphzoom.data import Graph, as_csr
 from graphzoom.errors import MOST_HOPS, InputError, check_choice, check_integer, check_number
-from graphzoom.graph import Graph, Matrix, dense
-from graphzoom.parallel import even_blocks
-from graphzoom.parts import blamed
+from graphzoom.linalg import Matrix, dense
+from graphzoom.plugins import part_errors
 from graphzoom.propagation import (
     NORMALIZATIONS,
     exact_pagerank,
@@ -25,9 +24,10 @@ from graphzoom.propagation import (
     transition,
     unit_columns,
 )
+from graphzoom.runtime import even_blocks
 
 if TYPE_CHECKING:
-    from classifiers.networks.layers import Noise
+    from classifiers.networks.layers import DeviceContext
 
 _MOST_ENTRIES = 1 << 25  # of Π. With their dropout, that takes 400 MB.
 _ROWS_AT_ONCE = 1 << 14
@@ -67,7 +67,7 @@ class _PageRankHead(FullBatchHead):
     def _operator(self, graph: Graph) -> sp.csr_array:
         if isinstance(self.propagation, str):
             return transition(graph, self.propagation, loops=1)
-        with blamed("propagation", self.propagation):
+        with part_errors("propagation", self.propagation):
             given = self.propagation(graph) if callable(self.propagation) else self.propagation
         matrix, n = as_csr(given, "propagation").astype(np.float32), graph.n_nodes
         if matrix.shape != (n, n) or not np.isfinite(matrix.data).all():
@@ -77,29 +77,29 @@ class _PageRankHead(FullBatchHead):
             )
         return matrix
 
-    def _network(self, features: int, noise: "Noise") -> Any:
+    def _network(self, features: int, context: "DeviceContext") -> Any:
         from classifiers.networks.layers import Foreign
 
         if self.network is None:
-            return super()._network(features, noise)
-        return Foreign(self.network, features, self.n_classes_, noise)
+            return super()._network(features, context)
+        return Foreign(self.network, features, self.n_classes_, context)
 
-    def _inputs(self, features: Matrix, noise: "Noise") -> Any:
-        x = self.scaling_(features)
-        return noise.put(x if self.network is None else dense(x))
+    def _inputs(self, features: Matrix, context: "DeviceContext") -> Any:
+        x = self.scaler_(features)
+        return context.put(x if self.network is None else dense(x))
 
     def _own_logits(self, graph: Graph) -> np.ndarray:
-        with noise_on(self.device) as noise:
-            network = self._restored(self._network(self.n_features_in_, noise))
+        with device_context(self.device) as context:
+            network = self._restored(self._network(self.n_features_in_, context))
             blocks = even_blocks(graph.n_nodes, _ROWS_AT_ONCE)
             return np.vstack(
-                [network(self._inputs(features_of(graph)[at], noise)).cpu().numpy() for at in blocks]
+                [network(self._inputs(features_of(graph)[at], context)).cpu().numpy() for at in blocks]
             )
 
     def _logits(self, graph: Graph) -> np.ndarray:
         return self._propagate(self._operator(graph), self._own_logits(graph))
 
-    def _votes(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _contributions(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         flipped, logits = self._operator(graph).T.tocsr(), self._own_logits(graph)
         for row in rows:
             yield self._propagate(flipped, unit_columns(graph.n_nodes, [row]))[:, 0], logits
@@ -124,14 +124,14 @@ class APPNP(_PageRankHead):
         return polynomial(operator, block, pagerank_coefficients(self.alpha, self.hops))
 
     def _forward(
-        self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, noise: "Noise"
+        self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, context: "DeviceContext"
     ) -> Callable[[], Any]:
         from classifiers.networks.propagation import power_iteration, put_steps
 
-        field = field_of(operator, rows, self.hops)
-        steps, x = put_steps(field.steps, noise), self._inputs(features_of(graph)[field.nodes], noise)
+        field = receptive_field(operator, rows, self.hops)
+        steps, x = put_steps(field.steps, context), self._inputs(features_of(graph)[field.nodes], context)
         return lambda: power_iteration(
-            steps, network(x), self.alpha, self.edge_dropout * network.training, noise
+            steps, network(x), self.alpha, self.edge_dropout * network.training, context
         )
 
 
@@ -150,7 +150,7 @@ class PPNP(_PageRankHead):
         return super()._fold(problem, rng, most)
 
     def _forward(
-        self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, noise: "Noise"
+        self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, context: "DeviceContext"
     ) -> Callable[[], Any]:
         n, flipped = graph.n_nodes, operator.T.tocsr()
         if len(rows) * n > _MOST_ENTRIES:
@@ -161,5 +161,5 @@ class PPNP(_PageRankHead):
         ranks = np.empty((len(rows), n), np.float32)
         for part in even_blocks(len(rows), 64):
             ranks[part] = self._propagate(flipped, unit_columns(n, rows[part])).T
-        matrix, x = noise.put(ranks), self._inputs(graph.features, noise)
-        return lambda: noise.drop(matrix, self.edge_dropout * network.training) @ network(x)
+        matrix, x = context.put(ranks), self._inputs(graph.features, context)
+        return lambda: context.drop(matrix, self.edge_dropout * network.training) @ network(x)

@@ -8,13 +8,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from classifiers.base import estimator
-from classifiers.inputs import features_of, learn_scaling
-from classifiers.neural import NeuralHead, noise_on
+from classifiers.inputs import features_of, fit_scaler
+from classifiers.neural import NeuralHead, device_context
 from classifiers.problem import Held, Problem
-from graphzoom import progress
+from graphzoom.data import Graph
 from graphzoom.errors import MOST_HOPS, check_choice, check_integer, check_number
-from graphzoom.graph import Graph, Matrix
-from graphzoom.parallel import even_blocks
+from graphzoom.linalg import UNIT_LENGTH, Matrix
 from graphzoom.propagation import (
     NORMALIZATIONS,
     pagerank_coefficients,
@@ -23,9 +22,10 @@ from graphzoom.propagation import (
     transition,
     unit_columns,
 )
+from graphzoom.runtime import even_blocks, progress
 
 if TYPE_CHECKING:
-    from classifiers.networks.layers import Noise
+    from classifiers.networks.layers import DeviceContext
 
 _KEPT_BATCHES = 64
 _ROWS_AT_ONCE = 1 << 16
@@ -83,46 +83,48 @@ class PPRGo(NeuralHead):
                 personalized_pagerank(graph, problem.rows[at], *settings, normalization=self.normalization)
                 for at in fold
             )
-        self.scaling_, self.seed_ = learn_scaling(graph.features, "unit"), int(rng.integers(2**62))
-        near: Any = self.scaling_(features_of(graph)[np.unique(ranks.indices)])
+        self.scaler_, self.seed_ = fit_scaler(graph, UNIT_LENGTH), int(rng.integers(2**62))
+        near: Any = self.scaler_(features_of(graph)[np.unique(ranks.indices)])
         self.columns_ = (
             np.unique(near.indices) if sp.issparse(near) and near.nnz else np.arange(near.shape[1])
         )
         order = rng.permutation(len(fold.train))
         parts = [order[part] for part in even_blocks(len(order), self.batch_size)]
-        with noise_on(self.device, rng) as noise:
-            network = self._network(len(self.columns_), noise)
-            prepared = lru_cache(_KEPT_BATCHES)(lambda at: self._batch(graph, ranks[parts[at]], noise))
+        with device_context(self.device, rng) as context:
+            network = self._network(len(self.columns_), context)
+            prepared = lru_cache(_KEPT_BATCHES)(lambda at: self._batch(graph, ranks[parts[at]], context))
 
             def batches() -> Iterator[Batch]:
                 for at in rng.permutation(len(parts)):
                     (matrix, x), places = prepared(at), fold.train[parts[at]]
                     yield Batch(matrix @ network(x), problem.y[places], problem.weights[places])
 
-            matrix, x = self._batch(graph, held_ranks, noise)
+            matrix, x = self._batch(graph, held_ranks, context)
             held, *epochs = train(
                 network, batches, lambda: matrix @ network(x), problem, fold.held, self._schedule(fold)
             )
         self._keep(network, *epochs)
         return held if held_out else None
 
-    def _batch(self, graph: Graph, ranks: sp.csr_array, noise: "Noise") -> tuple[Any, Any]:
+    def _batch(self, graph: Graph, ranks: sp.csr_array, context: "DeviceContext") -> tuple[Any, Any]:
         """PageRank rows over just the nodes that they name, and those nodes' inputs."""
         nodes, columns = np.unique(ranks.indices, return_inverse=True)
         arrays = (ranks.data, columns.astype(ranks.indptr.dtype), ranks.indptr)
         matrix = sp.csr_array(arrays, shape=(ranks.shape[0], len(nodes)))
-        return noise.put(matrix), noise.put(self._inputs(features_of(graph)[nodes]))
+        return context.put(matrix), context.put(self._inputs(features_of(graph)[nodes]))
 
     def _inputs(self, features: Matrix) -> Matrix:
-        x = self.scaling_(features)
+        x = self.scaler_(features)
         return x if x.shape[1] == len(self.columns_) else x[:, self.columns_]
 
     def _own_logits(self, graph: Graph, rows: np.ndarray) -> np.ndarray:
         logits = np.empty((len(rows), self.n_classes_), np.float32)
-        with noise_on(self.device) as noise:
-            network = self._restored(self._network(len(self.columns_), noise))
+        with device_context(self.device) as context:
+            network = self._restored(self._network(len(self.columns_), context))
             for part in even_blocks(len(rows), _ROWS_AT_ONCE):
-                logits[part] = network(noise.put(self._inputs(features_of(graph)[rows[part]]))).cpu().numpy()
+                logits[part] = (
+                    network(context.put(self._inputs(features_of(graph)[rows[part]]))).cpu().numpy()
+                )
         return logits
 
     def _start(self, graph: Graph) -> np.ndarray:
@@ -142,7 +144,7 @@ class PPRGo(NeuralHead):
         logits[unreached] = self._own_logits(graph, unreached)
         return logits
 
-    def _votes(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _contributions(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         flipped, start = transition(graph, self.normalization).T.tocsr(), self._start(graph)
         coefficients = pagerank_coefficients(self.alpha, self.hops)
         for row in rows:

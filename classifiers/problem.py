@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from classifiers import scoring
-from graphzoom.classification.targets import Targets
+from graphzoom.data import Targets
 
 _FOLDS = 5
 _FEW = 1500  # with more labels than this, one fold judges well enough
-_JUDGES = 4000  # more held-out nodes would cost time and change no choice
+_MOST_HELD_OUT = 4000  # more held-out nodes would cost time and change no choice
 
 
 class Fold(NamedTuple):
@@ -57,29 +57,29 @@ class Problem:
             if balanced and len(part):
                 rarity = (y[part] / np.maximum(y[part].sum(axis=0), 1)).max(axis=1)
                 weights[part] = rarity / rarity.mean()
-        folds = [Fold(fold.train, some(fold.held, _JUDGES, rng)) for fold in folds]
+        folds = [Fold(fold.train, subsample(fold.held, _MOST_HELD_OUT, rng)) for fold in folds]
         return cls(targets.rows, y, weights, multilabel, train, folds)
 
     @property
-    def spares(self) -> bool:
+    def refits(self) -> bool:
         """Whether the folds hold out labels that a final model may then train on."""
         return bool(self.folds) and self.folds[0].train is not self.train
 
     @property
-    def runs(self) -> list[np.ndarray]:
+    def training_sets(self) -> list[np.ndarray]:
         """The training places of each fold and, last, of the final model. With validation, those are one."""
-        return [fold.train for fold in self.folds if self.spares] + [self.train]
+        return [fold.train for fold in self.folds if self.refits] + [self.train]
 
     @property
     def held(self) -> np.ndarray:
         """The held-out places of all folds."""
         return np.concatenate([fold.held for fold in self.folds])
 
-    def apart(self, stride: int) -> Self:
+    def with_copies(self, stride: int) -> Self:
         """This problem with places of their own for each run, whose rows lie `stride` after the last's."""
-        if not self.spares:
+        if not self.refits:
             return self
-        m, count = len(self.rows), len(self.runs)
+        m, count = len(self.rows), len(self.training_sets)
         rows = np.concatenate([self.rows + run * stride for run in range(count)])
         folds = [Fold(fold.train + run * m, fold.held + run * m) for run, fold in enumerate(self.folds)]
         y, weights = np.tile(self.y, (count, 1)), np.tile(self.weights, count)
@@ -95,11 +95,11 @@ class Problem:
 
     def score(self, held: Held) -> float:
         """Accuracy or micro-F1."""
-        chances = scoring.probabilities(held.logits, self.multilabel)
-        return scoring.score(chances, self.y[held.places], self.weights[held.places], self.multilabel)
+        probabilities = scoring.to_probabilities(held.logits, self.multilabel)
+        return scoring.score(probabilities, self.y[held.places], self.weights[held.places], self.multilabel)
 
 
-def some(places: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+def subsample(places: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
     """All of `places`, or a sorted sample of `most`."""
     return places if len(places) <= most else np.sort(rng.choice(places, most, replace=False))
 

@@ -8,17 +8,16 @@ from scipy.optimize import minimize
 from scipy.sparse.linalg import LinearOperator
 
 from classifiers.problem import Held, Problem
-from classifiers.saving import record
 from classifiers.scoring import cross_entropy
-from graphzoom.linalg import gram, times
-from graphzoom.linalg.svd import principal_axes
-from graphzoom.parallel import even_blocks, run_blas
+from graphzoom.linalg import gram, principal_axes, times
+from graphzoom.plugins import record
+from graphzoom.runtime import even_blocks, run_blas
 
 Design: TypeAlias = np.ndarray | LinearOperator  # (nodes, f) inputs, which need not be formed
 
 # Inverse penalties C, as in scikit-learn, for centred rows of mean length 1.
 _PATH = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1e3, 1e4)
-_WITHOUT_JUDGES = 10.0
+_DEFAULT_C = 10.0
 _ITERATIONS = 100
 
 
@@ -39,7 +38,7 @@ class Linear(NamedTuple):
 def regress(
     design: Callable[[np.ndarray], Design], problem: Problem, decay: float | None = None
 ) -> tuple[list[Linear], Held | None]:
-    """Return a model for each of the problem's `runs`. `design` gives the inputs of any places.
+    """Return a model for each of the problem's `training_sets`. `design` gives the inputs of any places.
 
     Without a weight `decay`, the penalty is relaxed until the calibrated held-out loss stops falling.
     """
@@ -49,7 +48,7 @@ def regress(
 
     def work(path: Sequence[float]) -> tuple[list[Linear], Held | None]:
         if not problem.folds:
-            return [solve(Solver(design(problem.train), problem, problem.train), _WITHOUT_JUDGES)], None
+            return [solve(Solver(design(problem.train), problem, problem.train), _DEFAULT_C)], None
         solvers = [Solver(design(fold.train), problem, fold.train) for fold in problem.folds]
         inputs, trials = [design(fold.held) for fold in problem.folds], []
         for C in path:
@@ -59,7 +58,7 @@ def regress(
             if len(trials) > 2 and trials[-1][0] > 0.999 * min(trial[0] for trial in trials[:-1]):
                 break
         C, models, held = min(trials, key=lambda trial: trial[0])[1:]
-        if problem.spares:
+        if problem.refits:
             models.append(solve(Solver(design(problem.train), problem, problem.train), C))
         return models, held
 

@@ -7,18 +7,18 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit, softmax
 
-from graphzoom.classification.predictions import decide
+from graphzoom.tasks.classification import decide
 
 _FLOOR = 1e-6  # keeps the logarithm of a probability finite
 
 
-def probabilities(logits: np.ndarray, multilabel: bool) -> np.ndarray:
+def to_probabilities(logits: np.ndarray, multilabel: bool) -> np.ndarray:
     """The sigmoid of each logit, or the softmax of each row."""
     return expit(logits) if multilabel else softmax(np.asfortranarray(logits), axis=1)
 
 
 def to_logits(scores: np.ndarray, multilabel: bool) -> np.ndarray:
-    """The inverse of `probabilities`. For one class per node, rows need not sum to 1."""
+    """The inverse of `to_probabilities`. For one class per node, rows need not sum to 1."""
     if multilabel:
         return logit(np.clip(scores, _FLOOR, 1 - _FLOOR))
     scores = np.maximum(scores, 0)
@@ -38,9 +38,9 @@ def cross_entropy(logits: np.ndarray, y: np.ndarray, multilabel: bool) -> tuple[
     return np.log(totals) - np.einsum("ij,ij->i", y, shifted), np.subtract(powers, y, out=powers)
 
 
-def score(chances: np.ndarray, y: np.ndarray, weights: np.ndarray, multilabel: bool) -> float:
+def score(probabilities: np.ndarray, y: np.ndarray, weights: np.ndarray, multilabel: bool) -> float:
     """Weighted micro-F1 of `decide`, which for one class per node is the accuracy."""
-    chosen = decide(chances, multilabel)
+    chosen = decide(probabilities, multilabel)
     hits, totals = (chosen * y).sum(axis=1), (chosen + y).sum(axis=1)
     return float(2 * np.sum(weights * hits, dtype=float) / np.sum(weights * totals, dtype=float))
 

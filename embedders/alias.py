@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from graphzoom.jit import below, fraction, inline, kernel
-from graphzoom.parallel import edge_blocks, run_kernel
+from graphzoom.runtime import below, edge_blocks, fraction, inline, kernel, run_kernel
 
 # Side by side, so that a draw touches one cache line.
 SLOT = np.dtype([("chance", np.float32), ("first", np.int32), ("second", np.int32)])

@@ -6,8 +6,7 @@ import math
 import os
 
 from graphzoom.cli import main
-from graphzoom.cli.postponing import postpone
-from graphzoom.limits import ulimit
+from graphzoom.runtime import ulimit
 
 
 def run() -> None:
@@ -15,8 +14,6 @@ def run() -> None:
     # at exit, would take a quarter of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    # scikit-learn's base class imports it, and with it most of SciPy: another quarter.
-    postpone("scipy.stats")
     if min(ulimit("DATA"), ulimit("AS")) < math.inf:
         # Such a limit counts reserves as used: a gigabyte for Arrow's allocator, and more for each thread of
         # BLAS, although the work uses our own threads.

@@ -10,18 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphzoom.coarsening import coarsen
+from graphzoom.data import Graph
 from graphzoom.errors import InputError, check_choice, warn
-from graphzoom.evaluation import Report, evaluate
 from graphzoom.fusion import fuse
-from graphzoom.graph import Graph
-from graphzoom.io import read_graph, read_labels
 from graphzoom.io.archive import open_arrays
-from graphzoom.io.atomic import FilePath, atomic_path, check_writable
-from graphzoom.parallel import threads
-from graphzoom.parts import instantiate, resolve
-from graphzoom.pipeline import GraphZoom
+from graphzoom.io.atomic import atomic_path, check_writable
+from graphzoom.io.graphs import read_graph
+from graphzoom.io.labels import read_labels
+from graphzoom.model.estimator import GraphZoom
+from graphzoom.plugins import instantiate, resolve
 from graphzoom.refinement import refine
 from graphzoom.refinement.lowpass import LowPassRefiner
+from graphzoom.runtime import FilePath, threads
+from graphzoom.tasks.evaluation.probe import evaluate
+from graphzoom.tasks.evaluation.report import Report
 
 _TEST_NODES = 1000
 _FUSION_LEVELS = 5  # of the simple coarsener

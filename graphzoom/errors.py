@@ -12,7 +12,7 @@ from types import FrameType
 
 PACKAGES = ("graphzoom", "embedders", "classifiers")
 MOST_HOPS = 1000  # of any setting that counts steps on the graph; more would only look like a hang
-_muted: ContextVar[tuple[str, ...]] = ContextVar("muted", default=())
+_muted: ContextVar[bool] = ContextVar("muted", default=False)
 
 
 class InputError(ValueError):
@@ -25,7 +25,7 @@ class GraphZoomWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `GraphZoomWarning` that points at the user's own line, however deep the call."""
-    if any(text in message for text in _muted.get()):
+    if _muted.get():
         return
     frame: FrameType | None = sys._getframe()
     depth = 1
@@ -35,9 +35,9 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def muted(text: str = "") -> Iterator[None]:
-    """Drop our warnings that contain `text`. Unlike a filter of `warnings`, this spares other threads."""
-    token = _muted.set((*_muted.get(), text))
+def muted() -> Iterator[None]:
+    """Drop all our warnings. Unlike a filter of `warnings`, this spares other threads."""
+    token = _muted.set(True)
     try:
         yield
     finally:

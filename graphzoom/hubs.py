@@ -1,20 +1,16 @@
-"""Describes each node by the well-connected nodes that it links to. The default does so at two levels."""
+"""Describes each node by the well-connected nodes that it links to."""
 
 import numpy as np
 
-from graphzoom.graph import Graph, is_uniform, with_data
-from graphzoom.linalg import leading_subspace, working_width
-from graphzoom.linalg.operators import inverse_power
-from graphzoom.linalg.packed import Filter
-from graphzoom.parallel import even_blocks
-from graphzoom.rows import write_rows
-from graphzoom.workspace import allocate
-
-_NORMALIZATION = 0.15
+from graphzoom.data import Graph
+from graphzoom.linalg import Filter, inverse_power, leading_subspace, with_data, working_width
+from graphzoom.runtime import allocate, even_blocks, is_uniform, write_rows
 
 
-def hub_subspace(graph: Graph, width: int, rounds: int, rng: np.random.Generator) -> np.ndarray:
-    """Return UΣ of D^−0.15 B D^−0.15, up to a rotation, at least `width` wide.
+def hub_subspace(
+    graph: Graph, width: int, rounds: int, exponent: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Return UΣ of D^−e B D^−e for the `exponent` e, up to a rotation, at least `width` wide.
 
     B holds the fourth roots of the weights, inner ones included, and D its row sums. With whole weights
     or the usual exponent of ½, each leading vector would sit on one heavy edge or one loosely attached
@@ -31,6 +27,6 @@ def hub_subspace(graph: Graph, width: int, rounds: int, rng: np.random.Generator
             matrix.data,
         )
         degrees = matrix.sum(axis=1)
-    scales = inverse_power(degrees + loops, _NORMALIZATION)
+    scales = inverse_power(degrees + loops, exponent)
     operator = Filter(matrix, loops, scales, scales).in_place
     return leading_subspace(operator, operator, graph.n_nodes, working_width(width), rounds, rng)

@@ -11,9 +11,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.coarsening import coarsen
+from graphzoom.data import Graph
 from graphzoom.errors import InputError
-from graphzoom.graph import Graph
-from graphzoom.parts import checked_vectors, is_inductive, resolve, title_of
+from graphzoom.plugins import checked_vectors, is_inductive, resolve, title_of
 
 
 class ContractError(InputError, AssertionError):

@@ -15,9 +15,10 @@ from measure import dataset, row, run_suites, table
 
 import graphzoom as gz
 from graphzoom import hubs
-from graphzoom.features import reduce_features
-from graphzoom.refinement import auto, spreading
-from graphzoom.refinement import structure as parts
+from graphzoom.default import features as spreading
+from graphzoom.default import structure as parts
+from graphzoom.linalg.reduction import reduce_features
+from graphzoom.refinement import auto
 from graphzoom.refinement.auto import AutoRefiner
 
 

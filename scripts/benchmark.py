@@ -14,7 +14,7 @@ from measure import dataset, isolated, row, run_suites, structure_score, table, 
 import graphzoom as gz
 from embedders import DGI, GraphSAGE, Node2Vec
 from graphzoom import linalg
-from graphzoom.features import reduce_features
+from graphzoom.linalg.reduction import reduce_features
 
 # No design or setting was chosen on these.
 HELD_OUT = {"github", "debian_packages", "cora_ml", "amazon_computers", "squirrel_filtered"}

@@ -19,9 +19,9 @@ from measure import dataset, public_folder, row, run_suites, table, timed
 
 import graphzoom as gz
 from classifiers import APPNP, GAMLP, GCN, S2GC, SGC, AutoClassifier, Logistic, PPRGo
-from graphzoom.classification.heads import resolve_head
-from graphzoom.evaluation.protocols import pprgo_splits
-from graphzoom.registry import registered
+from graphzoom.plugins.registry import registered
+from graphzoom.tasks.classification.heads import resolve_head
+from graphzoom.tasks.evaluation.protocols import pprgo_splits
 
 PLANETOID = ("cora", "citeseer", "pubmed")
 WITH_FEATURES = (

@@ -28,7 +28,7 @@ import pyarrow.csv
 from measure import row, run_suites, table, timed
 
 import graphzoom as gz
-from graphzoom.workspace import current
+from graphzoom.runtime.workspace import current
 
 ROOT = Path(os.environ.get("GRAPHZOOM_SCRATCH", "build/scale"))
 MEMORY = ("Peak GB", "Mapped GB")

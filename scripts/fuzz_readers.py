@@ -12,7 +12,7 @@ import scipy.io
 import scipy.sparse as sp
 
 import graphzoom as gz
-from graphzoom.summary import summarize
+from graphzoom.data.summary import summarize
 
 TEXTS = {
     "edges.csv": 'source,target,weight,type\n0,1,2,x\n1,"c, d",0.5,y\n2,0,3,x\n',
@@ -32,7 +32,13 @@ def use(graph):
     """Touch every part, since a stored graph checks each at its first use."""
     assert (graph.adjacency != graph.adjacency.T).nnz == 0 and (graph.weights.data > 0).all()
     assert graph.features is None or np.isfinite(abs(graph.features).max())
-    summarize(graph), str(graph), graph.degrees, graph.feature_table, graph.find(graph.nodes)
+    (
+        summarize(graph),
+        str(graph),
+        graph.degrees,
+        graph.parts.features and graph.parts.features.table,
+        graph.find(graph.nodes),
+    )
 
 
 def in_every_role(edges, path):

@@ -29,8 +29,8 @@ import scipy.sparse as sp
 import graphzoom as gz
 from graphzoom.disk import store_pieces
 from graphzoom.io.atomic import atomic_path
-from graphzoom.jit import below, draw, fraction, kernel, stream
-from graphzoom.parallel import even_blocks
+from graphzoom.runtime.jit import below, draw, fraction, kernel, stream
+from graphzoom.runtime.parallel import even_blocks
 
 _WORDS = 21  # draws per node, of which about one repeats
 _TOPICAL = 0.4  # the share of a node's words that come from its class's vocabulary

@@ -106,10 +106,14 @@ def self_trained_blend(adjacency, features, y, filters):
     Those are the default head's first two stages. It also fits the weights, and a model of the labels nearby.
     """
     views = [normalize(_smoothed(adjacency, features, each)) for each in filters]
-    chances, pool, taught = sum(_regression(x, y) for x in views), np.flatnonzero(y < 0)[:3000], y.copy()
-    sure = pool[np.argsort(chances[pool].max(axis=1))[len(pool) // 3 :]]
-    taught[sure] = chances[sure].argmax(axis=1)
-    return (chances + sum(_regression(x, taught) for x in views)).argmax(axis=1)
+    probabilities, pool, taught = (
+        sum(_regression(x, y) for x in views),
+        np.flatnonzero(y < 0)[:3000],
+        y.copy(),
+    )
+    sure = pool[np.argsort(probabilities[pool].max(axis=1))[len(pool) // 3 :]]
+    taught[sure] = probabilities[sure].argmax(axis=1)
+    return (probabilities + sum(_regression(x, taught) for x in views)).argmax(axis=1)
 
 
 def correct_and_smooth(adjacency, features, y):
@@ -118,9 +122,9 @@ def correct_and_smooth(adjacency, features, y):
 
     def run():
         model = CorrectAndSmooth(50, 0.8, 50, 0.8)
-        chances = torch.from_numpy(_regression(normalize(features), y)).float()
-        chances = model.correct(chances, labels, mask, edges, weights)
-        return model.smooth(chances, labels, mask, edges, weights).argmax(dim=1)
+        probabilities = torch.from_numpy(_regression(normalize(features), y)).float()
+        probabilities = model.correct(probabilities, labels, mask, edges, weights)
+        return model.smooth(probabilities, labels, mask, edges, weights).argmax(dim=1)
 
     return run
 

@@ -10,7 +10,7 @@ import joblib
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.graph import dense
+from graphzoom.linalg.matrices import dense
 
 WIDTH = 128
 

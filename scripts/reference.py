@@ -9,13 +9,13 @@ import click
 import classifiers
 import embedders
 import graphzoom as gz
-from graphzoom import registry
 from graphzoom.cli import main
 from graphzoom.fusion import Fusion
+from graphzoom.plugins import registry
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 # What one part of the library calls on another, and users need not.
-INTERNAL = {"unchecked", "with_links", "solve", "chances", "from_state", "storable"}
+INTERNAL = {"unchecked", "replace", "shared", "solve", "checked_proba", "check_loaded", "storable"}
 OPENING = """# Reference
 
 `graphzoom COMMAND --help` and Python's `help()` say more. `scripts/reference.py` writes this page from

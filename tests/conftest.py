@@ -1,3 +1,4 @@
+import json
 import os
 from itertools import combinations
 from pathlib import Path
@@ -8,8 +9,8 @@ import scipy.sparse as sp
 from hypothesis import settings
 
 import graphzoom as gz
-from graphzoom.graph import Graph
-from graphzoom.registry import load, registered
+from graphzoom.data.graph import Graph
+from graphzoom.plugins.registry import load, registered
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -125,3 +126,16 @@ _TITLES = ["fusion", *(f"{kind} {name}" for kind in KINDS for name in registered
 @pytest.fixture(scope="session", params=_TITLES)
 def stage(request):
     return Stage(request.param)
+
+
+@pytest.fixture(scope="session")
+def set_version():
+    """Change the format version that a saved file states."""
+
+    def change(path, version):
+        arrays = dict(np.load(path))
+        index = json.loads(arrays["graphzoom"].tobytes()) | {"version": version}
+        with Path(path).open("wb") as file:
+            np.savez(file, **arrays | {"graphzoom": np.frombuffer(json.dumps(index).encode(), np.uint8)})
+
+    return change

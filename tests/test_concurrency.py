@@ -21,10 +21,11 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import graphzoom as gz
 from classifiers import APPNP
-from graphzoom import progress
+from graphzoom.data.edges import Edges
 from graphzoom.errors import muted, warn
-from graphzoom.parallel import run_blas
-from graphzoom.seeds import global_generators
+from graphzoom.runtime import progress
+from graphzoom.runtime.parallel import run_blas
+from graphzoom.runtime.seeds import global_generators
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::graphzoom.GraphZoomWarning", "ignore:.*fork:DeprecationWarning"
@@ -203,7 +204,7 @@ def test_a_child_that_is_forked_in_the_middle_of_a_fit(stages, title, monkeypatc
         assert same([forked(fit) for _ in range(2)], [alone] * 2)
 
 
-class Slow(gz.Graph):
+class Slow(Edges):
     """Calls `pause` in the middle of working out its degrees."""
 
     def __init__(self, pause):
@@ -212,7 +213,7 @@ class Slow(gz.Graph):
     @property
     def weights(self):
         self.pause()
-        return np.ones((1, 1))
+        return sp.csr_array(np.ones((1, 1)))
 
 
 def within(context):

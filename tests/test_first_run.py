@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-CALLEE = "from graphzoom.jit import kernel\n@kernel\ndef base():\n    return {}\n"
-CALLER = """from graphzoom.jit import kernel
+CALLEE = "from graphzoom.runtime import kernel\n@kernel\ndef base():\n    return {}\n"
+CALLER = """from graphzoom.runtime import kernel
 from embedders.callee import base
 @kernel
 def twice():
@@ -55,25 +55,11 @@ def test_a_read_only_install_runs(package, tmp_path):
     assert run(package, XDG_CACHE_HOME=str(tmp_path / "cache")) == (2, "")
 
 
-@pytest.mark.parametrize(
-    "use",
-    [
-        "import scipy.stats; found = scipy.stats.rankdata",
-        "from scipy.stats import rankdata as found",
-        "from scipy.stats.mstats import rankdata; from scipy import stats; found = stats.rankdata",
-    ],
-)
-def test_a_postponed_module_loads_when_it_is_used(use):
-    script = f"""
-import sys
-from graphzoom.cli.postponing import postpone
-postpone("scipy.stats")
-import sklearn.base
-print("scipy.stats.distributions" in sys.modules)
-{use}
-print(found([7, 3]))
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split("\n")[:2] == [
-        "False",
-        "[2. 1.]",
-    ]
+def test_importing_the_package_leaves_the_process_alone():
+    script = (
+        "import os, sys; hooks = []; os.register_at_fork = lambda **given: hooks.append(given)\n"
+        "import graphzoom, embedders, classifiers\n"
+        "ours = [f for given in hooks for f in given.values() if 'graphzoom' in str(f.__module__)]\n"
+        "print(ours, 'numpy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[] False\n"

@@ -2,7 +2,6 @@
 
 import ast
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -56,22 +55,15 @@ def test_the_wheel_embeds_cora(wheel, public, tmp_path):
     assert gz.read_embedding(tmp_path / "cora.npz").vectors.shape == (2708, 128)
 
 
-@pytest.mark.parametrize("package", ["graphzoom", "embedders", "classifiers"])
-def test_only_the_core_is_imported_by_other_packages(package):
-    for path in (ROOT / package).rglob("*.py"):
-        imported = re.findall(r"^\s*(?:from|import) (embedders|classifiers)\b", path.read_text("utf-8"), re.M)
-        assert set(imported) <= {package}, path
-
-
-def imported_at_run_time(node):
-    """The dotted names that a syntax tree imports, inside functions too."""
+def imported_names(node):
+    """The dotted names that a syntax tree imports, inside functions and for types too."""
     if isinstance(node, ast.ImportFrom):
         yield from (f"{node.module}.{alias.name}" for alias in node.names)
     elif isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+    else:
         for child in ast.iter_child_nodes(node):
-            yield from imported_at_run_time(child)
+            yield from imported_names(child)
 
 
 def test_no_imports_form_a_cycle():
@@ -83,8 +75,8 @@ def test_no_imports_form_a_cycle():
     imports = nx.DiGraph(
         (module, other)
         for module, path in files.items()
-        for name in imported_at_run_time(ast.parse(path.read_text("utf-8")))
+        for name in imported_names(ast.parse(path.read_text("utf-8")))
         if (other := name if name in files else name.rpartition(".")[0]) in files and other != module
     )
-    assert imports.has_edge("graphzoom.pipeline", "graphzoom.graph")
+    assert imports.has_edge("graphzoom.data.graph", "graphzoom.data.edges")
     assert next(nx.simple_cycles(imports), None) is None

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import pairwise_distances_argmin
 
 import graphzoom as gz
-from graphzoom.registry import registered
+from graphzoom.plugins.registry import registered
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphzoom.GraphZoomWarning")
 

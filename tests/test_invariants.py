@@ -12,8 +12,8 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.preprocessing import normalize
 
 import graphzoom as gz
-from graphzoom.graph import dense
-from graphzoom.registry import registered
+from graphzoom.linalg.matrices import dense
+from graphzoom.plugins.registry import registered
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphzoom.GraphZoomWarning")
 

@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from classifiers.problem import Problem
 from classifiers.scoring import cross_entropy
-from graphzoom.parallel import run_blas
+from graphzoom.runtime import run_blas
 
 _PULL = 2.0  # towards equal weights, in nodes' worth of loss
 
@@ -31,7 +31,7 @@ def blended(shares: np.ndarray, logits: np.ndarray) -> np.ndarray:
     return np.einsum("m,mij->ij", shares, logits)
 
 
-def fair_blend(logits: np.ndarray, problem: Problem, places: np.ndarray) -> np.ndarray:
+def cross_validated_blend(logits: np.ndarray, problem: Problem, places: np.ndarray) -> np.ndarray:
     """The blended logits, each third of them under weights that were fitted to the rest."""
     result, thirds = np.empty_like(logits[0]), np.arange(len(places)) % 3
     for third in np.unique(thirds):

@@ -7,23 +7,22 @@ from importlib.util import find_spec
 import numpy as np
 import scipy.sparse as sp
 
-from classifiers.auto.blend import blend_weights, fair_blend
+from classifiers.auto.blend import blend_weights, cross_validated_blend
 from classifiers.auto.members import Member, Model, linear_member, network_member, weighted_sum
-from classifiers.auto.teaching import with_guesses
+from classifiers.auto.self_training import with_pseudo_labels
 from classifiers.auto.views import FEATURE_VIEWS, columns_of, feature_views, inputs_of, side_by_side
-from classifiers.base import Head, estimator
+from classifiers.base import Explainer, Head, Predictor, estimator
 from classifiers.explanation import Reason
-from classifiers.inputs import learn_scaling
+from classifiers.inputs import fit_scaler
 from classifiers.label_hops import label_shares
-from classifiers.neural import check_device, noise_on
-from classifiers.problem import Held, Problem, some
-from classifiers.seen import Seen
-from graphzoom import progress
+from classifiers.neural import check_device, device_context
+from classifiers.node_values import NodeValues
+from classifiers.problem import Held, Problem, subsample
+from graphzoom.data import Graph
 from graphzoom.errors import check_choice, check_integer, require_extra
-from graphzoom.graph import Graph
-from graphzoom.linalg import empty_block
-from graphzoom.linalg.packed import Block, Packed, fill_rows
+from graphzoom.linalg import TF_IDF, Block, Quantized, empty_block, fill_rows
 from graphzoom.propagation import transition
+from graphzoom.runtime import progress
 
 _LABELS, _LABEL_HOPS = "labels nearby", 3
 _POOL = 3000  # unlabelled nodes that self-training draws on. With more labels than this, it is left out.
@@ -63,48 +62,55 @@ class AutoClassifier(Head):
             check_device(self.device, "AutoClassifier's network")
         super().check()
 
-    def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
+    def _learn_and_predict(
+        self, graph: Graph, problem: Problem, rng: np.random.Generator
+    ) -> tuple[Held | None, Predictor]:
         if self.network and self.network != "auto":  # not in `check`, since a loaded head needs no torch
             require_extra("torch", "AutoClassifier(network=True)")
-        self.scaling_ = learn_scaling(graph.features, "tf-idf", self.max_features, rng)
+        self.scaler_ = fit_scaler(graph, TF_IDF, self.max_features, rng)
         sources, y = problem.rows[problem.train], problem.y[problem.train]
         self.density_ = len(sources) / graph.n_nodes
         self.labels_ = (
-            Seen.of(graph, sources, y) if problem.folds and self.density_ >= _DENSE_LABELS else None
+            NodeValues.of(graph, sources, y) if problem.folds and self.density_ >= _DENSE_LABELS else None
         )
         teaches = problem.folds and len(sources) < _POOL and not problem.multilabel
-        pool = some(np.setdiff1d(np.arange(graph.n_nodes), sources, True), _POOL if teaches else 0, rng)
+        pool = subsample(np.setdiff1d(np.arange(graph.n_nodes), sources, True), _POOL if teaches else 0, rng)
         rows = np.union1d(problem.rows, pool)
-        table, columns = self._table(graph, problem, rows)
+        with progress.task("propagating"):
+            views = feature_views(graph, self.scaler_)
+            table, columns = self._table(graph, views, problem, rows)
         places = problem.held if problem.folds else problem.train
         # From here on, rows are those of the table.
         stride = len(rows) if len(table) > len(rows) else 0
-        pools = [np.searchsorted(rows, pool) + run * stride for run in range(len(problem.runs))]
-        problem = replace(problem, rows=np.searchsorted(rows, problem.rows)).apart(stride)
+        pools = [np.searchsorted(rows, pool) + run * stride for run in range(len(problem.training_sets))]
+        problem = replace(problem, rows=np.searchsorted(rows, problem.rows)).with_copies(stride)
         members = self._members(table, columns, problem, pools, rng)
         shares = _shares(members, problem)
         self.model_: Model = weighted_sum(shares, [member.models[-1] for member in members])
         for at in np.argsort(-shares, kind="stable"):
             if share := round(float(shares[at] / (shares.sum() or 1)), 2):
                 self.choices_[members[at].name] = share
-        return Held(places, fair_blend(_held(members), problem, problem.held)) if problem.folds else None
+        held = (
+            Held(places, cross_validated_blend(_held(members), problem, problem.held))
+            if problem.folds
+            else None
+        )
+        return held, lambda: self._view_logits(self._with_labels(graph, views))
 
     def _table(
-        self, graph: Graph, problem: Problem, rows: np.ndarray
+        self, graph: Graph, views: dict[str, Block], problem: Problem, rows: np.ndarray
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """The views of `rows` side by side, and their columns.
 
         With the labels nearby, each run gets a copy that has seen none of the labels which it holds out.
         """
-        with progress.task("propagating"):
-            views = feature_views(graph, self.scaling_)
-            table = side_by_side(views, rows)
-            if self.labels_ is None:
-                return table, columns_of(views)
-            walk = transition(graph, "row")
-            stacks = (self._nearby(walk, problem.rows[at], problem.y[at], rows) for at in problem.runs)
-            nearby = np.vstack([np.hstack(list(stack)) for stack in stacks])
-        return np.hstack([np.tile(table, (len(problem.runs), 1)), nearby]), columns_of(
+        table = side_by_side(views, rows)
+        if self.labels_ is None:
+            return table, columns_of(views)
+        walk = transition(graph, "row")
+        stacks = (self._nearby(walk, problem.rows[at], problem.y[at], rows) for at in problem.training_sets)
+        nearby = np.vstack([np.hstack(list(stack)) for stack in stacks])
+        return np.hstack([np.tile(table, (len(problem.training_sets), 1)), nearby]), columns_of(
             views | {_LABELS: nearby}
         )
 
@@ -129,7 +135,7 @@ class AutoClassifier(Head):
             if len(pools[0]):
                 shares, runs = _shares(members, problem), zip(*(each.models for each in members), strict=True)
                 logits = [weighted_sum(shares, run)(table[at]) for run, at in zip(runs, pools, strict=True)]
-                taught = with_guesses(problem, pools, logits)
+                taught = with_pseudo_labels(problem, pools, logits)
                 members += [
                     linear_member(f"{name} self-trained", table, inputs[name], taught) for name in inputs
                 ]
@@ -137,8 +143,8 @@ class AutoClassifier(Head):
                 members.append(linear_member(_LABELS, table, columns[_LABELS], problem))
         if self._trains_network(problem):
             # It gets none of the guesses, which would only teach it the regressions.
-            with noise_on(self.device, rng) as noise:
-                members.append(network_member("network", table, problem, noise))
+            with device_context(self.device, rng) as context:
+                members.append(network_member("network", table, problem, context))
         return members
 
     def _trains_network(self, problem: Problem) -> bool:
@@ -146,31 +152,38 @@ class AutoClassifier(Head):
         judged = bool(problem.folds) and len(problem.held) >= _FEWEST_FOR_NETWORK
         return bool((many if self.network == "auto" else self.network) and judged and find_spec("torch"))
 
+    def _with_labels(self, graph: Graph, views: dict[str, Block]) -> dict[str, Block]:
+        if self.labels_ is None:
+            return views
+        stack = self._nearby(transition(graph, "row"), *self.labels_.find(graph), None)
+        block = Quantized(graph.n_nodes, len(stack) * stack.shape[2])
+        return views | {_LABELS: fill_rows(block, lambda rows: np.hstack(list(stack[:, rows])))}
+
     def _views(self, graph: Graph) -> dict[str, Block]:
         with progress.task("propagating"):
-            views = dict(feature_views(graph, self.scaling_))
-            if self.labels_ is not None:
-                stack = self._nearby(transition(graph, "row"), *self.labels_.find(graph), None)
-                block = Packed(graph.n_nodes, len(stack) * stack.shape[2])
-                views[_LABELS] = fill_rows(block, lambda rows: np.hstack(list(stack[:, rows])))
-        return views
+            return self._with_labels(graph, feature_views(graph, self.scaler_))
 
     def _logits(self, graph: Graph) -> np.ndarray:
-        views, model = self._views(graph), self.model_
-        logits = empty_block(graph.n_nodes, self.n_classes_)
+        return self._view_logits(self._views(graph))
+
+    def _view_logits(self, views: dict[str, Block]) -> np.ndarray:
+        model, logits = self.model_, empty_block(len(views["degree"]), self.n_classes_)
         return fill_rows(logits, lambda rows: model.logits(side_by_side(views, rows)))
 
-    def _reasons(
-        self, graph: Graph, rows: np.ndarray, columns: np.ndarray, top: int
-    ) -> Iterator[list[Reason]]:
+    def _explainer(self, graph: Graph, rows: np.ndarray, top: int) -> tuple[np.ndarray, Explainer]:
         views = self._views(graph)
+        return self._view_logits(views)[rows], lambda columns: self._view_reasons(views, rows, columns, top)
+
+    def _view_reasons(
+        self, views: dict[str, Block], rows: np.ndarray, columns: np.ndarray, top: int
+    ) -> Iterator[list[Reason]]:
         parts = columns_of(views)
         for row, column in zip(rows, columns, strict=True):
             copies = side_by_side(views, np.full(len(parts) + 1, row))
             for copy, part in zip(copies[1:], parts.values(), strict=True):
                 copy[part] = 0
-            leans = self._leans(self.model_(copies))[:, column]
-            supports = (leans[0] - leans[1:]).tolist()
+            centered = self._centered_logits(self.model_(copies))[:, column]
+            supports = (centered[0] - centered[1:]).tolist()
             total = sum(map(abs, supports)) or 1
             ranked = sorted(zip(parts, supports, strict=True), key=lambda pair: -pair[1])[:top]
             yield [{"input": name, "weight": abs(each) / total, "support": each} for name, each in ranked]

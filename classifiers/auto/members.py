@@ -7,12 +7,11 @@ import numpy as np
 
 from classifiers.problem import Held, Problem
 from classifiers.regression import regress
-from classifiers.saving import record
-from graphzoom.linalg import empty_block
-from graphzoom.linalg.packed import fill_rows
+from graphzoom.linalg import empty_block, fill_rows
+from graphzoom.plugins import record
 
 if TYPE_CHECKING:
-    from classifiers.networks.layers import Noise
+    from classifiers.networks.layers import DeviceContext
 
 
 @record
@@ -47,7 +46,7 @@ def weighted_sum(shares: Sequence[float] | np.ndarray, models: Sequence[Model]) 
 
 
 class Member(NamedTuple):
-    """A model for each of a problem's `runs`, and their held-out logits. All are calibrated."""
+    """A model for each of a problem's `training_sets`, and their held-out logits. All are calibrated."""
 
     name: str
     models: list[Model]
@@ -67,16 +66,16 @@ def linear_member(name: str, table: np.ndarray, columns: np.ndarray, problem: Pr
     return _calibrated(name, models, held, problem)
 
 
-def network_member(name: str, table: np.ndarray, problem: Problem, noise: "Noise") -> Member:
+def network_member(name: str, table: np.ndarray, problem: Problem, context: "DeviceContext") -> Member:
     """A network on all columns. It needs held-out nodes to stop, so the folds' networks are averaged."""
     from classifiers.networks.shallow import fit_shallow
 
     models, helds = [], []
     for fold in problem.folds:
-        (first, bias, second, offset), held = fit_shallow(table, problem, fold, noise)
+        (first, bias, second, offset), held = fit_shallow(table, problem, fold, context)
         models.append(Model(np.zeros((len(first), len(offset)), np.float32), offset, first, bias, second))
         helds.append(held)
-    if len(problem.runs) > len(models):
+    if len(problem.training_sets) > len(models):
         models.append(weighted_sum([1 / len(models)] * len(models), models))
     return _calibrated(name, models, Held(*map(np.concatenate, zip(*helds, strict=True))), problem)
 

@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from classifiers.inputs import Scaling, dense_inputs, features_of
-from graphzoom.classification.reuse import reused
-from graphzoom.graph import Graph
-from graphzoom.linalg.dense import shift_to_unit
-from graphzoom.linalg.operators import inverse_power
-from graphzoom.linalg.packed import Block, Filter, Packed
-from graphzoom.parallel import even_blocks
-from graphzoom.propagation.filters import sum_of_hops
+from classifiers.inputs import features_of
+from graphzoom.data import Graph
+from graphzoom.linalg import Block, FeatureScaler, Filter, Quantized, dense, inverse_power, shift_to_unit
+from graphzoom.propagation import sum_of_hops
+from graphzoom.runtime import even_blocks
 
 FEATURE_VIEWS = ("own features", "neighbours", "2 hops", "16 hops")
 _HOPS, _OWN_SHARE = 16, 0.05
@@ -17,15 +14,14 @@ _WIDE = 32
 _WITH_DEGREE = ("neighbours", "2 hops")  # short means, which hide how much they averaged
 
 
-@reused
-def feature_views(graph: Graph, scaling: Scaling) -> dict[str, Block]:
+def feature_views(graph: Graph, scaler: FeatureScaler) -> dict[str, Block]:
     """Return X, the neighbours' mean, SGC's Â²X, S²GC's mean of 16 hops, and the degree that means hide.
 
     In many columns, a row's length mostly tells how much was averaged, so rows get length 1. In a few, it
     is the measurement itself, so those are plain means.
     """
     features, degrees = features_of(graph), graph.degrees
-    n, width = graph.n_nodes, scaling(features[:1]).shape[1]
+    n, width = graph.n_nodes, scaler(features[:1]).shape[1]
 
     def scaled(piece: np.ndarray, rows: slice) -> np.ndarray:
         piece = np.ascontiguousarray(piece)
@@ -37,14 +33,14 @@ def feature_views(graph: Graph, scaling: Scaling) -> dict[str, Block]:
         ones = np.ones_like(degrees)
         return Filter(graph.weights, loops * ones, inverse_power(degrees + loops, 1), ones)
 
-    own = Packed(n, width)
+    own = Quantized(n, width)
     for rows in even_blocks(n, 1 << 16):
-        own[rows] = scaled(dense_inputs(scaling, features[rows]), rows)
+        own[rows] = scaled(dense(scaler(features[rows])), rows)
     step = Filter.symmetric(graph.weights, degrees, 1) if width >= _WIDE else mean(1)
     far = sum_of_hops(step, own, _HOPS, _OWN_SHARE, scaled)
-    near = step.into(Packed(n, width), step.into(Packed(n, width), own), scaled)
+    near = step.into(Quantized(n, width), step.into(Quantized(n, width), own), scaled)
     views = dict(
-        zip(FEATURE_VIEWS, (own, mean(0).into(Packed(n, width), own, scaled), near, far), strict=True)
+        zip(FEATURE_VIEWS, (own, mean(0).into(Quantized(n, width), own, scaled), near, far), strict=True)
     )
     return {**views, "degree": np.log1p(degrees)[:, None].astype(np.float32) / 4}
 

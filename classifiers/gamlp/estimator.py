@@ -9,19 +9,19 @@ from classifiers import scoring
 from classifiers.base import estimator
 from classifiers.explanation import Reason
 from classifiers.gamlp import feature_hops
-from classifiers.inputs import dense_inputs, learn_scaling
+from classifiers.inputs import features_of, fit_scaler
 from classifiers.label_hops import label_shares
-from classifiers.neural import NeuralHead, check_rate, noise_on
+from classifiers.neural import NeuralHead, check_rate, device_context
+from classifiers.node_values import NodeValues
 from classifiers.problem import Fold, Held, Problem
-from classifiers.seen import Seen
-from graphzoom import progress
+from graphzoom.data import Graph
 from graphzoom.errors import MOST_HOPS, InputError, check_choice, check_integer, check_number
-from graphzoom.graph import Graph
-from graphzoom.parallel import even_blocks
+from graphzoom.linalg import TF_IDF, dense
 from graphzoom.propagation import NORMALIZATIONS, hop_stack, transition
+from graphzoom.runtime import even_blocks, progress
 
 if TYPE_CHECKING:
-    from classifiers.networks.layers import Noise
+    from classifiers.networks.layers import DeviceContext
 
 _ROWS_AT_ONCE = 4096
 
@@ -33,9 +33,11 @@ class Inputs(NamedTuple):
     labels: np.ndarray | None  # (label hops, nodes, classes + 1)
     limit: np.ndarray | None  # (nodes, width)
 
-    def batch(self, at: np.ndarray | slice, noise: "Noise") -> list[Any]:
+    def batch(self, at: np.ndarray | slice, context: "DeviceContext") -> list[Any]:
         """Move some nodes to the device."""
-        return [None if part is None else noise.put(np.ascontiguousarray(part[..., at, :])) for part in self]
+        return [
+            None if part is None else context.put(np.ascontiguousarray(part[..., at, :])) for part in self
+        ]
 
 
 @estimator
@@ -100,26 +102,30 @@ class GAMLP(NeuralHead):
         super().check()
 
     def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
-        self.scaling_ = learn_scaling(graph.features, "tf-idf", self.max_features, rng)
+        self.scaler_ = fit_scaler(graph, TF_IDF, self.max_features, rng)
         subsets = feature_hops.relation_subsets(graph) if self.relations == "auto" else self.relations or []
         self.subsets_ = [list(map(str, subset)) for subset in subsets]
         fold, held_out = self._fold(problem, rng)
         rows, y, weights = problem.rows[fold.train], problem.y[fold.train], problem.weights[fold.train]
         held = self._stage(graph, problem, fold, rows, y, weights, rng)
         for _ in range(1, self.stages):
-            chances = scoring.probabilities(
+            probabilities = scoring.to_probabilities(
                 self._logits(graph) / np.float32(self.temperature), problem.multilabel
             )
-            sure = np.maximum(chances, 1 - chances).min(axis=1) if problem.multilabel else chances.max(axis=1)
+            sure = (
+                np.maximum(probabilities, 1 - probabilities).min(axis=1)
+                if problem.multilabel
+                else probabilities.max(axis=1)
+            )
             reliable = np.setdiff1d(np.flatnonzero(sure > self.threshold), rows)
             trust = np.r_[weights, np.float32(self.reliable_weight) * sure[reliable]]
             held = self._stage(
-                graph, problem, fold, np.r_[rows, reliable], np.r_[y, chances[reliable]], trust, rng
+                graph, problem, fold, np.r_[rows, reliable], np.r_[y, probabilities[reliable]], trust, rng
             )
             self.choices_["reliable nodes"] = len(reliable)
-        if self.stages == 1 and held_out and problem.spares:
+        if self.stages == 1 and held_out and problem.refits:
             # The labels that decided when to stop are free again, and can be spread like the others.
-            self.labels_ = Seen.of(graph, problem.rows[problem.train], problem.y[problem.train])
+            self.labels_ = NodeValues.of(graph, problem.rows[problem.train], problem.y[problem.train])
         return held if held_out else None
 
     def _stage(
@@ -135,26 +141,28 @@ class GAMLP(NeuralHead):
         """Train a new network on `rows`, whose labels `y` are also the ones that are spread."""
         from classifiers.networks.training import Batch, train
 
-        self.labels_, self.density_ = Seen.of(graph, rows, y), len(rows) / graph.n_nodes
+        self.labels_, self.density_ = NodeValues.of(graph, rows, y), len(rows) / graph.n_nodes
         needed, places = np.unique(np.r_[rows, problem.rows[fold.held]], return_inverse=True)
         inputs = self._inputs(graph, needed)
-        with noise_on(self.device, rng) as noise:
-            network = self._network(inputs.features.shape[-1], noise)
+        with device_context(self.device, rng) as context:
+            network = self._network(inputs.features.shape[-1], context)
 
             def batches() -> Iterator[Batch]:
                 order = rng.permutation(len(rows))
                 for at in (order[part] for part in even_blocks(len(rows), self.batch_size)):
-                    yield Batch(network(*inputs.batch(places[at], noise)), y[at], weights[at])
+                    yield Batch(network(*inputs.batch(places[at], context)), y[at], weights[at])
 
-            judged, schedule = inputs.batch(places[len(rows) :], noise), self._schedule(fold)
-            held, *epochs = train(network, batches, lambda: network(*judged), problem, fold.held, schedule)
+            held_out_inputs, schedule = inputs.batch(places[len(rows) :], context), self._schedule(fold)
+            held, *epochs = train(
+                network, batches, lambda: network(*held_out_inputs), problem, fold.held, schedule
+            )
         self._keep(network, *epochs)
         return held
 
     def _inputs(self, graph: Graph, rows: np.ndarray | None) -> Inputs:
         form = self.normalization, float(self.self_loops)
         with progress.task("propagating features and labels"):
-            x = feature_hops.filled(graph, dense_inputs(self.scaling_, graph.features))
+            x = feature_hops.filled(graph, dense(self.scaler_(features_of(graph))))
             x *= np.float32(np.sqrt(x.shape[1]) / 2)  # from rows of length 1 to entries of about 1
             stack = hop_stack(feature_hops.operators(graph, self.subsets_, *form), x, self.hops, rows)
             limit = feature_hops.limit(graph, x, *form, rows) if self.attention == "smoothing" else None
@@ -164,28 +172,28 @@ class GAMLP(NeuralHead):
             labels = label_shares(transition(graph, *form), sources, y, self.label_hops, self.density_, rows)
             return Inputs(stack, labels, limit)
 
-    def _network(self, features: int, noise: "Noise") -> Any:
+    def _network(self, features: int, context: "DeviceContext") -> Any:
         from classifiers.networks.gamlp import Gamlp, Shape
 
         shape = Shape(max(len(self.subsets_), 1), self.hops + 1, features, self.label_hops, self.n_classes_)
         widths = [self.hidden] * (self.layers - 1)
-        return Gamlp(shape, self.attention, widths, self.dropout, self.input_dropout, noise)
+        return Gamlp(shape, self.attention, widths, self.dropout, self.input_dropout, context)
 
     def _logits(self, graph: Graph) -> np.ndarray:
         inputs = self._inputs(graph, None)
-        with noise_on(self.device) as noise:
-            network = self._restored(self._network(inputs.features.shape[-1], noise))
+        with device_context(self.device) as context:
+            network = self._restored(self._network(inputs.features.shape[-1], context))
             blocks = even_blocks(graph.n_nodes, _ROWS_AT_ONCE)
-            return np.vstack([network(*inputs.batch(at, noise)).cpu().numpy() for at in blocks])
+            return np.vstack([network(*inputs.batch(at, context)).cpu().numpy() for at in blocks])
 
     def _reasons(
         self, graph: Graph, rows: np.ndarray, columns: np.ndarray, top: int
     ) -> Iterator[list[Reason]]:
         rows, places = np.unique(rows, return_inverse=True)
         inputs = self._inputs(graph, rows)
-        with noise_on(self.device) as noise:
-            network = self._restored(self._network(inputs.features.shape[-1], noise))
-            stack, labels, limit = inputs.batch(slice(None), noise)
+        with device_context(self.device) as context:
+            network = self._restored(self._network(inputs.features.shape[-1], context))
+            stack, labels, limit = inputs.batch(slice(None), context)
             found = {"features": network.attention(network.mixed(stack), limit)}
             if labels is not None:
                 found["labels"] = network.label_attention(labels)

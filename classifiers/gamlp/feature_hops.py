@@ -9,8 +9,8 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from classifiers.inputs import features_of
+from graphzoom.data import Graph
 from graphzoom.errors import InputError
-from graphzoom.graph import Graph
 from graphzoom.linalg import normalized, product
 from graphzoom.propagation import NORMALIZATIONS, transition
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import torch
 from torch.nn.functional import leaky_relu, prelu
 
-from classifiers.networks.layers import Noise
-from graphzoom.neural import constant, glorot
+from classifiers.networks.layers import DeviceContext
+from graphzoom.runtime.neural import constant, glorot
 
 _BLIND = 0.1  # the share of rows that train without their label input, so that the network works without
 
@@ -15,18 +15,18 @@ _BLIND = 0.1  # the share of rows that train without their label input, so that 
 class Residual(torch.nn.Module):
     """A perceptron whose inner layers are h ← h + BatchNorm((h + h₀)/2 · W), with h₀ its first output."""
 
-    def __init__(self, widths: list[int], dropout: float, noise: Noise) -> None:
+    def __init__(self, widths: list[int], dropout: float, context: DeviceContext) -> None:
         super().__init__()
-        self.weights = torch.nn.ParameterList(glorot(*shape, noise.rng) for shape in pairwise(widths))
+        self.weights = torch.nn.ParameterList(glorot(*shape, context.rng) for shape in pairwise(widths))
         self.biases = torch.nn.ParameterList(map(constant, widths[1:]))
         self.norms = torch.nn.ModuleList(map(torch.nn.BatchNorm1d, widths[2:-1]))
-        self.slope, self.dropout, self.noise = constant(1, 0.25), dropout, noise
+        self.slope, self.dropout, self.context = constant(1, 0.25), dropout, context
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         layers = list(zip(self.biases, self.weights, strict=True))
         first = rows = torch.addmm(layers[0][0], rows, layers[0][1])
         for depth, (bias, weight) in enumerate(layers[1:]):
-            rows = self.noise.drop(prelu(rows, self.slope), self.dropout * self.training)
+            rows = self.context.drop(prelu(rows, self.slope), self.dropout * self.training)
             if depth == len(self.norms):
                 return torch.addmm(bias, rows, weight)
             rows = rows + self.norms[depth](torch.addmm(bias, (rows + first) / 2, weight))
@@ -36,10 +36,12 @@ class Residual(torch.nn.Module):
 class Attention(torch.nn.Module):
     """Weighs the hops of each node by the softmax of δ(a · (hop ‖ reference) + b), δ being LeakyReLU(0.2)."""
 
-    def __init__(self, kind: str, hops: int, width: int, hidden: int, dropout: float, noise: Noise) -> None:
+    def __init__(
+        self, kind: str, hops: int, width: int, hidden: int, dropout: float, context: DeviceContext
+    ) -> None:
         super().__init__()
         self.kind = kind
-        self.summary = Residual([hops * width, hidden, hidden], dropout, noise) if kind == "jk" else None
+        self.summary = Residual([hops * width, hidden, hidden], dropout, context) if kind == "jk" else None
         self.own, self.offset = constant(width), constant(1)
         self.reference = constant(hidden if kind == "jk" else width)
 
@@ -51,9 +53,9 @@ class Attention(torch.nn.Module):
             return torch.softmax(leaky_relu(scores + reference @ self.reference, 0.2), dim=0)
         # The reference is a mean of earlier hops, so its product with `a` is the same mean of theirs. That
         # mean is kept running, with `total` the logarithm of the sum of exp(score) so far.
-        leans = (stack @ self.reference).unbind()
-        mean, total, result = leans[0], None, []
-        for score, lean in zip(scores.unbind(), leans, strict=True):
+        centered = (stack @ self.reference).unbind()
+        mean, total, result = centered[0], None, []
+        for score, lean in zip(scores.unbind(), centered, strict=True):
             result.append(leaky_relu(score + mean, 0.2))
             total = result[-1] if total is None else torch.logaddexp(total, result[-1])
             mean = torch.lerp(mean, lean, torch.exp(result[-1] - total))
@@ -78,22 +80,22 @@ class Gamlp(torch.nn.Module):
         widths: list[int],
         dropout: float,
         input_dropout: float,
-        noise: Noise,
+        context: DeviceContext,
     ) -> None:
         super().__init__()
         subsets, hops, width, label_hops, classes = shape
-        self.noise, self.input_dropout = noise, input_dropout
+        self.context, self.input_dropout = context, input_dropout
         mix = torch.full((subsets, hops, 1, width), 1 / subsets, dtype=torch.float32)
         self.mix = torch.nn.Parameter(mix) if subsets > 1 else None
         summary = widths[0] if widths else width
-        self.attention = Attention(attention, hops, width, summary, dropout, noise)
-        self.main = Residual([width, *widths, classes], dropout, noise)
+        self.attention = Attention(attention, hops, width, summary, dropout, context)
+        self.main = Residual([width, *widths, classes], dropout, context)
         if label_hops:
             # Labels have no limit that is free of a node's own, so they take no smoothing attention.
             kind = "jk" if attention == "jk" else "recursive"
-            self.label_attention = Attention(kind, label_hops, classes + 1, summary, dropout, noise)
-            self.label_main = Residual([classes + 1, *widths, classes], dropout, noise)
-        self.to(noise.device)
+            self.label_attention = Attention(kind, label_hops, classes + 1, summary, dropout, context)
+            self.label_main = Residual([classes + 1, *widths, classes], dropout, context)
+        self.to(context.device)
 
     def mixed(self, stack: torch.Tensor) -> torch.Tensor:
         """Σ θ_ks ⊙ (N_s^k·X) over the subsets s: from (subsets, hops, b, width) to (hops, b, width)."""
@@ -104,11 +106,11 @@ class Gamlp(torch.nn.Module):
     ) -> torch.Tensor:
         stack = self.mixed(stack)
         rows = _combined(self.attention(stack, limit), stack)
-        logits = self.main(self.noise.drop(rows, self.input_dropout * self.training))
+        logits = self.main(self.context.drop(rows, self.input_dropout * self.training))
         if labels is None:
             return logits
         if self.training:
-            labels = labels * self.noise.mask(labels.shape[1:2], _BLIND).sign_()[:, None]
+            labels = labels * self.context.mask(labels.shape[1:2], _BLIND).sign_()[:, None]
         return logits + self.label_main(_combined(self.label_attention(labels), labels))
 
 

@@ -11,15 +11,15 @@ import torch
 from torch.nn.functional import pad
 
 from graphzoom.errors import InputError
-from graphzoom.graph import Matrix
-from graphzoom.neural import Sparse, glorot
-from graphzoom.parts import blamed
-from graphzoom.seeds import global_generators
+from graphzoom.linalg import Matrix
+from graphzoom.plugins import part_errors
+from graphzoom.runtime import global_generators
+from graphzoom.runtime.neural import Sparse, glorot
 
 Rows: TypeAlias = torch.Tensor | Sparse
 
 
-class Noise:
+class DeviceContext:
     """A device, and random numbers that leave torch's global generator alone."""
 
     def __init__(self, rng: np.random.Generator, device: torch.device) -> None:
@@ -53,14 +53,14 @@ class Noise:
 class Perceptron(torch.nn.Module):
     """Weight matrices without biases, with ReLU between them and dropout before each."""
 
-    def __init__(self, widths: list[int], dropout: float, noise: Noise) -> None:
+    def __init__(self, widths: list[int], dropout: float, context: DeviceContext) -> None:
         super().__init__()
-        self.weights = torch.nn.ParameterList(glorot(*shape, noise.rng) for shape in pairwise(widths))
-        self.dropout, self.noise = dropout, noise
-        self.to(noise.device)
+        self.weights = torch.nn.ParameterList(glorot(*shape, context.rng) for shape in pairwise(widths))
+        self.dropout, self.context = dropout, context
+        self.to(context.device)
 
     def layer(self, depth: int, rows: Any, weight: torch.Tensor) -> torch.Tensor:
-        rows = self.noise.drop(torch.relu(rows) if depth else rows, self.dropout * self.training)
+        rows = self.context.drop(torch.relu(rows) if depth else rows, self.dropout * self.training)
         width = weight.shape[1]
         # Torch's BLAS takes three times as long for fewer than 16 columns as for 16.
         return rows @ weight if width >= 16 else (rows @ pad(weight, (0, 16 - width)))[:, :width]
@@ -74,16 +74,16 @@ class Perceptron(torch.nn.Module):
 class Foreign(torch.nn.Module):
     """A copy of a user's module, or the result of `build(features, classes)`. It is given dense rows."""
 
-    def __init__(self, given: Any, features: int, classes: int, noise: Noise) -> None:
+    def __init__(self, given: Any, features: int, classes: int, context: DeviceContext) -> None:
         super().__init__()
-        self.classes, self.noise = classes, noise
-        with self._seeded(), blamed("network", given):
+        self.classes, self.context = classes, context
+        with self._seeded(), part_errors("network", given):
             built = copy.deepcopy(given) if isinstance(given, torch.nn.Module) else given(features, classes)
-            self.module = built.to(noise.device)
-            self.eval()(torch.zeros(2, features, device=noise.device))  # this also shapes lazy modules
+            self.module = built.to(context.device)
+            self.eval()(torch.zeros(2, features, device=context.device))  # this also shapes lazy modules
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        with self._seeded(), blamed("network", self.module):
+        with self._seeded(), part_errors("network", self.module):
             logits = self.module(rows)
             if logits.shape != (len(rows), self.classes):
                 raise InputError(
@@ -95,7 +95,7 @@ class Foreign(torch.nn.Module):
     @contextmanager
     def _seeded(self) -> Iterator[None]:
         """Torch's own layers draw from its global generator, so seed it and then put it back."""
-        device, seed = self.noise.device, int(self.noise.rng.integers(2**62))
+        device, seed = self.context.device, int(self.context.rng.integers(2**62))
         with global_generators(), torch.random.fork_rng([device] if device.type == "cuda" else []):
             torch.default_generator.manual_seed(seed)
             if device.type == "cuda":

@@ -10,11 +10,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from classifiers import scoring
 from classifiers.problem import Held, Problem
-from graphzoom import progress
 from graphzoom.errors import InputError
-from graphzoom.neural import Adam
+from graphzoom.runtime import progress
+from graphzoom.runtime.neural import Adam
 
-_MANY_STOPPERS = 100
+_MANY_STOPPING_NODES = 100
 
 
 class Schedule(NamedTuple):
@@ -41,7 +41,7 @@ class Stopping:
     """
 
     def __init__(self, patience: int | None, count: int) -> None:
-        self.patience, self.ties = patience or math.inf, count >= _MANY_STOPPERS
+        self.patience, self.ties = patience or math.inf, count >= _MANY_STOPPING_NODES
         self.best, self.lowest, self.waited = (-math.inf, -math.inf), math.inf, 0
 
     def keeps(self, score: float, loss: float) -> bool:

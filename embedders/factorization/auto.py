@@ -3,10 +3,9 @@
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from graphzoom.data import Graph
+from graphzoom.default import Settings, embed_coarsest
 from graphzoom.errors import check_integer
-from graphzoom.graph import Graph
-from graphzoom.hubs import hub_subspace
-from graphzoom.linalg import whiten
 
 
 class AutoEmbedder(BaseEstimator):
@@ -17,13 +16,15 @@ class AutoEmbedder(BaseEstimator):
     Parameters
     ----------
     rounds : subspace iterations of the randomised SVD
+    settings : other constants of the method, as a `graphzoom.default.Settings`
     """
 
     # This is half a method: the smoothing is the refiner's, even at `levels=0`.
     needs_refinement = True
 
-    def __init__(self, rounds: int = 2) -> None:
+    def __init__(self, rounds: int = 2, settings: Settings | None = None) -> None:
         self.rounds = rounds
+        self.settings = settings
 
     def check(self) -> None:
         """Refuse invalid settings."""
@@ -31,4 +32,4 @@ class AutoEmbedder(BaseEstimator):
 
     def embed(self, graph: Graph, n_components: int, rng: np.random.Generator) -> np.ndarray:
         """Return (n, n_components) unit rows."""
-        return whiten(hub_subspace(graph, n_components, self.rounds, rng), n_components)
+        return embed_coarsest(graph, n_components, self.rounds, self.settings or Settings(), rng)

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.graph import Graph, with_data
-from graphzoom.linalg import leading_subspace, normalized, product, working_width
+from graphzoom.data import Graph
+from graphzoom.linalg import leading_subspace, normalized, product, with_data, working_width
 
 
 def log_subspace(graph: Graph, width: int, rounds: int, rng: np.random.Generator) -> np.ndarray:

@@ -5,14 +5,21 @@ from functools import partial
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from graphzoom import progress
+from graphzoom.data import Graph
 from graphzoom.errors import check_integer, check_number
-from graphzoom.graph import Graph
-from graphzoom.linalg import gram, leading_subspace, normalized, product, root_axes, times, working_width
-from graphzoom.linalg.dense import row_blocks
-from graphzoom.linalg.operators import inverse_power
-from graphzoom.linalg.svd import orthonormalize
-from graphzoom.parallel import even_blocks, run_blas
+from graphzoom.linalg import (
+    gram,
+    inverse_power,
+    leading_subspace,
+    normalized,
+    orthonormalize,
+    product,
+    root_axes,
+    row_blocks,
+    times,
+    working_width,
+)
+from graphzoom.runtime import even_blocks, progress, run_blas
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS = 8192, 4096
 

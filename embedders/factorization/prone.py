@@ -6,10 +6,9 @@ from scipy.special import iv
 from sklearn.base import BaseEstimator
 
 from embedders.factorization.log_matrix import log_subspace
+from graphzoom.data import Graph
 from graphzoom.errors import check_integer, check_number
-from graphzoom.graph import Graph
-from graphzoom.linalg import add_scaled, normalized, product, root_axes, times, unit_rows
-from graphzoom.linalg.operators import rescaled
+from graphzoom.linalg import add_scaled, normalized, product, rescaled, root_axes, times, unit_rows
 
 
 class ProNE(BaseEstimator):

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from embedders.neural.inputs import Batch
-from graphzoom.neural import Sparse, constant, glorot
+from graphzoom.runtime.neural import Sparse, constant, glorot
 
 Rows = Batch | torch.Tensor
 

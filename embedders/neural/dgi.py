@@ -8,13 +8,12 @@ import scipy.sparse as sp
 import torch
 from torch.nn.functional import prelu, softplus
 
-from embedders.neural.inputs import QUIET_START, Batch, Inputs
+from embedders.neural.inputs import INITIAL_SCALE, Batch, Inputs
 from embedders.neural.sampling import Sampler
-from graphzoom import progress
-from graphzoom.graph import Graph
-from graphzoom.jit import kernel_seed
+from graphzoom.data import Graph
 from graphzoom.linalg import normalized, product
-from graphzoom.neural import Adam, Sparse, constant, glorot
+from graphzoom.runtime import kernel_seed, progress
+from graphzoom.runtime.neural import Adam, Sparse, constant, glorot
 
 _WHOLE, _BATCH, _FANOUT = 32_768, 4096, 16
 
@@ -68,7 +67,7 @@ class Infomax(torch.nn.Module):
     ) -> list[float]:
         """Train, and return the loss of each step."""
         if not graph.level:  # averaged features have little noise, and lose by a quiet start
-            self.weight.data *= QUIET_START
+            self.weight.data *= INITIAL_SCALE
         optimizer = Adam(self, self.rate)
         batches, losses = self._batches(graph, inputs, device, rng), []
         best, best_step, lowest = [weights.detach().clone() for weights in self.parameters()], 0, math.inf

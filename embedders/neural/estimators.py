@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from embedders.factorization import AutoEmbedder
+from graphzoom.data import Graph
 from graphzoom.errors import InputError, check_choice, check_integer, check_number, require_extra
-from graphzoom.graph import Graph
-from graphzoom.scaling import mostly_zero
+from graphzoom.linalg import UNIT_LENGTH, FeatureScaler, moments, mostly_zero
 
 if TYPE_CHECKING:
     from embedders.neural.dgi import Infomax
@@ -21,8 +21,8 @@ _SUBSTITUTE_WIDTH = 128
 class _Encoder(BaseEstimator):
     """Trains a network on one graph's features, and then encodes any graph with it.
 
-    What is learned is held as plain arrays, in `scaling_` and `weights_`, so a saved model opens without
-    torch. Their keys are part of the format of saved models.
+    What is learned is held as plain arrays, in `scaler_`, `shift_` and `weights_`, so a saved model opens
+    without torch. Their keys are part of the format of saved models.
     """
 
     device: str
@@ -33,7 +33,7 @@ class _Encoder(BaseEstimator):
         """Refuse invalid settings, and a missing torch."""
         check_number("learning_rate", self.learning_rate, 0, strict=True)
         require_extra("torch", type(self).__name__)
-        from graphzoom.neural import pick_device
+        from graphzoom.runtime.neural import pick_device
 
         pick_device(self.device)
 
@@ -43,8 +43,8 @@ class _Encoder(BaseEstimator):
     def embed(self, graph: Graph, n_components: int, rng: np.random.Generator) -> np.ndarray:
         """Train, and return (n, n_components) vectors."""
         self.check()
-        from embedders.neural.inputs import Scaler
-        from graphzoom.neural import pick_device, torch_threads
+        from embedders.neural.inputs import Inputs
+        from graphzoom.runtime.neural import pick_device, torch_threads
 
         self.inductive_ = graph.features is not None
         features = graph.features
@@ -52,14 +52,19 @@ class _Encoder(BaseEstimator):
             features = AutoEmbedder().embed(graph, _SUBSTITUTE_WIDTH, rng)
         # Averaging fills in zeros, so it is the original features that tell.
         original = graph.finest.features
-        counts = self.inductive_ and original is not None and mostly_zero(original) and features.min() >= 0
-        scaler, inputs = Scaler.fit(features, counts, self._centred)
+        counts = self.inductive_ and original is not None and mostly_zero(original)
+        self.scaler_, self.n_features_in_ = (
+            FeatureScaler.fit(features, UNIT_LENGTH, counts),
+            features.shape[1],
+        )
+        scaled = self.scaler_(features)
+        self.shift_ = moments(scaled)[0].astype(np.float32) if counts and self._centred else None
+        inputs = Inputs(scaled, self.shift_)
         device = pick_device(self.device)
         with torch_threads():
             network = self._network(features.shape[1], n_components, rng).to(device)
             self.losses_ = network.learn(graph, inputs, device, rng)
             vectors = network.encode(graph, inputs, device)
-        self.scaling_ = vars(scaler)
         self.weights_ = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
         self.choices_ = {
             "device": str(device),
@@ -72,10 +77,15 @@ class _Encoder(BaseEstimator):
         if not getattr(self, "inductive_", False):
             raise InputError(f"{type(self).__name__} must first be trained on a graph that has features")
         self.check()
-        from embedders.neural.inputs import Scaler
-        from graphzoom.neural import pick_device, torch_threads
+        from embedders.neural.inputs import Inputs
+        from graphzoom.runtime.neural import pick_device, torch_threads
 
-        device, inputs = pick_device(self.device), Scaler(**self.scaling_)(graph.features)
+        if graph.features is None or graph.n_features != self.n_features_in_:
+            found = "none" if graph.features is None else f"{graph.n_features:,}"
+            raise InputError(
+                f"the encoder was trained on {self.n_features_in_:,} features, but this graph has {found}"
+            )
+        device, inputs = pick_device(self.device), Inputs(self.scaler_(graph.features), self.shift_)
         with torch_threads():
             return self._trained().to(device).encode(graph, inputs, device)
 

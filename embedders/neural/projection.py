@@ -11,11 +11,9 @@ import scipy.sparse as sp
 import torch
 from torch.nn.functional import pad
 
-from graphzoom.jit import inline, kernel
-from graphzoom.linalg import empty_block
+from graphzoom.linalg import add_rows, empty_block
 from graphzoom.linalg.lanes import load, multiply_add, prefetch_span, splat, store
-from graphzoom.linalg.product import add_rows
-from graphzoom.parallel import even_blocks, run_kernel
+from graphzoom.runtime import even_blocks, inline, kernel, run_kernel
 
 _PANEL = 32  # columns that a kernel keeps in registers
 _ROWS = 1024

@@ -9,14 +9,13 @@ import torch
 from torch.nn.functional import normalize, softplus
 
 from embedders.neural.aggregators import LAYERS, Layer
-from embedders.neural.inputs import QUIET_START, Inputs
+from embedders.neural.inputs import INITIAL_SCALE, Inputs
 from embedders.neural.sampling import Sampler
 from embedders.word2vec.walks import Walker
-from graphzoom import progress
-from graphzoom.graph import Graph
-from graphzoom.jit import kernel_seed
+from graphzoom.data import Graph
 from graphzoom.linalg import normalized, product, unit_rows, working_width
-from graphzoom.neural import Adam, Sparse
+from graphzoom.runtime import kernel_seed, progress
+from graphzoom.runtime.neural import Adam, Sparse
 
 _ENCODED_AT_ONCE = 8192
 
@@ -51,7 +50,7 @@ class Sage(torch.nn.Module):
             LAYERS[aggregator](hidden, width, rng),
         )
         for name, weights in self.first.named_parameters():
-            weights.data *= QUIET_START if name in ("weight", "own", "message") else 1
+            weights.data *= INITIAL_SCALE if name in ("weight", "own", "message") else 1
         self.fanouts, self.schedule = fanouts, schedule
         self.register_buffer("seed", torch.tensor(kernel_seed(rng)))  # of the draws in `encode`
 

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from embedders.alias import alias_tables, sample
-from graphzoom.jit import draw, kernel, stream
+from graphzoom.runtime import draw, kernel, stream
 
 
 class Sampler:

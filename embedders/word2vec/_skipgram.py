@@ -3,8 +3,8 @@
 import numpy as np
 
 from embedders.alias import sample
-from graphzoom.jit import below, draw, fraction, kernel, stream
 from graphzoom.linalg.lanes import LINE, load, multiply_add, prefetch, splat, store, total
+from graphzoom.runtime import below, draw, fraction, kernel, stream
 
 PANEL = 32  # rows are padded to a multiple of this
 _AHEAD = 2  # pairs between asking for their rows and using them

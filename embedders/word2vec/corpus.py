@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from embedders.word2vec.walks import Walker
-from graphzoom.graph import Graph
-from graphzoom.jit import kernel_seed
+from graphzoom.data import Graph
+from graphzoom.runtime import kernel_seed
 
 
 class Corpus:

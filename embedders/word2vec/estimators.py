@@ -7,8 +7,8 @@ from sklearn.base import BaseEstimator
 
 from embedders.word2vec import gensim_trainer, skipgram
 from embedders.word2vec.corpus import Corpus
+from graphzoom.data import Graph
 from graphzoom.errors import InputError, check_choice, check_integer, check_number, require_extra
-from graphzoom.graph import Graph
 from graphzoom.linalg import random_block
 
 _LONGEST_WALK = 10_000  # gensim cuts longer sentences in silence

@@ -6,8 +6,7 @@ import numpy as np
 
 from embedders.word2vec.corpus import Corpus
 from embedders.word2vec.skipgram import FINAL_RATE, Settings
-from graphzoom import progress
-from graphzoom.parallel import thread_count
+from graphzoom.runtime import progress, thread_count
 
 
 def train(

@@ -14,10 +14,8 @@ import numpy as np
 from embedders.alias import alias_tables
 from embedders.word2vec import _skipgram
 from embedders.word2vec.corpus import Corpus
-from graphzoom import progress
-from graphzoom.jit import kernel_seed
 from graphzoom.linalg import empty_block
-from graphzoom.parallel import even_blocks, run
+from graphzoom.runtime import even_blocks, kernel_seed, progress, run
 
 FINAL_RATE = 1e-4
 _SMALLEST_PART = 48  # nodes; fewer would give too few distinct negatives

@@ -6,13 +6,22 @@ from typing import Any
 import numpy as np
 
 from embedders.alias import alias_tables, sample
-from graphzoom.convert import as_graph
+from graphzoom import as_graph
+from graphzoom.data import Graph
 from graphzoom.errors import InputError, check_integer, check_number
-from graphzoom.graph import Graph
-from graphzoom.jit import below, draw, fraction, kernel, kernel_seed, stream
 from graphzoom.linalg.lanes import prefetch
-from graphzoom.parallel import even_blocks, run_kernel
-from graphzoom.seeds import Seed, generator
+from graphzoom.runtime import (
+    Seed,
+    below,
+    draw,
+    even_blocks,
+    fraction,
+    generator,
+    kernel,
+    kernel_seed,
+    run_kernel,
+    stream,
+)
 
 _ABREAST = 32  # walks that advance in turn, so that their cache misses overlap
 

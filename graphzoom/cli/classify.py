@@ -21,7 +21,7 @@ from graphzoom.cli.paths import FILE, SAVED, TABLE
 from graphzoom.errors import InputError
 
 if TYPE_CHECKING:
-    from graphzoom.classification.predictions import Predictions
+    from graphzoom.tasks.classification import Predictions
 
 _output_options = together(
     click.option("-o", "--output", required=True, type=TABLE, help=".csv, .tsv or .parquet"),
@@ -60,9 +60,9 @@ def classify(
       graphzoom classify edges.csv --features nodes.csv --labels known.csv --head appnp -o predictions.csv
     """
     import graphzoom as gz
-    from graphzoom.classification import heads
     from graphzoom.cli.settings import configured_part
-    from graphzoom.parallel import threads
+    from graphzoom.runtime import threads
+    from graphzoom.tasks.classification import heads
 
     head = heads.resolve_head(configured_part("head", name, settings))
     if hasattr(head, "random_state") and not any("random_state" in setting for setting in settings):
@@ -96,7 +96,7 @@ def predict(source: GraphFile, head_file: str, output: str, probabilities: bool)
 
     GRAPH may have grown since. It may be another graph, if the head was fitted on features alone.
     """
-    from graphzoom.classification import heads
+    from graphzoom.tasks.classification import heads
 
     head = heads.load_head(head_file)
     graph = source.read(None, head.feature_encoding_)
@@ -120,7 +120,7 @@ def predict(source: GraphFile, head_file: str, output: str, probabilities: bool)
 @graph_argument
 def explain(source: GraphFile, head_file: str, nodes: tuple[str, ...], top: int, as_json: bool) -> None:
     """Say what a saved HEAD's class for a node of GRAPH rests on: nodes, hops or inputs."""
-    from graphzoom.classification.heads import load_head
+    from graphzoom.tasks.classification import load_head
 
     head = load_head(head_file)
     graph = source.read(None, head.feature_encoding_)

@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from graphzoom import progress
 from graphzoom.cli.graph_file import GraphFile, graph_argument
 from graphzoom.cli.options import (
     depth_options,
@@ -16,6 +15,7 @@ from graphzoom.cli.options import (
 )
 from graphzoom.cli.output import Command, tell
 from graphzoom.cli.paths import SAVED
+from graphzoom.runtime import progress
 
 
 @click.command(cls=Command)
@@ -36,7 +36,7 @@ def embed(source: GraphFile, output: str, save_model: str | None, embedder: str,
     """
     from graphzoom.cli.settings import configured_model
     from graphzoom.io.vectors import check_output
-    from graphzoom.parallel import threads
+    from graphzoom.runtime import threads
 
     model, _ = configured_model([embedder], **options)
     hierarchy = source.read_hierarchy(model)

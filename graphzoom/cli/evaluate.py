@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from graphzoom import progress
 from graphzoom.cli.options import (
     json_option,
     label_options,
@@ -15,6 +14,7 @@ from graphzoom.cli.options import (
 )
 from graphzoom.cli.output import Command
 from graphzoom.cli.paths import FILE
+from graphzoom.runtime import progress
 
 
 @click.command(cls=Command)

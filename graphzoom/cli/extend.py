@@ -1,17 +1,12 @@
 """`graphzoom extend`."""
 
-from typing import TYPE_CHECKING, Any
-
 import click
 
-from graphzoom import progress
 from graphzoom.cli.graph_file import GraphFile, with_graph
 from graphzoom.cli.options import threads_option, vectors_output
 from graphzoom.cli.output import Command, tell
 from graphzoom.cli.paths import FILE, GRAPH
-
-if TYPE_CHECKING:
-    from graphzoom.graph import Graph
+from graphzoom.runtime import progress
 
 
 @click.command(cls=Command)
@@ -29,12 +24,13 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
       graphzoom embed edges.csv --features nodes.csv -o vectors.npz --save-model model.npz
       graphzoom extend model.npz new-edges.csv --features new-nodes.csv -o grown.npz
     """
-    from graphzoom.embedding import Embedding
-    from graphzoom.extension.files import read_additions
-    from graphzoom.extension.growth import extend
-    from graphzoom.extension.placement import Placer
-    from graphzoom.io.states import load_vectors
-    from graphzoom.parallel import threads
+    from graphzoom.io.options import Options
+    from graphzoom.io.storage.states import load_vectors
+    from graphzoom.model.embedding import Embedding
+    from graphzoom.model.extension.files import read_additions
+    from graphzoom.model.extension.growth import extend
+    from graphzoom.model.extension.placement import Placer
+    from graphzoom.runtime import threads
 
     if not source.path and source.features in (None, "-"):
         raise click.UsageError("give GRAPH, or a file as --features")
@@ -42,10 +38,8 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
         with progress.task("reading the model"):
             old, vectors = load_vectors(model_file)
 
-        def read(features: str | None, options: dict[str, Any]) -> "Graph":
-            return GraphFile(source.path, features, options).read(None, old.feature_encoding)
-
-        graph = read_additions(old, source.path, source.features, source.options, read)
+        options = Options(*map(source.options.__getitem__, Options._fields))
+        tell(graph := read_additions(old, source.path, source.features, options, source.options["format"]))
         grown = extend(Placer(old, vectors), graph, None)
         added = len(grown) - len(old)
         if new_only:

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from graphzoom import progress
 from graphzoom.cli.options import Function, table_options, together
 from graphzoom.cli.output import SharedOption, tell
 from graphzoom.cli.paths import FILE_OR_PIPE, GRAPH
 from graphzoom.errors import InputError
+from graphzoom.runtime import progress
 
 if TYPE_CHECKING:
     from graphzoom import Graph, GraphZoom, Hierarchy
-    from graphzoom.labels import Labels
-    from graphzoom.tables.encoding import FeatureEncoding
+    from graphzoom.data import Labels
+    from graphzoom.data.tables.encoding import FeatureEncoding
 
 
 @dataclass(frozen=True)
@@ -33,26 +33,20 @@ class GraphFile:
         labels: "Labels | None" = None,
     ) -> "Graph":
         """Read the graph, and say how it was understood. The last two arguments are those of `read_graph`."""
-        from graphzoom.disk.overflow import overflows, stored_briefly
-        from graphzoom.io import read_graph
-        from graphzoom.parallel import threads
+        from graphzoom.io.graphs import read_graph
+        from graphzoom.runtime import threads
 
         options: dict[str, Any] = self.options | {"feature_encoding": feature_encoding, "labels": labels}
         with threads(n_jobs), progress.task("reading the graph"):
-            if overflows(self.path, options["format"]):
-                tell(f"{self.path} is large for the memory, so it is read in pieces; see graphzoom store.")
-                stored = stored_briefly(self.path, self.features, **options)
-                graph = click.get_current_context().with_resource(stored)
-            else:
-                graph = read_graph(self.path, self.features, **options)
+            graph = read_graph(self.path, self.features, **options)
         tell(graph)
         return graph
 
     def read_hierarchy(self, model: "GraphZoom") -> "Hierarchy | None":
         """Return the hierarchy that GRAPH names, or None if it is a graph."""
         from graphzoom.coarsening import Hierarchy
-        from graphzoom.io.states import is_saved
-        from graphzoom.parallel import threads
+        from graphzoom.io.storage.states import is_saved
+        from graphzoom.runtime import threads
 
         if not is_saved(self.path):
             return None

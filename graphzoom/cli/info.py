@@ -22,7 +22,7 @@ def _plain(value: object) -> str:
 @graph_argument
 def info(source: GraphFile, as_json: bool) -> None:
     """Describe GRAPH, and say how its file was understood."""
-    from graphzoom.summary import summarize
+    from graphzoom.data import summarize
 
     facts = summarize(source.read())
     lines = (f"{name.replace('_', ' '):18} {_plain(value)}" for name, value in facts.items())

@@ -54,9 +54,9 @@ def evaluate_links(
     """Embed GRAPH without some of its edges, and score how well the vectors predict them."""
     import graphzoom as gz
     from graphzoom.cli.settings import configured_model
-    from graphzoom.evaluation.held_out import check_hold_out
     from graphzoom.io.output import write_table
     from graphzoom.io.vectors import check_output
+    from graphzoom.tasks.evaluation.held_out import check_hold_out
 
     check_hold_out(hold_out)
     model, _ = configured_model([embedder], **options)

@@ -10,7 +10,7 @@ from graphzoom.cli.output import SharedOption, tell
 from graphzoom.cli.paths import FILE, VECTORS
 
 if TYPE_CHECKING:
-    from graphzoom.labels import Labels
+    from graphzoom.data import Labels
 
 Function = Callable[..., Any]
 PART_HELP = "A name from graphzoom list, or module:Class."
@@ -121,7 +121,7 @@ def _within_resources(function: Function) -> Function:
         device: str | None = None,
         **rest: Any,
     ) -> Any:
-        from graphzoom.config import resources
+        from graphzoom.runtime import resources
 
         with resources(memory, folder=work_dir, client=scheduler, device=device):
             return function(*arguments, **rest)
@@ -151,9 +151,9 @@ resource_options = together(
 
 def read_labels(path: str, **options: Any) -> "Labels":
     """Read labels, and say how they were understood."""
-    from graphzoom import io
+    import graphzoom as gz
 
-    labels = io.read_labels(path, **options)
+    labels = gz.read_labels(path, **options)
     for note in labels.notes:
         tell(f"Labels: {note}")
     return labels

@@ -7,10 +7,9 @@ from typing import Any
 
 import click
 
-from graphzoom import progress
 from graphzoom.cli.paths import check_outputs
 from graphzoom.errors import GraphZoomWarning, InputError
-from graphzoom.limits import check_ulimits
+from graphzoom.runtime import check_ulimits, progress
 
 _INTERRUPTED = 130  # what shells report for Ctrl-C
 
@@ -61,7 +60,7 @@ class Command(click.Command):
 
 
 class Program(click.Group):
-    """Turns a user's mistake into one message and a non-zero exit."""
+    """ForkSafeLock a user's mistake into one message and a non-zero exit."""
 
     def invoke(self, context: click.Context) -> Any:
         try:

@@ -24,8 +24,8 @@ class Output(click.types.StringParamType):
 VECTORS = Output("graphzoom.io.vectors:check_output")
 TABLE = Output("graphzoom.io.output:check_table_output")
 SAVED = Output("graphzoom.io.atomic:check_writable")
-PICTURE = Output("graphzoom.plotting.formats:check_picture")
-FIGURE = Output("graphzoom.plotting.formats:check_figure")
+PICTURE = Output("graphzoom.tasks.plotting.formats:check_picture")
+FIGURE = Output("graphzoom.tasks.plotting.formats:check_figure")
 
 
 def check_outputs(context: click.Context) -> None:

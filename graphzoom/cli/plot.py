@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from graphzoom import progress
 from graphzoom.cli.graph_file import GraphFile, graph_option
 from graphzoom.cli.options import label_column_option, read_labels, run_options
 from graphzoom.cli.output import Command, tell
 from graphzoom.cli.paths import FILE, PICTURE
+from graphzoom.runtime import progress
 
 
 @click.command(cls=Command)

@@ -12,7 +12,7 @@ from graphzoom.errors import InputError
 @click.command("list")
 def list_parts() -> None:
     """List the installed embedders, coarseners, refiners and heads, with their settings."""
-    from graphzoom import registry
+    from graphzoom.plugins import registry
 
     for kind in registry.GROUPS:
         click.secho(f"{kind}s", bold=True)

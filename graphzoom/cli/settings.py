@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from graphzoom import registry
 from graphzoom.errors import InputError
 from graphzoom.fusion import Fusion
-from graphzoom.parts import instantiate
-from graphzoom.pipeline import GraphZoom
+from graphzoom.model.estimator import GraphZoom
+from graphzoom.plugins import instantiate, registry
 
 _WORDS = {"true": True, "false": False, "none": None}
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from graphzoom import progress
 from graphzoom.cli.graph_file import GraphFile, graph_option
 from graphzoom.cli.options import json_option, threads_option
 from graphzoom.cli.output import Command, tell
 from graphzoom.cli.paths import FILE, TABLE
+from graphzoom.runtime import progress
 
 
 @click.command(cls=Command)
@@ -48,8 +48,8 @@ def similar(
       graphzoom similar vectors.npz alice bob -k 5
       graphzoom similar vectors.npz --graph edges.csv --exclude-neighbors -o suggestions.csv
     """
-    from graphzoom.embedding import read_embedding
-    from graphzoom.io.output import as_text
+    from graphzoom.io.output import text_blocks
+    from graphzoom.model.embedding import read_embedding
 
     if source.path and not any(options[name] for name in ("exclude_neighbors", "node_type", "query_type")):
         raise click.UsageError("--graph has no effect without --exclude-neighbors, --type or --query-type")
@@ -66,5 +66,5 @@ def similar(
         click.echo(json.dumps({name: matches[name] for name in matches}))
     else:
         columns = matches.columns()
-        for lines in as_text(list(columns), list(columns.values()), "\t"):
+        for lines in text_blocks(list(columns), list(columns.values()), "\t"):
             click.echo(lines, nl=False)

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from graphzoom.graph import Graph
-from graphzoom.jit import vector_kernel
-from graphzoom.linalg.dense import random_block, unit_rows
+from graphzoom.data import Graph
+from graphzoom.linalg import normalized, random_block, smooth, unit_rows
 from graphzoom.linalg.lanes import prefetch
-from graphzoom.linalg.operators import normalized, smooth
-from graphzoom.parallel import edge_blocks, run_kernel
+from graphzoom.runtime import edge_blocks, run_kernel, vector_kernel
 
 
 def smooth_vectors(graph: Graph, count: int, rng: np.random.Generator, centered: bool = False) -> np.ndarray:

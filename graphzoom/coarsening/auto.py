@@ -3,17 +3,9 @@
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from graphzoom.data import Graph
+from graphzoom.default import Settings, deep_enough, match_neighbors
 from graphzoom.errors import check_integer
-from graphzoom.graph import Graph
-from graphzoom.jit import kernel
-from graphzoom.linalg import random_block, unit_rows
-from graphzoom.linalg.lanes import load, multiply_add, prefetch, splat, total
-from graphzoom.linalg.packed import Filter
-from graphzoom.parallel import edge_blocks
-from graphzoom.rows import Task, write_edges
-from graphzoom.shards import Shard
-
-_WIDTH = 16  # test vectors; a row is one cache line
 
 
 class AutoCoarsener(BaseEstimator):
@@ -26,10 +18,12 @@ class AutoCoarsener(BaseEstimator):
     Parameters
     ----------
     max_size : the most nodes that one level merges into a cluster
+    settings : other constants of the method, as a `graphzoom.default.Settings`
     """
 
-    def __init__(self, max_size: int = 5) -> None:
+    def __init__(self, max_size: int = 5, settings: Settings | None = None) -> None:
         self.max_size = max_size
+        self.settings = settings
 
     def check(self) -> None:
         """Refuse invalid settings."""
@@ -37,71 +31,8 @@ class AutoCoarsener(BaseEstimator):
 
     def assign(self, graph: Graph, rng: np.random.Generator) -> np.ndarray:
         """Return one node of each node's cluster."""
-        matrix, n = graph.weights, graph.n_nodes
-        loops = graph.inner_weights + np.float32(0.5)
-        average = Filter(matrix, loops, 1 / (graph.degrees + loops), np.ones_like(loops)).in_place
-        vectors = average(average(random_block(n, _WIDTH, rng)))
-        vectors -= np.einsum("ij->j", vectors) / np.float32(n)
-        roots = np.sqrt(graph.volumes)
-        choices, closeness = np.empty(n, np.int32), np.empty(n, np.float32)
-        unit_rows(vectors)
+        return match_neighbors(graph, self.max_size, self.settings or Settings(), rng)
 
-        def prepare(shard: Shard) -> Task:
-            near = shard.near(vectors), shard.near(roots)
-            return lambda rows, *parts: _choose(*shard.rows(rows), *near, shard.nodes, *parts)
-
-        write_edges(matrix, prepare, edge_blocks(matrix.indptr), choices, closeness, row_bytes=4 * _WIDTH)
-        # Positive floats sort like their bits. With the node in the low half, no two keys are equal.
-        keys = np.sort(-closeness.view(np.int32).astype(np.int64) << 32 | np.arange(n))
-        return _join(keys.astype(np.int32), choices, self.max_size)
-
-
-@kernel
-def _choose(
-    start: int,
-    stop: int,
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    data: np.ndarray,
-    units: np.ndarray,
-    roots: np.ndarray,
-    nodes: np.ndarray | None,
-    choices: np.ndarray,
-    closeness: np.ndarray,
-) -> None:
-    """Find each node's closest neighbour, or −1, and the square of that closeness."""
-    final = len(indices) - 1
-    for u in range(start, stop):
-        own, best, top = load(units, u * _WIDTH, _WIDTH), -1, np.float32(0)
-        for edge in range(indptr[u], indptr[u + 1]):
-            coming, v = indices[np.uint64(min(edge + 16, final))], indices[np.uint64(edge)]
-            prefetch(units, coming * _WIDTH)
-            prefetch(roots, coming)
-            gap = np.float32(1.05) - total(
-                multiply_add(own, load(units, v * _WIDTH, _WIDTH), splat(0.0, _WIDTH))
-            )
-            score = data[np.uint64(edge)] / (roots[np.uint64(v)] * gap * gap)
-            best, top = v if score > top else best, max(score, top)
-        choices[u - start], closeness[u - start] = best, top / roots[u] if best >= 0 else 0
-        if nodes is not None:
-            choices[u - start] = nodes[best] if best >= 0 else -1
-
-
-@kernel
-def _join(order: np.ndarray, choices: np.ndarray, max_size: int) -> np.ndarray:
-    n = len(order)
-    clusters, sizes, overflow = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
-    for u in range(n):
-        clusters[u], sizes[u], overflow[u] = u, 1, -1
-    for u in order:
-        if choices[u] < 0 or clusters[u] != u or sizes[u] > 1:
-            continue
-        target = clusters[choices[u]]
-        if sizes[target] == max_size:
-            target = overflow[choices[u]]
-            if target < 0 or sizes[target] == max_size:
-                overflow[choices[u]] = u
-                continue
-        clusters[u] = target
-        sizes[target] += 1
-    return clusters
+    def enough(self, levels: int, nodes: int) -> bool:
+        """The automatic depth."""
+        return deep_enough(levels, nodes, self.settings or Settings())

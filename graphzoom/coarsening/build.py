@@ -2,30 +2,21 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
-from graphzoom import progress
-from graphzoom.coarsening.hierarchy import CoarseGraph, Hierarchy
-from graphzoom.convert import as_graph
+from graphzoom.coarsening.hierarchy import Hierarchy, coarse_graph
+from graphzoom.data import Graph
+from graphzoom.default import Settings, deep_enough
 from graphzoom.errors import InputError, check_integer, check_number, warn
-from graphzoom.graph import Graph
-from graphzoom.parallel import threads
-from graphzoom.parts import blamed, resolve, title_of
-from graphzoom.seeds import Seed, generator
+from graphzoom.io.convert import as_graph
+from graphzoom.plugins import Coarsener, part_errors, resolve, title_of
+from graphzoom.runtime import Seed, generator, progress, threads
 
 # A level that merges less than this share of the linked nodes has stalled. Going on could take a level for
 # each node, as on a star.
 _STALLED = 0.02
-# The automatic depth. A third level loses detail that refinement cannot restore, and so does coarsening a
-# graph that is barely larger than the vectors are wide.
-_AUTO_LEVELS, _SMALL = 2, 512
-
-
-class Coarsener(Protocol):
-    def assign(self, graph: Graph, rng: np.random.Generator) -> np.ndarray:
-        """Return a cluster number per node, for one level. Any integers will do."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +58,7 @@ class Depth:
             return left < start // self.ratio
         if hasattr(coarsener, "enough"):
             return coarsener.enough(levels, left)
-        return levels >= _AUTO_LEVELS or left <= _SMALL
+        return deep_enough(levels, left, Settings())
 
 
 def coarsen(
@@ -90,7 +81,7 @@ def coarsen(
     """
     depth, part = Depth.checked(levels, ratio), resolve("coarsener", coarsener)
     with threads(n_jobs):
-        return build_hierarchy(as_graph(graph), part, depth, generator(random_state, "coarsening"))
+        return build_hierarchy(as_graph(graph).shared(), part, depth, generator(random_state, "coarsening"))
 
 
 def build_hierarchy(
@@ -104,13 +95,13 @@ def build_hierarchy(
     with progress.task("coarsening", depth.levels) as advance:
         while graph.n_edges and not depth.reached(coarsener, len(assignments), start, left):
             began = time.perf_counter()
-            with blamed("coarsener", coarsener):
+            with part_errors("coarsener", coarsener):
                 assignment = _numbered(coarsener, graph, coarsener.assign(graph, rng))
             merged = graph.n_nodes - int(assignment.max()) - 1
             if not merged:
                 break
             stalled = merged < _STALLED * graph.n_linked
-            graph, left = CoarseGraph(graph, assignment), left - merged
+            graph, left = coarse_graph(graph, assignment), left - merged
             graphs.append(graph)
             assignments.append(assignment)
             seconds.append(time.perf_counter() - began)

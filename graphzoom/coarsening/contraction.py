@@ -1,17 +1,23 @@
 """PᵀAP for a clustering P, without forming P or an intermediate product."""
 
-import copy
-
 import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.coarsening.mirroring import mirror
-from graphzoom.jit import kernel
 from graphzoom.linalg.lanes import prefetch
-from graphzoom.parallel import edge_blocks, run, thread_count
-from graphzoom.rows import write_rows
-from graphzoom.shards import rows_at_hand
-from graphzoom.workspace import allocate, current, fits
+from graphzoom.runtime import (
+    allocate,
+    edge_blocks,
+    fits,
+    kernel,
+    local_rows,
+    map_tasks,
+    run,
+    shared,
+    task_bytes,
+    thread_count,
+    write_rows,
+)
 
 _MOST_MIRRORED = 1 << 28  # entries. The writes of mirroring miss the cache ever more.
 
@@ -25,11 +31,11 @@ def membership(clusters: np.ndarray, weights: np.ndarray | None = None) -> sp.cs
 
 def contract(matrix: sp.csr_array, clusters: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
     """Return PᵀAP without its diagonal, and that diagonal, for a symmetric A and clusters 0 … k − 1."""
-    contraction = _Contraction(matrix, clusters)
+    small = matrix.nnz < _MOST_MIRRORED and fits(12 * matrix.nnz)
+    contraction = _Contraction(matrix if small else shared(matrix), clusters)
     # Each coarse row needs room for all the edges of its members.
     sizes = np.diff(matrix.indptr)[contraction.members]
     room = np.r_[0, np.cumsum(sizes, dtype=np.int64)][contraction.member_ptr]
-    small = matrix.nnz < _MOST_MIRRORED and fits(12 * matrix.nnz)
     return contraction.mirrored(room) if small else contraction.in_pieces(room)
 
 
@@ -44,7 +50,7 @@ class _Contraction:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Write coarse rows, unsorted, to `columns` and `sums`. Return their offsets and their diagonal."""
         member_ptr = self.member_ptr[rows.start : rows.stop + 1]
-        graph = rows_at_hand(self.matrix, self.members[member_ptr[0] : member_ptr[-1]])
+        graph = local_rows(self.matrix, self.members[member_ptr[0] : member_ptr[-1]])
         offsets, diagonal = np.empty(len(member_ptr), np.int64), np.empty(len(member_ptr) - 1, np.float32)
         layout = (member_ptr - member_ptr[0], self.clusters, rows.start, np.zeros(self.k), upper)
         _sum_rows(*graph, *layout, offsets, columns, sums, diagonal)
@@ -71,24 +77,19 @@ class _Contraction:
 
         The sums are exact in 64 bits unless weights differ by a factor of 10⁸, so both ways agree.
         """
-        space, k = current(), self.k
-        piece = space.cluster.task_bytes if space.cluster else space.budget / 16 / thread_count()
-        blocks = edge_blocks(room, int(min(piece / 64, 1 << 23)))
-        work = copy.copy(self)
-        work.matrix = space.cluster.lasting(self.matrix) if space.cluster else self.matrix
+        k, blocks = self.k, edge_blocks(room, int(min(task_bytes() / 64, 1 << 23)))
 
         def summed(rows: slice) -> tuple[sp.csr_array, np.ndarray]:
             size = room[rows.stop] - room[rows.start]
             columns, sums = np.empty(size, np.int32), np.empty(size, np.float32)
-            offsets, diagonal = work.sum_rows(rows, False, columns, sums)
+            offsets, diagonal = self.sum_rows(rows, False, columns, sums)
             return sp.csr_array((sums, columns, offsets.astype(np.int32)), shape=(len(diagonal), k)), diagonal
 
         def count(rows: slice) -> tuple[np.ndarray, np.ndarray]:
             part, diagonal = summed(rows)
             return np.diff(part.indptr), diagonal
 
-        counted = space.cluster.map(count, blocks) if space.cluster else run(count, blocks)
-        counts, diagonal = map(np.concatenate, zip(*counted, strict=True))
+        counts, diagonal = map(np.concatenate, zip(*map_tasks(count, blocks, self.matrix), strict=True))
         indptr = np.r_[0, np.cumsum(counts, dtype=np.int64)]
         indptr = indptr.astype(np.int32 if indptr[-1] < 2**31 else np.int64)
         indices, data = (allocate(indptr[-1], kind, streamed=True) for kind in (indptr.dtype, np.float32))

@@ -5,8 +5,8 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
 from graphzoom.coarsening.contraction import contract
-from graphzoom.graph import Graph
-from graphzoom.jit import below, draw, kernel, kernel_seed, stream
+from graphzoom.data import Graph
+from graphzoom.runtime import below, draw, kernel, kernel_seed, stream
 
 
 class HARPCoarsener(BaseEstimator):

@@ -6,48 +6,43 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.coarsening.contraction import contract, membership
-from graphzoom.graph import Graph, Matrix, with_data
-from graphzoom.io.atomic import FilePath
-from graphzoom.io.states import VERSION, graph_state, restored_graph, restored_levels
-from graphzoom.io.stored import read_state, write_state
-from graphzoom.locks import cached_property
-from graphzoom.tabulate import tabulate
+from graphzoom.data import Edges, Features, Graph, Nodes
+from graphzoom.io.storage.container import read_state, write_state
+from graphzoom.io.storage.states import graph_state, restored_graph, restored_levels
+from graphzoom.linalg import Matrix
+from graphzoom.runtime import FilePath, cached_property, tabulate
 
 
-class CoarseGraph(Graph):
-    """A level above the finest. Its nodes are 0 … k − 1, the clusters of the level below.
+def coarse_graph(
+    finer: Graph, assignment: np.ndarray, contracted: tuple[sp.csr_array, np.ndarray] | None = None
+) -> Graph:
+    """The next level, whose nodes 0 … k − 1 are the clusters of `finer`.
 
-    Features and `adjacency` are made on first use, since the built-in stages seldom need them.
+    `contracted` are its weights and inner weights, if they are known.
     """
+    if contracted is None:
+        weights, diagonal = contract(finer.weights, assignment)
+        contracted = weights, (diagonal + np.bincount(assignment, finer.inner_weights)).astype(np.float32)
+    sizes = np.bincount(assignment, finer.sizes).astype(np.int64)
+    return finer.replace(
+        nodes=Nodes(np.arange(len(sizes)), None, sizes, finer.level + 1),
+        edges=Edges(unit=finer.unit, weights=contracted[0], inner_weights=contracted[1]),
+        features=finer.parts.features and _MeanFeatures(finer, assignment, sizes),
+        notes=(),
+        finest=finer.finest,
+    )
 
-    def __init__(
-        self, finer: Graph, assignment: np.ndarray, known: tuple[sp.csr_array, np.ndarray] | None = None
-    ) -> None:
-        if known is None:
-            weights, diagonal = contract(finer.weights, assignment)
-            known = weights, (diagonal + np.bincount(assignment, finer.inner_weights)).astype(np.float32)
-        self.weights, self.inner_weights = known
-        self.sizes = np.bincount(assignment, finer.sizes).astype(np.int64)
-        self.nodes, self.node_types, self.notes = np.arange(len(self.sizes)), None, ()
-        self.unit, self.level = finer.unit, finer.level + 1
-        self._finer, self._assignment = finer, assignment
 
-    @property
-    def finest(self) -> Graph:
-        return self._finer.finest
+class _MeanFeatures(Features):
+    """The mean over each cluster's original nodes. It is made on first use, since few stages need it."""
 
-    @cached_property
-    def adjacency(self) -> sp.csr_array:
-        """The summed weights, in the unit of the input."""
-        weights = self.weights
-        return weights if self.unit == 1 else with_data(weights, weights.data.astype(np.float64) * self.unit)
+    def __init__(self, finer: Graph, assignment: np.ndarray, sizes: np.ndarray) -> None:
+        self._finer, self._assignment, self._sizes = finer, assignment, sizes
+        self.encoding = self.table = None
 
     @cached_property
-    def features(self) -> Matrix | None:  # type: ignore[override]
-        """The mean over the original nodes, which is not the mean of the means of the level below."""
-        if self._finer.features is None:
-            return None
-        shares = (self._finer.sizes / self.sizes[self._assignment]).astype(np.float32)
+    def matrix(self) -> Matrix:  # type: ignore[override]
+        shares = (self._finer.sizes / self._sizes[self._assignment]).astype(np.float32)
         means = membership(self._assignment, shares) @ self._finer.features
         # SciPy would sort them in place at some later call, and so change the order of sums.
         return means if isinstance(means, np.ndarray) else means.sorted_indices()
@@ -68,15 +63,12 @@ class Hierarchy:
     ) -> None:
         self._given, self.assignments, self.seconds = tuple(levels), tuple(assignments), tuple(seconds)
 
-    def __setstate__(self, state: dict) -> None:
-        vars(self).update({"_given": state.get("levels")} | state)  # pickles of release 0.2 have only those
-
     @cached_property
     def levels(self) -> tuple[Graph, ...]:
         """Those that were not given follow from the assignments, when they are first needed."""
         levels = list(self._given)
         for assignment in self.assignments[len(levels) - 1 :]:
-            levels.append(CoarseGraph(levels[-1], assignment))
+            levels.append(coarse_graph(levels[-1], assignment))
         return tuple(levels)
 
     @property
@@ -114,12 +106,12 @@ class Hierarchy:
             "assignments": list(self.assignments),
             "seconds": self.seconds,
         }
-        write_state(path, "hierarchy", VERSION, state)
+        write_state(path, "hierarchy", state)
 
     @staticmethod
     def load(path: FilePath) -> "Hierarchy":
         """Read what `save` wrote, in this release or an earlier one."""
-        with read_state(path, "hierarchy", VERSION) as state:
+        with read_state(path, "hierarchy") as state:
             finest = restored_graph(state["graph"])
             return Hierarchy([finest], *restored_levels(finest.n_nodes, state))
 

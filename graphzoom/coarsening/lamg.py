@@ -4,9 +4,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from graphzoom.coarsening.affinity import affinities, smooth_vectors
-from graphzoom.graph import Graph
-from graphzoom.jit import inline, kernel
-from graphzoom.parallel import edge_blocks, run_kernel
+from graphzoom.data import Graph
+from graphzoom.runtime import edge_blocks, inline, kernel, run_kernel
 
 _STRONG = 0.1  # an edge is weak below this share of the heaviest edge at both of its ends
 _HUB = 8  # a hub has this many times the neighbours that its neighbours have

@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from graphzoom.graph import Graph
-from graphzoom.jit import kernel, scramble
+from graphzoom.data import Graph
+from graphzoom.runtime import kernel, scramble
 
 
 class MILECoarsener(BaseEstimator):

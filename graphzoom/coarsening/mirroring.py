@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.jit import kernel
-from graphzoom.parallel import edge_blocks, run, thread_count
-from graphzoom.workspace import allocate
+from graphzoom.runtime import allocate, edge_blocks, kernel, run, thread_count
 
 _MOST_THREADS = 8  # each needs a table of all columns
 

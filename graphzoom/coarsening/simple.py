@@ -4,9 +4,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from graphzoom.coarsening.affinity import affinities, smooth_vectors
+from graphzoom.data import Graph
 from graphzoom.errors import check_number
-from graphzoom.graph import Graph
-from graphzoom.jit import kernel
+from graphzoom.runtime import kernel
 
 
 class SimpleCoarsener(BaseEstimator):

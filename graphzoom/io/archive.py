@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from graphzoom.errors import InputError
-from graphzoom.io.atomic import FilePath
+from graphzoom.runtime import FilePath
 
 # What NumPy, SciPy and zipfile raise on a file that is cut short or holds the wrong arrays.
 _DAMAGE = (

@@ -6,11 +6,9 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
 
 from graphzoom.errors import InputError
-
-FilePath: TypeAlias = str | os.PathLike[str]
+from graphzoom.runtime import FilePath
 
 
 def check_writable(path: FilePath) -> None:

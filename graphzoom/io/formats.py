@@ -7,6 +7,7 @@ The module defines any of these functions. With `table` alone it serves graphs, 
     labels(path, options) -> Labels
     table(path, content, options, known) -> Table      content and known: see `read_delimited`
     tables(path, options, size) -> (Table, share of the file read) for each piece of edges of about size bytes
+    IS_TEXT = True                    if its tables take the options sep and header
     has_row_order(path) -> bool       whether a feature matrix follows its nodes, whatever their names
 """
 
@@ -15,8 +16,8 @@ from pathlib import Path
 from types import ModuleType
 
 from graphzoom.errors import InputError, check_choice
-from graphzoom.io.atomic import FilePath
 from graphzoom.io.source import COMPRESSIONS, STANDARD_INPUT
+from graphzoom.runtime import FilePath
 
 # Any other suffix means delimited text.
 FORMATS = {

@@ -3,21 +3,21 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from graphzoom.convert.features import add_features, encoded_as, reconsidered
-from graphzoom.convert.options import Column, Options, Rules
+from graphzoom.data import Graph
 from graphzoom.errors import InputError, check_choice
-from graphzoom.graph import Graph
-from graphzoom.io.atomic import FilePath
-from graphzoom.io.disk_graph import DiskGraph
 from graphzoom.io.features import read_features
 from graphzoom.io.formats import find_reader
-from graphzoom.io.source import STANDARD_INPUT, as_source
+from graphzoom.io.nodes.features import add_features, encoded_as, with_rules_applied
+from graphzoom.io.options import Column, Options, Rules
+from graphzoom.io.source import STANDARD_INPUT, as_source, rereadable
+from graphzoom.io.storage.opening import open_graph
+from graphzoom.runtime import FilePath, current
 
 if TYPE_CHECKING:
-    from graphzoom.labels import Labels
-    from graphzoom.tables.encoding import FeatureEncoding
+    from graphzoom.data import Labels
+    from graphzoom.data.tables.encoding import FeatureEncoding
 
 
 def read_graph(
@@ -51,68 +51,61 @@ def read_graph(
     columns, feature_encoding, labels : how a node table becomes features, as in `as_graph`
     """
     options = Options(encoding, sep, header, source, target, weight, relation, bipartite)
-    return plan_reading(path, features, options, format, Rules(columns, feature_encoding, labels)).whole()[0]
+    return read_ordered(path, features, options, format, Rules(columns, feature_encoding, labels))[0]
 
 
-class Reading(NamedTuple):
-    """The checked arguments of `read_graph`. A stored graph has no reader."""
-
-    path: FilePath
-    features: Any
-    options: Options
-    rules: Rules
-    reader: Any
-
-    def whole(self) -> tuple[Graph, bool]:
-        """Return the graph, and whether its nodes are in an order that the user did not choose."""
-        path, features, options, rules, reader = self
-        if reader is None:
-            stored = DiskGraph(path)
-            if options.bipartite is not None and options.bipartite == (stored.node_types is None):
-                raise _settled(path, "bipartite")
-            graph = stored if features is not None else reconsidered(stored, rules)
-            return self.with_features(graph, stored.from_edges), stored.from_edges
-        if hasattr(reader, "graph"):
-            graph = reader.graph(path, options)
-        else:
-            from graphzoom.convert.edges import list_edges  # it loads pyarrow
-
-            graph = list_edges(reader.table(path, "edges", options, None), options).graph()
-        from_edges = not (hasattr(reader, "has_row_order") and reader.has_row_order(path))
-        return self.with_features(graph, from_edges), from_edges
-
-    def with_features(self, graph: Graph, from_edges: bool) -> Graph:
-        """Return the graph with the features that were asked for, in the encoding that was asked for."""
-        if isinstance(self.features, str | os.PathLike):
-            graph = read_features(
-                graph, as_source(self.features), self.options.encoding, from_edges, self.rules
-            )
-        elif self.features is not None:
-            graph = add_features(graph, self.features, from_edges, self.rules)
-        return encoded_as(graph, self.rules)
-
-
-def _settled(path: FilePath, name: str) -> InputError:
-    return InputError(f"{path} is a folder, so {name} (--{name}) was settled when it was stored")
-
-
-def plan_reading(
+def read_ordered(
     path: FilePath, features: Any, options: Options, format: str | None, rules: Rules
-) -> Reading:
-    """Refuse what can be refused before anything is read."""
+) -> tuple[Graph, bool]:
+    """`read_graph`, and whether the nodes are in an order that the user did not choose."""
     check_choice("header", options.header, (None, True, False))
     check_choice("bipartite", options.bipartite, (None, True, False))
     if isinstance(features, str) and path == features == "-":
         raise InputError("the graph and the features cannot both come from standard input")
     path = as_source(path)
     if isinstance(features, str | os.PathLike) and features != "-":
-        find_reader(as_source(features), "features")
+        find_reader(as_source(features), "features")  # a mistake here is found before the edges are read
     if path is not STANDARD_INPUT and Path(path).is_dir():
-        for name, value in (options._asdict() | {"format": format}).items():
-            if value is not None and name not in ("encoding", "bipartite"):
-                raise _settled(path, name)
-        return Reading(path, features, options, rules, None)
-    reader = find_reader(path, "graph", format)
-    if not hasattr(reader, "graph"):
+        graph, from_edges = _open_stored(path, options, format)
+        graph = graph if features is not None else with_rules_applied(graph, rules)
+    else:
+        reader = find_reader(path, "graph", format)
+        graph = (
+            reader.graph(path, options) if hasattr(reader, "graph") else _read_edges(reader, path, options)
+        )
+        from_edges = not (hasattr(reader, "has_row_order") and reader.has_row_order(path))
+    if isinstance(features, str | os.PathLike):
+        graph = read_features(graph, as_source(features), options.encoding, from_edges, rules)
+    elif features is not None:
+        graph = add_features(graph, features, from_edges, rules)
+    return encoded_as(graph, rules), from_edges
+
+
+def _read_edges(reader: Any, path: FilePath, options: Options) -> Graph:
+    """Read an edge table, in pieces that suit the memory budget if its format allows that."""
+    from graphzoom.io.columns.edge_columns import without_index  # they load pyarrow
+    from graphzoom.io.edges.listing import edge_graph, frame_graph
+
+    if not getattr(reader, "IS_TEXT", False):
         options.allow("source", "target", "weight", "relation", "bipartite")
-    return Reading(path, features, options, rules, reader)
+    if not hasattr(reader, "tables"):
+        return frame_graph(reader.table(path, "edges", options, None), options)
+    size = min(max(current().budget // 128, 1 << 12), 1 << 25)
+    with rereadable(path) as file:
+        return edge_graph(
+            lambda: ((without_index(table), share) for table, share in reader.tables(file, options, size)),
+            options,
+        )
+
+
+def _open_stored(path: FilePath, options: Options, format: str | None) -> tuple[Graph, bool]:
+    def settled(name: str) -> InputError:
+        return InputError(f"{path} is a folder, so {name} (--{name}) was settled when it was stored")
+
+    for name, value in (options._asdict() | {"format": format}).items():
+        if value is not None and name not in ("encoding", "bipartite"):
+            raise settled(name)
+    graph, from_edges = open_graph(path)
+    if options.bipartite is not None and options.bipartite == (graph.node_types is None):
+        raise settled("bipartite")
+    return graph, from_edges

@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
-from graphzoom.convert.options import Options
+from graphzoom.data import Labels
 from graphzoom.errors import InputError
-from graphzoom.io.atomic import FilePath
 from graphzoom.io.formats import find_reader
+from graphzoom.io.options import Options
 from graphzoom.io.source import as_source
-from graphzoom.labels import Labels
+from graphzoom.runtime import FilePath
 
 _MANY_CLASSES = 100
 
@@ -30,7 +30,7 @@ def read_labels(
     path, options = as_source(path), Options(encoding, sep, header)
     reader = find_reader(path, "labels")
     if hasattr(reader, "table"):
-        from graphzoom.convert.label_tables import table_labels  # it loads pyarrow
+        from graphzoom.io.nodes.label_tables import table_labels  # it loads pyarrow
 
         return _check_classes(path, table_labels(reader.table(path, "labels", options, None), column))
     if column is not None:

@@ -8,8 +8,8 @@ from typing import IO, TYPE_CHECKING
 import numpy as np
 
 from graphzoom.errors import InputError
-from graphzoom.io.atomic import FilePath, atomic_path, check_writable
-from graphzoom.parallel import even_blocks, run, thread_count
+from graphzoom.io.atomic import atomic_path, check_writable
+from graphzoom.runtime import FilePath, even_blocks, run, thread_count
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -47,7 +47,7 @@ def write_table(path: FilePath, columns: dict[str, np.ndarray]) -> None:
         if suffix == ".parquet":
             _write_parquet(file, names, values)
         else:
-            file.writelines(as_text(names, values, "," if suffix == ".csv" else "\t"))
+            file.writelines(text_blocks(names, values, "," if suffix == ".csv" else "\t"))
 
 
 def _write_parquet(file: IO[bytes], names: list[str], values: list[np.ndarray]) -> None:
@@ -62,7 +62,7 @@ def _write_parquet(file: IO[bytes], names: list[str], values: list[np.ndarray]) 
             writer.write_table(_cut(values, block, names))
 
 
-def as_text(names: Sequence[str], values: Sequence[np.ndarray], sep: str) -> Iterator[bytes]:
+def text_blocks(names: Sequence[str], values: Sequence[np.ndarray], sep: str) -> Iterator[bytes]:
     """Yield a header, and then blocks of lines."""
     yield format_rows([np.array([name], object) for name in names], slice(None), sep)
     yield from in_blocks(lambda block: format_rows(values, block, sep), len(values[0]), len(names))
@@ -99,7 +99,7 @@ def _needs_quotes(column: np.ndarray) -> bool:
 def _cut(columns: Sequence[np.ndarray], block: slice, names: list[str] | None = None) -> "pa.Table":
     import pyarrow as pa
 
-    from graphzoom.tables.arrow import from_numpy
+    from graphzoom.data.tables.arrow import from_numpy
 
     parts = [each for part in columns for each in ([part[block]] if part.ndim == 1 else _turned(part[block]))]
     return pa.Table.from_arrays(list(map(from_numpy, parts)), names or [""] * len(parts))

@@ -2,19 +2,23 @@
 
 import io
 import os
+import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from graphzoom.errors import InputError
-from graphzoom.io.atomic import FilePath
-from graphzoom.limits import check_memory
+from graphzoom.runtime import FilePath, check_memory, current
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
+LONGEST_LINE = 1 << 26  # bytes; a line must fit in one of pyarrow's blocks
 _MOST_UNLISTED_NODES = 10_000_000
 _LONGEST_FIELD = 1000  # lines
 _STEP = 1 << 16  # characters, which pass through the decoder without leaving the cache
@@ -37,9 +41,39 @@ def as_source(path: FilePath) -> FilePath:
     return STANDARD_INPUT if path == "-" else path
 
 
+@dataclass
+class _Copy(os.PathLike):
+    """A file that messages call by another name."""
+
+    path: Path
+    name: str
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@contextmanager
+def rereadable(path: FilePath) -> Iterator[FilePath]:
+    """Yield a file that can be read several times. A pipe is copied to the scratch folder for that."""
+    if path is not STANDARD_INPUT and Path(path).is_file():
+        yield path
+        return
+    with TemporaryDirectory(dir=current().scratch) as folder:
+        copy = _Copy(Path(folder, f"input{Path(path).suffix}"), str(path))
+        with (
+            copy.path.open("wb") as file,
+            nullcontext(sys.stdin.buffer) if path is STANDARD_INPUT else Path(path).open("rb") as pipe,
+        ):
+            shutil.copyfileobj(pipe, file)
+        yield copy
+
+
 def check_whole(path: FilePath, size: float) -> None:
     """Refuse to read a file whole if the `size` bytes that this takes are not to be had."""
-    check_memory(size, f"reading {path} whole", "allow more, or store an edge list first (graphzoom store)")
+    check_memory(size, f"reading {path} whole", "allow more; only edge lists are read in pieces")
 
 
 def check_separator(sep: str) -> str:
@@ -118,10 +152,10 @@ def _whole_rows(start: str, text: IO[str], size: int) -> bytes:
     data.write(start.encode())
     while data.tell() < size and (part := text.read(min(size, _STEP))):
         data.write(part.encode())
-    if data.write(text.readline().encode()) and b'"' in data.getvalue():
+    if data.write(text.readline(LONGEST_LINE + 1).encode()) and b'"' in data.getvalue():
         quotes = data.getvalue().count(b'"')
         # A lone quote may also be part of a name, as in 5" disk.
-        lines = islice(iter(text.readline, ""), _LONGEST_FIELD)
+        lines = islice(iter(partial(text.readline, LONGEST_LINE + 1), ""), _LONGEST_FIELD)
         while quotes % 2 and (line := next(lines, "")):
             data.write(line.encode())
             quotes += line.count('"')

@@ -3,10 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.jit import kernel
-from graphzoom.linalg.product import product
-from graphzoom.parallel import edge_blocks, run_kernel
-from graphzoom.workspace import allocate
+from graphzoom.linalg.sparse import product
+from graphzoom.runtime import allocate, edge_blocks, kernel, run_kernel
 
 
 def inverse_power(values: np.ndarray, exponent: float) -> np.ndarray:

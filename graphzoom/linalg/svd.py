@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from graphzoom.linalg.dense import gram, random_block, times
-from graphzoom.parallel import run_blas
+from graphzoom.linalg.blocks import gram, random_block, times
+from graphzoom.runtime import run_blas
 
 Apply = Callable[[np.ndarray], np.ndarray]
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from graphzoom.linalg.dense import gram, shift_to_unit, unit_rows
-from graphzoom.linalg.packed import Block, fill_rows
-from graphzoom.linalg.product import empty_block
+from graphzoom.linalg.blocks import gram, shift_to_unit, unit_rows
+from graphzoom.linalg.quantized import Block, fill_rows
+from graphzoom.linalg.sparse import empty_block
 from graphzoom.linalg.svd import principal_axes
 
 Gains = Callable[[np.ndarray], np.ndarray]
@@ -19,7 +19,7 @@ def sampled(block: Block) -> slice:
     return slice(None, None, -(-len(block) // max(_SAMPLE, 16 * block.shape[1])))
 
 
-def evening(power: float) -> Gains:
+def whitening_gains(power: float) -> Gains:
     """Divide a component of size s by (s² + median s²)^(power/2). With 0, that is plain PCA.
 
     This evens out the strong components, and does not inflate the weak ones, which are mostly noise.
@@ -27,7 +27,7 @@ def evening(power: float) -> Gains:
     return lambda sizes: np.hypot(sizes, np.median(sizes)) ** -power
 
 
-def plateau(knee: int, steepness: float, rows: int) -> Gains:
+def denoising_gains(knee: int, steepness: float, rows: int) -> Gains:
     """Make the components well above the `knee`-th about equal, and damp those below it, as mostly noise.
 
     The gain is r^steepness / (r² + 1)^((steepness + 1)/2), for r the size over that at the knee.
@@ -79,7 +79,7 @@ class Whitening:
 def whiten(
     block: np.ndarray, width: int | None = None, power: float = 0.5, directions: bool = True
 ) -> np.ndarray:
-    """Fit the `Whitening` of `evening(power)` to an (n, e) block, and apply it. `block` is overwritten."""
-    whitening = Whitening(block[sampled(block)], width, evening(power), directions)
+    """Whiten an (n, e) block with `whitening_gains(power)`. `block` is overwritten."""
+    whitening = Whitening(block[sampled(block)], width, whitening_gains(power), directions)
     out = block if whitening.width == block.shape[1] else empty_block(len(block), whitening.width)
     return fill_rows(out, lambda rows: whitening(block[rows]))

@@ -1,25 +1,5 @@
 """Spreading rows over a graph: normalised operators, hop stacks, and personalised PageRank."""
 
-from graphzoom.propagation.filters import (
-    NORMALIZATIONS,
-    exact_pagerank,
-    hop_stack,
-    hops,
-    pagerank_coefficients,
-    polynomial,
-    transition,
-    unit_columns,
-)
-from graphzoom.propagation.push import personalized_pagerank
+from graphzoom.lazy import attach
 
-__all__ = [
-    "NORMALIZATIONS",
-    "exact_pagerank",
-    "hop_stack",
-    "hops",
-    "pagerank_coefficients",
-    "personalized_pagerank",
-    "polynomial",
-    "transition",
-    "unit_columns",
-]
+__getattr__, __dir__, __all__ = attach(__name__, __file__)

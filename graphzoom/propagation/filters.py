@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import scipy.sparse as sp
 
+from graphzoom.data import Graph
 from graphzoom.errors import InputError, check_choice
-from graphzoom.graph import Graph
-from graphzoom.linalg import add_scaled, empty_block, normalized, product
-from graphzoom.linalg.dense import padded
-from graphzoom.linalg.packed import Filter, Packed
-from graphzoom.workspace import allocate
+from graphzoom.linalg import Filter, Quantized, add_scaled, empty_block, normalized, padded, product
+from graphzoom.runtime import allocate
 
 # The r of N = D^(r − 1) · A · D^(−r).
 NORMALIZATIONS = {"sym": 0.5, "row": 0.0, "col": 1.0}
@@ -92,11 +90,11 @@ def exact_pagerank(operator: sp.csr_array, block: np.ndarray, alpha: float) -> n
 
 def sum_of_hops(
     operator: Filter,
-    own: Packed,
+    own: Quantized,
     steps: int,
     alpha: float,
     then: Callable[[np.ndarray, slice], np.ndarray] = lambda piece, rows: piece,
-) -> Packed:
+) -> Quantized:
     """Return αX + (1 − α)/K · Σ_(k=1…K) N^k·X in 8 bits: S²GC's filter (Zhu and Koniusz, ICLR 2021).
 
     `then` sees each piece of the result on its way.
@@ -110,5 +108,5 @@ def sum_of_hops(
         return then(each * piece + np.float32(alpha) * own[rows], rows)
 
     for step in range(1, steps + 1):  # Horner's rule
-        total = operator.into(Packed(*own.shape), total, finish if step == steps else add_own)
+        total = operator.into(Quantized(*own.shape), total, finish if step == steps else add_own)
     return total

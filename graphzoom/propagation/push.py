@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.convert import as_graph
+from graphzoom.data import Graph
 from graphzoom.errors import InputError, check_choice, check_integer, check_number
-from graphzoom.graph import Graph
-from graphzoom.jit import kernel
-from graphzoom.parallel import even_blocks, run, threads
+from graphzoom.io.convert import as_graph
 from graphzoom.propagation.filters import NORMALIZATIONS
-from graphzoom.workspace import current
+from graphzoom.runtime import even_blocks, kernel, map_tasks, shared, threads
 
 # The residual of a node that was just pushed. Zero is kept for nodes that were never reached.
 _SPENT = np.float32(1e-36)
@@ -46,15 +44,12 @@ def personalized_pagerank(
     alpha = check_number("alpha", alpha, 1e-3, 1)
     epsilon = check_number("epsilon", epsilon, 0, strict=True)
     check_choice("normalization", normalization, NORMALIZATIONS)
-    n, weights, degrees = graph.n_nodes, graph.weights, graph.degrees
+    n, weights, degrees = graph.n_nodes, shared(graph.weights), graph.degrees
     top_k = n if top_k is None else min(check_integer("top_k", top_k, 1), n)
     settings = (np.float32(alpha), np.float32(epsilon), top_k)
     blocks = even_blocks(len(sources), min(256, (1 << 22) // top_k)) or [slice(0)]
-    if (cluster := current().cluster) and cluster.takes(weights.indices):
-        parts = cluster.map(_Pusher(cluster.lasting(weights), degrees, sources, settings), blocks, group=16)
-    else:
-        with threads(n_jobs):
-            parts = run(_Pusher(weights, degrees, sources, settings), blocks)
+    with threads(n_jobs):
+        parts = map_tasks(_Pusher(weights, degrees, sources, settings), blocks, weights, group=16)
     counts, columns, data = map(np.concatenate, zip(*parts, strict=True))
     if power := NORMALIZATIONS[normalization]:
         own, other = np.repeat(degrees[sources], counts), degrees[columns]

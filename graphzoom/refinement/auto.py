@@ -3,18 +3,12 @@
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from graphzoom import progress
 from graphzoom.coarsening.hierarchy import Hierarchy
+from graphzoom.default import Level, Settings, blend, descend, smoothing_loops, with_feature_part
 from graphzoom.errors import MOST_HOPS, check_integer, check_number
-from graphzoom.linalg import add_scaled, empty_block, normalized, smooth, unit_rows
-from graphzoom.linalg.packed import Packed
-from graphzoom.parts import checked_vectors, is_inductive
-from graphzoom.refinement.balance import trusted_source
-from graphzoom.refinement.spreading import feature_part, join, natural_weight
-from graphzoom.refinement.structure import blend, descend, stops
-
-# A source that is not trusted is kept this short, for the nodes that have no other.
-_WEIGHTS = {"features": 8.0, "undecided": 2.5, "structure": 1 / 8}
+from graphzoom.linalg import Quantized, add_scaled, empty_block, normalized, smooth, unit_rows
+from graphzoom.plugins import checked_vectors, is_inductive
+from graphzoom.runtime import progress
 
 
 class AutoRefiner(BaseEstimator):
@@ -34,16 +28,24 @@ class AutoRefiner(BaseEstimator):
     hops : how far features spread, unless an inductive embedder spreads them
     feature_weight : the length of the feature part, for a structure part of length 1. "auto" takes it
         from the data, and sets aside a source that looks like noise. With a number, both are trusted.
+    settings : other constants of the method, as a `graphzoom.default.Settings`
 
     Attributes
     ----------
     choices_ : with features, how they were scaled, which source is trusted, their hops and their weight
     """
 
-    def __init__(self, steps: int = 3, hops: int = 10, feature_weight: float | str = "auto") -> None:
+    def __init__(
+        self,
+        steps: int = 3,
+        hops: int = 10,
+        feature_weight: float | str = "auto",
+        settings: Settings | None = None,
+    ) -> None:
         self.steps = steps
         self.hops = hops
         self.feature_weight = feature_weight
+        self.settings = settings
 
     @property
     def uses_features(self) -> bool:
@@ -62,31 +64,30 @@ class AutoRefiner(BaseEstimator):
     ) -> np.ndarray:
         """Take (coarsest nodes, e) vectors to (finest nodes, e)."""
         self.choices_: dict[str, object] = {}
+        graph, settings = hierarchy.finest, self.settings or Settings()
+        levels: list[Level] = [*hierarchy.descent()] or [(graph, None)]
+        weight = None if isinstance(self.feature_weight, str) else self.feature_weight
         if is_inductive(embedder):
-            return self._refine_codes(hierarchy, vectors, embedder)
-        graph, width = hierarchy.finest, vectors.shape[1]
-        structure = descend(hierarchy, vectors, self.steps - 1, rng)
+            return self._refine_codes(levels, vectors, embedder, 1 if weight is None else weight, settings)
+        structure = descend(levels, vectors, self.steps - 1, settings, rng)
         if graph.features is None or not self.uses_features:
-            return blend(empty_block(*structure.shape), graph, structure)
-        structure = blend(Packed(*structure.shape), graph, structure)
+            return blend(empty_block(*structure.shape), graph, structure, settings)
+        structure = blend(Quantized(*structure.shape), graph, structure, settings)
         with progress.task("spreading features"):
-            trusted = trusted_source(graph, graph.features, rng) if self.feature_weight == "auto" else "both"
-            hops = self.hops if trusted == "both" else 0
-            features, scaling = feature_part(graph, graph.features, width, hops, rng)
-            weight = self.feature_weight
-            if isinstance(weight, str):
-                weight = _WEIGHTS.get(trusted) or natural_weight(features)
-            self.choices_ = {"features": scaling, "trusted": trusted, "hops": hops}
-            self.choices_["feature_weight"] = round(weight, 3)
-            return join(structure, features, weight)
+            vectors, self.choices_ = with_feature_part(
+                graph, graph.features, structure, self.hops, weight, settings, rng
+            )
+        return vectors
 
-    def _refine_codes(self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object) -> np.ndarray:
-        finest, levels = hierarchy.finest, stops(hierarchy)
+    def _refine_codes(
+        self, levels: list[Level], vectors: np.ndarray, embedder: object, weight: float, settings: Settings
+    ) -> np.ndarray:
+        finest = levels[-1][0]
         with progress.task("refining", len(levels)) as advance:
-            for graph, clusters, loops in levels:
+            for graph, clusters in levels:
+                loops = smoothing_loops(graph, graph is finest, settings)
                 operator = normalized(graph.weights, graph.degrees, loops)
                 vectors = unit_rows(smooth(operator, vectors, self.steps - (graph is not finest), clusters))
                 advance(1)
         own = checked_vectors("embedder", embedder, "encode", (finest,), vectors.shape)
-        weight = 1 if isinstance(self.feature_weight, str) else self.feature_weight
         return unit_rows(add_scaled(vectors, unit_rows(own.copy()), weight))

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.errors import InputError
-from graphzoom.parts import checked_vectors, title_of
+from graphzoom.plugins import checked_vectors, title_of
 
 
 class HARPRefiner(BaseEstimator):
@@ -15,6 +15,8 @@ class HARPRefiner(BaseEstimator):
 
     This buys quality, not speed. The embedder must have `warm_start`.
     """
+
+    trains_embedder = True
 
     def check_embedder(self, embedder: Any) -> None:
         """Refuse an embedder that cannot train on."""

@@ -34,10 +34,10 @@ class LowPassRefiner(BaseEstimator):
 
     def refine(self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: object) -> np.ndarray:
         """Take (coarsest nodes, e) vectors to (finest nodes, e)."""
-        stops = hierarchy.descent()
-        if stops and not self.every_level:
-            stops = [(hierarchy.finest, hierarchy.clusters())]
-        for graph, clusters in stops:
+        levels = hierarchy.descent()
+        if levels and not self.every_level:
+            levels = [(hierarchy.finest, hierarchy.clusters())]
+        for graph, clusters in levels:
             vectors = smooth(
                 normalized(graph.weights, graph.degrees, self.sigma), vectors, self.steps, clusters
             )

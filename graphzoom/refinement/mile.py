@@ -4,15 +4,11 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
-from graphzoom import progress
 from graphzoom.coarsening.hierarchy import Hierarchy
+from graphzoom.data import Graph
 from graphzoom.errors import check_integer, check_number
-from graphzoom.graph import Graph
-from graphzoom.linalg import empty_block, gram, normalized, product, smooth, unit_rows
-from graphzoom.linalg.dense import row_blocks
-from graphzoom.linalg.packed import fill_rows
-from graphzoom.parallel import run_blas
-from graphzoom.rows import write_rows
+from graphzoom.linalg import empty_block, fill_rows, gram, normalized, product, row_blocks, smooth, unit_rows
+from graphzoom.runtime import progress, run_blas, write_rows
 
 _DECAY = 2.5e-4
 

@@ -18,7 +18,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import OneHotEncoder, QuantileTransformer
 
 import graphzoom as gz
-from graphzoom.summary import summarize
+from graphzoom.data.summary import summarize
 from surveys import pair
 
 _MOST_LINES = 20_000  # for the formats that networkx takes tens of microseconds a line to write and read

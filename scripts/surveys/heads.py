@@ -6,7 +6,7 @@ import numpy as np
 
 import classifiers
 import graphzoom as gz
-from graphzoom.evaluation.protocols import pprgo_splits
+from graphzoom.tasks.evaluation.protocols import pprgo_splits
 from surveys import Case
 
 _EPOCHS = 5

@@ -3,8 +3,8 @@ import pytest
 import scipy.sparse as sp
 
 import graphzoom as gz
-from graphzoom import registry
-from graphzoom.classification.heads import resolve_head
+from graphzoom.plugins import registry
+from graphzoom.tasks.classification.heads import resolve_head
 
 
 def quick(name, **settings):

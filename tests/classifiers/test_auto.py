@@ -9,8 +9,8 @@ from scipy.special import log_softmax
 import graphzoom as gz
 from classifiers import AutoClassifier
 from classifiers.auto import views
-from classifiers.auto.teaching import class_shift
-from graphzoom.classification.heads import classify
+from classifiers.auto.self_training import class_shift
+from graphzoom.tasks.classification.heads import classify
 
 
 def test_it_leans_on_what_carries_the_classes(first, planted):
@@ -107,7 +107,7 @@ def test_a_fit_and_its_prediction_propagate_once(first, planted, monkeypatch, fe
     head = AutoClassifier()
     found = classify(head, graph, first(y, 60), vectors)
     assert len(calls) == 1
-    assert np.array_equal(found.chances, head.predict_proba(graph)) and len(calls) == 2
+    assert np.array_equal(found.probabilities, head.predict_proba(graph)) and len(calls) == 2
     head.explain_many(graph, [1, 2, 3])
     assert len(calls) == 3
 

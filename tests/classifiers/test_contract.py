@@ -13,8 +13,7 @@ from sklearn.exceptions import NotFittedError
 
 import graphzoom as gz
 from classifiers import Head, Logistic
-from graphzoom.labels import Labels, Split
-from graphzoom.subgraphs import subgraph
+from graphzoom.data.labels import Labels, Split
 
 
 def global_states():
@@ -33,7 +32,7 @@ def test_the_graph_helps_where_features_are_weak(first, make, planted, words):
 def test_without_features_it_embeds_first_and_places_new_nodes(first, make, planted):
     graph, y = planted()
     graph = graph.with_features(None)
-    head = make().fit(subgraph(graph, np.arange(270)), first(y, 60)[:270])
+    head = make().fit(graph.subgraph(np.arange(270)), first(y, 60)[:270])
     right = head.predict(graph) == y
     assert right[60:270].mean() > 0.8 and right[270:].mean() > 0.8
     with pytest.raises(gz.InputError, match="unrelated"):
@@ -52,8 +51,8 @@ def test_an_unrelated_graph_gets_none_of_the_training_labels(first, make, plante
 
 def test_isolated_nodes_get_probabilities(make, build):
     graph = build("a-b b-c", "p a b q c r", np.random.default_rng(0).random((6, 3)))
-    chances = make().fit(graph, {"a": "x", "c": "y"}).predict_proba(graph)
-    assert chances.shape == (6, 2) and np.allclose(chances.sum(axis=1), 1)
+    probabilities = make().fit(graph, {"a": "x", "c": "y"}).predict_proba(graph)
+    assert probabilities.shape == (6, 2) and np.allclose(probabilities.sum(axis=1), 1)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from classifiers import label_hops as module
 from classifiers.gamlp import feature_hops
 from classifiers.label_hops import label_hops
 from classifiers.networks.gamlp import Attention
-from classifiers.networks.layers import Noise
+from classifiers.networks.layers import DeviceContext
 from graphzoom.propagation import transition
 
 KINDS = ["recursive", "jk", "smoothing"]
@@ -18,7 +18,7 @@ KINDS = ["recursive", "jk", "smoothing"]
 
 def attention(kind):
     return (
-        Attention(kind, 4, 5, 6, 0.5, Noise(np.random.default_rng(0), torch.device("cpu")))
+        Attention(kind, 4, 5, 6, 0.5, DeviceContext(np.random.default_rng(0), torch.device("cpu")))
         .eval()
         .requires_grad_(False)
     )
@@ -82,10 +82,10 @@ def test_labels_alone_are_enough_and_a_batch_changes_nothing(first, planted, hea
     graph, y = planted()
     graph = graph.with_features(np.ones((300, 1)))
     fitted = head("gamlp", attention=kind, layers=4, epochs=25).fit(graph, first(y, 150))
-    chances = fitted.predict_proba(graph)
-    assert np.mean(chances[150:].argmax(axis=1) == y[150:]) > 0.85
+    probabilities = fitted.predict_proba(graph)
+    assert np.mean(probabilities[150:].argmax(axis=1) == y[150:]) > 0.85
     monkeypatch.setattr("classifiers.gamlp.estimator._ROWS_AT_ONCE", 7)
-    assert np.allclose(fitted.predict_proba(graph), chances, atol=1e-4)
+    assert np.allclose(fitted.predict_proba(graph), probabilities, atol=1e-4)
     reasons = fitted.explain(graph, 200).reasons
     assert [reason["hop"] for reason in reasons] == [*range(6), *range(1, 10)]
     assert sum(reason["weight"] for reason in reasons) == pytest.approx(2)

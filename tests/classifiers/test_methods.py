@@ -12,18 +12,19 @@ from sklearn.linear_model import LogisticRegression
 import graphzoom as gz
 from classifiers import APPNP, PPNP, S2GC, SGC, CorrectAndSmooth, Head, Logistic, PPRGo, linear
 from classifiers.correct_and_smooth import spread
-from classifiers.field import field_of, within
-from classifiers.inputs import learn_scaling
-from classifiers.networks.layers import Noise, Perceptron
+from classifiers.inputs import fit_scaler
+from classifiers.networks.layers import DeviceContext, Perceptron
 from classifiers.networks.propagation import convolve, power_iteration, put_steps
 from classifiers.networks.training import Stopping
-from graphzoom.neural import Adam
+from classifiers.receptive_field import receptive_field, within
+from graphzoom.linalg.scaler import UNIT_SUM
 from graphzoom.propagation import transition
+from graphzoom.runtime.neural import Adam
 
 
 @pytest.fixture
 def noise():
-    return Noise(np.random.default_rng(0), torch.device("cpu"))
+    return DeviceContext(np.random.default_rng(0), torch.device("cpu"))
 
 
 @pytest.mark.parametrize("formed", [True, False])
@@ -36,7 +37,7 @@ def test_s2gc_is_scikit_learns_regression_on_the_formula(first, planted, monkeyp
     x = 0.1 * x + 0.3 * sum(np.linalg.matrix_power(operator, k) @ x for k in (1, 2, 3))
     peer = LogisticRegression(C=1e3 / count, tol=1e-8, max_iter=1000).fit(x[:count], y[:count])
     head = S2GC(hops=3, alpha=0.1, weight_decay=1e-3).fit(graph, first(y, count))
-    head.sharpness_ = 1
+    head.temperature_ = 1
     assert np.abs(head.predict_proba(graph) - peer.predict_proba(x)).max() < (0.01 if formed else 0.04)
 
 
@@ -61,7 +62,7 @@ def test_gcn_without_relu_is_sgc(planted, noise):
 def test_a_field_gives_the_same_rows_as_the_whole_graph(random_graph, seed, depth):
     operator, rows = transition(random_graph(40, 0.05, seed), "row", 1), np.array([7, 2, 30])
     block = np.random.default_rng(seed).random((40, 2))
-    nodes, steps = field_of(operator, rows, depth)
+    nodes, steps = receptive_field(operator, rows, depth)
     result = block[nodes]
     for step in steps:
         result = step @ result
@@ -219,9 +220,9 @@ def test_spreading_tends_to_the_closed_form_and_no_error_corrects_nothing(random
 
 
 def test_a_fixed_scale_interpolates_the_errors(build):
-    operator, chances = transition(build("a-b b-c"), "row"), np.full((3, 2), 0.5, "f")
+    operator, probabilities = transition(build("a-b b-c"), "row"), np.full((3, 2), 0.5, "f")
     y = np.array([[1, 0], [0.7, 0.3]], "f")
-    corrected = CorrectAndSmooth(scale=2).corrected(operator, chances, np.array([0, 2]), y)
+    corrected = CorrectAndSmooth(scale=2).corrected(operator, probabilities, np.array([0, 2]), y)
     assert corrected[1] == pytest.approx([0.5 + 2 * 0.35, 0.5 - 2 * 0.35])
 
 
@@ -245,10 +246,12 @@ def test_correct_and_smooth_lifts_any_base(first, planted, base):
 def test_the_supports_of_an_explanation_add_up_to_the_logit(first, planted, head, name):
     graph, y = planted(n=90)
     fitted = head(name).fit(graph, first(y, 45))
-    found, chances = fitted.explain(graph, 77, top=90), fitted.predict_proba(graph)[77].astype(float)
+    found, probabilities = fitted.explain(graph, 77, top=90), fitted.predict_proba(graph)[77].astype(float)
     supports = [reason["support"] for reason in found.reasons]
-    assert (found.prediction, found.confidence) == (chances.argmax(), chances.max())
-    assert sum(supports) == pytest.approx(np.log(chances).max() - np.log(chances).mean(), abs=1e-3)
+    assert (found.prediction, found.confidence) == (probabilities.argmax(), probabilities.max())
+    assert sum(supports) == pytest.approx(
+        np.log(probabilities).max() - np.log(probabilities).mean(), abs=1e-3
+    )
     assert supports == sorted(supports, reverse=True) and len(fitted.explain(graph, 77, top=3).reasons) == 3
     with pytest.raises(gz.InputError, match="'zed'"):
         fitted.explain(graph, "zed")
@@ -260,7 +263,8 @@ def test_counts_sum_to_one_and_numbers_lose_their_scale():
     words[:, 0] = rng.random(200) < 0.8
     small, large = (np.c_[words, numbers * scale + scale].astype("f") for scale in ([1, 1], [1e6, 1e-3]))
     one, other = (
-        learn_scaling(features, "sum")(features).toarray() for features in (small, sp.csr_array(large))
+        fit_scaler(gz.Graph(sp.csr_array((features.shape[0],) * 2), features), UNIT_SUM)(features).toarray()
+        for features in (small, sp.csr_array(large))
     )
     assert np.allclose(one, other, atol=1e-5) and np.allclose(one[:, :50].sum(axis=1), 1)
     assert np.sum(one[:, :50] ** 2) == pytest.approx(np.sum(one[:, 50:] ** 2), rel=0.01)

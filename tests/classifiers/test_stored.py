@@ -5,17 +5,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 
 import graphzoom as gz
-from classifiers import SGC, Head
-from graphzoom import registry
-from graphzoom.classification.heads import HEAD_VERSION
-from graphzoom.io.stored import read_state, write_state
+from classifiers import SGC, CorrectAndSmooth, Head
+from graphzoom.io.storage.migrations import current_version
+from graphzoom.plugins import registry
 
 SAMPLES = Path(__file__).parent / "samples"
+VERSIONS = sorted(int(path.stem[1:]) for path in SAMPLES.glob("v*.json"))
 
 
-@pytest.mark.parametrize("version", range(1, HEAD_VERSION + 1))
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("name", list(registry.registered("head")))
 def test_a_stored_head_predicts_as_it_did(version, name):
     head = gz.load_head(SAMPLES / f"v{version}-{name}.npz")
@@ -30,17 +33,53 @@ def test_a_file_that_is_no_such_head_is_refused(tmp_path):
         SGC.load(sample)
     with pytest.raises(gz.InputError, match="no setting 'depth'"):
         Head.load(sample, depth=3)
-    with read_state(sample, "head", 1) as state:
-        files = {
-            "upgrade GraphZoom": ("head", HEAD_VERSION + 1, state),
-            "holds a model": ("model", 1, state),
-            "'os:system', and none such": ("head", 1, ("head", "os:system", *state[2:])),
-            "damaged": ("head", 1, ["head", "gcn"]),
-        }
-    for message, content in files.items():
-        write_state(path, *content)
+    arrays = dict(np.load(sample))
+    index = json.loads(arrays["graphzoom"].tobytes())
+    changes = {
+        "upgrade GraphZoom": {"version": current_version("head") + 1},
+        "holds a model": {"kind": "model"},
+        "'os:system', and none such": {
+            "state": {"tuple": ["head", "os:system", *index["state"]["tuple"][2:]]}
+        },
+        "damaged": {"state": ["head", "gcn"]},
+    }
+    for message, change in changes.items():
+        np.savez(path, **arrays | {"graphzoom": np.frombuffer(json.dumps(index | change).encode(), np.uint8)})
         with pytest.raises(gz.InputError, match=message):
             gz.load_head(path)
     path.write_bytes(sample.read_bytes()[:-50])
     with pytest.raises(gz.InputError, match="damaged"):
         gz.load_head(path)
+
+
+@pytest.mark.parametrize("base", [LogisticRegression(), RandomForestClassifier(5), KNeighborsClassifier()])
+def test_correct_and_smooth_is_saved_with_its_scikit_learn_base(base, planted, first, tmp_path):
+    graph, y = planted()
+    head = CorrectAndSmooth(base=base).fit(graph, first(y, 60))
+    head.save(tmp_path / "head.npz")
+    assert np.array_equal(gz.load_head(tmp_path / "head.npz").predict_proba(graph), head.predict_proba(graph))
+
+
+class OwnModel(LogisticRegression):
+    pass
+
+
+def test_a_base_of_an_unknown_class_is_given_again(planted, first, tmp_path):
+    graph, y = planted()
+    head = CorrectAndSmooth(base=OwnModel()).fit(graph, first(y, 60))
+    head.save(path := tmp_path / "head.npz")
+    with pytest.raises(gz.InputError, match="give it again"):
+        gz.load_head(path)
+    assert np.array_equal(gz.load_head(path, base=head.base_).predict_proba(graph), head.predict_proba(graph))
+
+
+def test_a_pickle_of_release_0_3_comes_across_by_the_steps_in_the_changelog(tmp_path):
+    """The sample is what those steps wrote in release 0.3.0, and the JSON has the base that they took out."""
+    stored, base = json.loads((SAMPLES / "pickled-base.json").read_text()), LogisticRegression()
+    base.coef_, base.intercept_, base.classes_ = (
+        np.array(stored[name]) for name in ("coef", "intercept", "classes")
+    )
+    gz.load_head(SAMPLES / "pickled-head.npz", base=base).save(tmp_path / "head.npz")
+    graph = gz.read_graph(SAMPLES / "edges.csv", SAMPLES / "nodes.csv")
+    found = gz.load_head(tmp_path / "head.npz").predict_proba(graph)[::10, 0]
+    assert np.allclose(found, stored["expected"], atol=1e-5)

@@ -8,8 +8,8 @@ import scipy.sparse as sp
 import graphzoom as gz
 from embedders import DGI, DeepWalk, GraphSAGE, NetMF
 from embedders.neural.estimators import AGGREGATORS
+from graphzoom.plugins.registry import registered
 from graphzoom.refinement.mile import MILERefiner
-from graphzoom.registry import registered
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphzoom.GraphZoomWarning")
 

@@ -14,10 +14,11 @@ import graphzoom as gz
 from embedders import DGI, GraphSAGE
 from embedders.neural.aggregators import LAYERS
 from embedders.neural.estimators import AGGREGATORS
-from embedders.neural.inputs import Inputs, Scaler
+from embedders.neural.inputs import Inputs
 from embedders.neural.projection import project
 from embedders.neural.sampling import Sampler
-from graphzoom.neural import Sparse
+from graphzoom.linalg.scaler import UNIT_LENGTH, FeatureScaler
+from graphzoom.runtime.neural import Sparse
 
 CPU = torch.device("cpu")
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
@@ -55,13 +56,11 @@ def test_sampled_rows_are_unbiased(random_graph, always_draw):
 def test_features_are_scaled_and_sparse_ones_stay_sparse(form):
     rng = np.random.default_rng(0)
     counts = (rng.random((20, 40)) < 0.1) * rng.integers(1, 4, (20, 40))
-    for features, expected in [
-        (counts, normalize(counts)),
-        (-1e6 * counts, -scale(counts)),
-    ]:
-        features = form(features.astype(np.float32))
-        inputs = Scaler.fit(features, features.min() >= 0, center=False)[0](features)
-        assert sp.issparse(inputs.matrix) or not sp.issparse(features)
+    rows = normalize(counts)
+    for shift, expected in [(None, rows), (rows.mean(axis=0).astype("f"), scale(rows, with_std=False))]:
+        features = form(counts.astype(np.float32))
+        inputs = Inputs(FeatureScaler.fit(features, UNIT_LENGTH, True)(features), shift)
+        assert sp.issparse(inputs.matrix)
         assert np.allclose(inputs.rows(np.array([3, 1]), CPU) @ torch.eye(40), expected[[3, 1]], atol=1e-5)
         # Other devices take a copy of the rows instead of the CPU's kernel.
         batch = inputs.rows(np.array([3, 1, 2]), CPU)[:2]

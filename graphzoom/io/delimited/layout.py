@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
+from graphzoom.data.tables.numbers import MISSING, NUMBER
+from graphzoom.io.columns.headings import is_usual
 from graphzoom.io.source import SEPARATORS
-from graphzoom.tables.headings import is_usual
-from graphzoom.tables.numbers import MISSING, NUMBER
 
 _LONGEST_TITLE = 10
 _IS_NUMBER = re.compile(NUMBER).fullmatch

@@ -9,15 +9,15 @@ from typing import Literal, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphzoom.data.tables.arrow import first_true
+from graphzoom.data.tables.table import Table
 from graphzoom.errors import InputError
-from graphzoom.io.atomic import FilePath
+from graphzoom.io.columns import headings
 from graphzoom.io.delimited import layout
 from graphzoom.io.delimited.rows import Rows, count_lines, is_empty
 from graphzoom.io.delimited.text import SAMPLE_LINES, Text
 from graphzoom.io.source import SEPARATORS, check_whole, read_utf8, utf8_pieces
-from graphzoom.tables import headings
-from graphzoom.tables.arrow import first_true
-from graphzoom.tables.table import Table
+from graphzoom.runtime import FilePath
 
 Content: TypeAlias = Literal["edges", "labels", "numbers", "mixed"]
 

@@ -15,13 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from graphzoom.data.tables.numbers import MISSING
 from graphzoom.errors import InputError
-from graphzoom.io.atomic import FilePath
-from graphzoom.parallel import thread_count
-from graphzoom.tables.numbers import MISSING
+from graphzoom.io.source import LONGEST_LINE
+from graphzoom.runtime import FilePath, thread_count
 
 _MOST_COLUMNS = 100_000
-_LONGEST_LINE = 1 << 26  # bytes; a line must fit in one of pyarrow's blocks
 
 
 class Rows:
@@ -49,8 +48,8 @@ class Rows:
 
     def check_line(self, line: bytes, start: int) -> None:
         """Refuse the line at `start` if it is too long."""
-        if len(line) > _LONGEST_LINE:
-            raise InputError(f"{self.path}, line {self.line_at(start)} is over {_LONGEST_LINE >> 20} MB long")
+        if len(line) > LONGEST_LINE:
+            raise InputError(f"{self.path}, line {self.line_at(start)} is over {LONGEST_LINE >> 20} MB long")
 
     def check_width(self, width: int) -> None:
         """Refuse more columns than the limit."""
@@ -65,14 +64,14 @@ class Rows:
         if self.holds(*(pad for pad in (b" ", b"\t") if pad != self.sep.encode())):
             self._trim()
         # Every block costs an array per column, so wide tables need large blocks.
-        columns = self._read(text_columns, min(max(1 << 20, self.width << 15), _LONGEST_LINE))
+        columns = self._read(text_columns, min(max(1 << 20, self.width << 15), LONGEST_LINE))
         # Stray spaces and empty rows show as a wrong number of fields or as empty cells.
         if not columns or any(map(_has_gaps, columns if self.sep == " " else columns[:1])):
             self._trim()
             self.blank(rb'(?:[ \t%b]|"")+' % re.escape(self.sep.encode()))
-            columns = self._read(text_columns, _LONGEST_LINE)
+            columns = self._read(text_columns, LONGEST_LINE)
             if text_columns and not columns:
-                columns = self._read(None, _LONGEST_LINE)
+                columns = self._read(None, LONGEST_LINE)
         if not columns or (self.quoted and any(map(_spans_lines, columns))):
             self._check_rows()
         if not columns:

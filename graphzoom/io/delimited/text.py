@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from graphzoom.data.tables.arrow import as_text
 from graphzoom.errors import InputError, warn
-from graphzoom.io.atomic import FilePath
+from graphzoom.io.columns.node_column import count_known
 from graphzoom.io.delimited import layout
 from graphzoom.io.delimited.rows import Rows
 from graphzoom.io.source import check_separator
-from graphzoom.tables.arrow import as_text
-from graphzoom.tables.node_column import count_known
+from graphzoom.runtime import FilePath
 
 SAMPLE_LINES = 100
 _SAMPLE_BYTES = 1 << 17

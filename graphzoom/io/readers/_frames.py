@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from graphzoom.io.atomic import FilePath
+from graphzoom.data.tables.table import Table
+from graphzoom.io.memory.frames import edge_frame, node_frame
 from graphzoom.io.source import parsing, read_bytes
-from graphzoom.tables.frames import edge_frame, node_frame
-from graphzoom.tables.table import Table
+from graphzoom.runtime import FilePath
 
 
 def frame_file(

@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.adjacency import as_csr
-from graphzoom.convert.networks import Network
-from graphzoom.convert.options import Options
+from graphzoom.data import Graph, Labels, as_csr
 from graphzoom.errors import InputError
-from graphzoom.graph import Graph
-from graphzoom.labels import Labels
+from graphzoom.io.memory.networks import Network
+from graphzoom.io.options import Options
 
 
 def network_graph(network: Network, options: Options, note: str) -> Graph:

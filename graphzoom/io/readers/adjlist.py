@@ -6,12 +6,12 @@ from itertools import chain
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.convert.networks import numbered
-from graphzoom.convert.options import Options
+from graphzoom.data import Graph
 from graphzoom.errors import InputError
-from graphzoom.graph import Graph
-from graphzoom.io.atomic import FilePath
+from graphzoom.io.memory.networks import numbered
+from graphzoom.io.options import Options
 from graphzoom.io.source import check_separator, parsing, read_lines
+from graphzoom.runtime import FilePath
 
 
 def graph(path: FilePath, options: Options) -> Graph:

@@ -3,10 +3,10 @@
 import pyarrow as pa
 import pyarrow.ipc
 
-from graphzoom.convert.options import Options
-from graphzoom.io.atomic import FilePath
+from graphzoom.data.tables.table import Table
+from graphzoom.io.options import Options
 from graphzoom.io.readers._frames import frame_file
-from graphzoom.tables.table import Table
+from graphzoom.runtime import FilePath
 
 
 def table(path: FilePath, content: str, options: Options, known: pa.Array | None) -> Table:

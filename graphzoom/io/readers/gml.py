@@ -4,12 +4,12 @@ import re
 
 import networkx as nx
 
-from graphzoom.convert.networks import from_networkx
-from graphzoom.convert.options import Options
-from graphzoom.graph import Graph
-from graphzoom.io.atomic import FilePath
+from graphzoom.data import Graph
+from graphzoom.io.memory.networks import from_networkx
+from graphzoom.io.options import Options
 from graphzoom.io.readers._shared import network_graph
 from graphzoom.io.source import parsing, read_utf8
+from graphzoom.runtime import FilePath
 
 
 def graph(path: FilePath, options: Options) -> Graph:

@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.convert.networks import Network
-from graphzoom.convert.options import Options
+from graphzoom.data import Graph, Labels, as_labels, as_names
 from graphzoom.errors import InputError
-from graphzoom.graph import Graph
-from graphzoom.io.atomic import FilePath
+from graphzoom.io.memory.networks import Network
+from graphzoom.io.options import Options
 from graphzoom.io.readers._shared import matrix_labels, network_graph
 from graphzoom.io.source import check_declared, parsing, read_utf8
-from graphzoom.labels import Labels, as_labels
-from graphzoom.names import as_names
+from graphzoom.runtime import FilePath
 
 
 def graph(path: FilePath, options: Options) -> Graph:

@@ -6,15 +6,13 @@ from typing import Any
 import scipy.io
 import scipy.sparse as sp
 
-from graphzoom.adjacency import as_csr
-from graphzoom.convert.options import Options
+from graphzoom.data import Graph, Labels, as_csr
 from graphzoom.errors import InputError
-from graphzoom.graph import Graph
-from graphzoom.io.atomic import FilePath
+from graphzoom.io.options import Options
 from graphzoom.io.readers import _mat5
 from graphzoom.io.readers._shared import matrix_graph, matrix_labels
 from graphzoom.io.source import checked_size, parsing, read_bytes
-from graphzoom.labels import Labels
+from graphzoom.runtime import FilePath
 
 _GRAPH = ("network", "adjacency", "adj", "a", "w", "net", "graph")
 _FEATURES = ("attributes", "features", "attrb", "x")

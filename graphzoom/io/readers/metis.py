@@ -5,10 +5,10 @@ from itertools import dropwhile
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.convert.options import Options
-from graphzoom.graph import Graph
-from graphzoom.io.atomic import FilePath
+from graphzoom.data import Graph
+from graphzoom.io.options import Options
 from graphzoom.io.source import check_declared, parsing, read_lines
+from graphzoom.runtime import FilePath
 
 
 def graph(path: FilePath, options: Options) -> Graph:

@@ -5,11 +5,11 @@ from typing import Any
 
 import scipy.io
 
-from graphzoom.convert.options import Options
-from graphzoom.graph import Graph
-from graphzoom.io.atomic import FilePath
+from graphzoom.data import Graph
+from graphzoom.io.options import Options
 from graphzoom.io.readers._shared import matrix_graph
 from graphzoom.io.source import check_declared, parsing, read_utf8
+from graphzoom.runtime import FilePath
 
 
 def graph(path: FilePath, options: Options) -> Graph:

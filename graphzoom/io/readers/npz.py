@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from graphzoom.convert import as_graph
-from graphzoom.convert.options import Options
+from graphzoom.data import Graph, Labels, Split, as_names
 from graphzoom.errors import InputError
-from graphzoom.graph import Graph
 from graphzoom.io.archive import get_matrix, get_names, open_arrays
-from graphzoom.io.atomic import FilePath
+from graphzoom.io.convert import as_graph
+from graphzoom.io.options import Options
 from graphzoom.io.readers._shared import matrix_graph, matrix_labels
 from graphzoom.io.source import checked_size
-from graphzoom.labels import Labels, Split
-from graphzoom.names import as_names
+from graphzoom.runtime import FilePath
 
 
 def graph(path: FilePath, options: Options) -> Graph:

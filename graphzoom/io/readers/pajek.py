@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from graphzoom.convert.networks import Network
-from graphzoom.convert.options import Options
+from graphzoom.data import Graph
 from graphzoom.errors import InputError
-from graphzoom.graph import Graph
-from graphzoom.io.atomic import FilePath
+from graphzoom.io.memory.networks import Network
+from graphzoom.io.options import Options
 from graphzoom.io.readers._shared import network_graph
 from graphzoom.io.source import check_declared, parsing, read_lines
+from graphzoom.runtime import FilePath
 
 _VERTICES = re.compile(r"\*vertices\s+(\d{1,18})(\s+\d+)?", re.IGNORECASE)
 _VERTEX = re.compile(r'(\d{1,18})(?:\s+(?:"([^"]*)"|(\S+)).*)?')

@@ -7,12 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from graphzoom.convert.options import Options
-from graphzoom.io.atomic import FilePath
+from graphzoom.data.tables.table import Table
+from graphzoom.io.memory.frames import edge_frame
+from graphzoom.io.options import Options
 from graphzoom.io.readers._frames import frame_file
 from graphzoom.io.source import COMPRESSIONS, parsing
-from graphzoom.tables.frames import edge_frame
-from graphzoom.tables.table import Table
+from graphzoom.runtime import FilePath
 
 
 def table(path: FilePath, content: str, options: Options, known: pa.Array | None) -> Table:

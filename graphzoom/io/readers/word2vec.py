@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from graphzoom.convert.options import Options
-from graphzoom.io.atomic import FilePath
+from graphzoom.io.options import Options
 from graphzoom.io.vectors import read_vectors
+from graphzoom.runtime import FilePath
 
 
 def features(path: FilePath, options: Options) -> tuple[np.ndarray, np.ndarray]:

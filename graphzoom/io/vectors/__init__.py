@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graphzoom.errors import InputError
-from graphzoom.io.atomic import FilePath, check_writable
+from graphzoom.io.atomic import check_writable
 from graphzoom.io.output import check_suffix
-from graphzoom.parallel import even_blocks, run
+from graphzoom.runtime import FilePath, even_blocks, run
 
 
 class Format(NamedTuple):

@@ -6,12 +6,11 @@ from typing import IO
 
 import numpy as np
 
+from graphzoom.data import as_names, integer_ids
 from graphzoom.errors import InputError, warn
 from graphzoom.io.archive import get_names, open_arrays
-from graphzoom.io.atomic import FilePath, atomic_path
-from graphzoom.names import as_names, integer_ids
-from graphzoom.parallel import even_blocks
-from graphzoom.workspace import check_disk, fits
+from graphzoom.io.atomic import atomic_path
+from graphzoom.runtime import FilePath, check_disk, even_blocks, fits
 
 _BLOCK_BYTES = 1 << 20
 

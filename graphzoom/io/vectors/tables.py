@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from graphzoom.data.tables.table import Table
 from graphzoom.errors import InputError
-from graphzoom.io.atomic import FilePath
+from graphzoom.io.columns.node_column import with_node_column
 from graphzoom.io.delimited import read_delimited
 from graphzoom.io.output import write_table
 from graphzoom.io.source import parsing
-from graphzoom.tables.table import Table
-from graphzoom.workspace import check_disk
+from graphzoom.runtime import FilePath, check_disk
 
 
 def read(path: FilePath) -> tuple[np.ndarray, np.ndarray]:
@@ -26,6 +26,7 @@ def write(path: FilePath, nodes: np.ndarray, vectors: np.ndarray) -> None:
 
 def vectors_of(table: Table) -> tuple[np.ndarray, np.ndarray]:
     """The names and the numbers of a table with a row per node."""
+    table = with_node_column(table) if len(table) else table
     if not len(table) or not table.value_columns:
         raise InputError(f"{table.origin} holds no vectors: each row needs a name and at least one number")
     vectors = table.numbers(table.value_columns, np.float32, lambda row: "vectors hold only numbers")

@@ -3,10 +3,11 @@
 import numpy as np
 
 from graphzoom.errors import InputError
-from graphzoom.io.atomic import FilePath, atomic_path
+from graphzoom.io.atomic import atomic_path
 from graphzoom.io.delimited import read_counted
 from graphzoom.io.output import format_rows, in_blocks
 from graphzoom.io.vectors.tables import vectors_of
+from graphzoom.runtime import FilePath
 
 
 def read(path: FilePath) -> tuple[np.ndarray, np.ndarray]:

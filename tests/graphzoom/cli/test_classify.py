@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 import graphzoom as gz
 from classifiers import AutoClassifier
-from graphzoom import registry
 from graphzoom.cli import main
+from graphzoom.plugins import registry
 
 PARTS = dict.fromkeys(["l1", "l2", "r1", "r2"], "train") | dict.fromkeys(["l3", "r3"], "validation")
 
@@ -44,9 +44,9 @@ def test_every_node_gets_a_class_and_a_confidence():
     result = run("classify edges.csv --labels known.csv -o out.csv --probabilities")
     rows, graph = read("out.csv"), gz.read_graph("edges.csv")
     assert [row["class"] for row in rows] == ["oak, red" if "l" in name else "007" for name in graph.nodes]
-    chances = AutoClassifier().fit(graph, gz.read_labels("known.csv")).predict_proba(graph)
-    assert np.array_equal(np.float32([[row["p(007)"], row["p(oak, red)"]] for row in rows]), chances)
-    assert np.array_equal(np.float32([row["confidence"] for row in rows]), chances.max(axis=1))
+    probabilities = AutoClassifier().fit(graph, gz.read_labels("known.csv")).predict_proba(graph)
+    assert np.array_equal(np.float32([[row["p(007)"], row["p(oak, red)"]] for row in rows]), probabilities)
+    assert np.array_equal(np.float32([row["confidence"] for row in rows]), probabilities.max(axis=1))
     assert "Expected accuracy" in result.stdout and "AutoClassifier chose" in result.stderr
 
 

@@ -16,8 +16,8 @@ from graphzoom.coarsening.harp import collapse_edges, collapse_stars
 from graphzoom.coarsening.lamg import LAMGCoarsener
 from graphzoom.coarsening.mile import MILECoarsener
 from graphzoom.coarsening.simple import SimpleCoarsener
-from graphzoom.parallel import threads
-from graphzoom.registry import registered
+from graphzoom.plugins.registry import registered
+from graphzoom.runtime.parallel import threads
 
 pytestmark = pytest.mark.filterwarnings("ignore::graphzoom.GraphZoomWarning")
 COARSENERS = list(registered("coarsener"))

@@ -5,7 +5,7 @@ import pytest
 import scipy.sparse as sp
 
 from graphzoom.errors import GraphZoomWarning, InputError
-from graphzoom.io import read_graph
+from graphzoom.io.graphs import read_graph
 
 pytestmark = pytest.mark.filterwarnings("error::graphzoom.errors.GraphZoomWarning")
 

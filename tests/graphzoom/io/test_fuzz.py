@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphzoom as gz
-from graphzoom.labels import Labels
+from graphzoom.data.labels import Labels
 
 SAMPLES = {
     "edges.csv": 'source,target,weight,type\na,b,2,x\nb,"c, d",0.5,y\n1,a,3,x\n',

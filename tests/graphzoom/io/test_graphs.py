@@ -9,9 +9,9 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphzoom.convert import hashing, numbering
 from graphzoom.errors import GraphZoomWarning, InputError
-from graphzoom.io import read_graph
+from graphzoom.io.edges import hashing
+from graphzoom.io.graphs import read_graph
 
 
 def edges(graph):
@@ -224,7 +224,6 @@ def test_a_file_of_several_blocks(file):
 
 def test_names_with_one_hash_stay_apart(file, monkeypatch):
     real = hashing._make_keys
-    monkeypatch.setattr(numbering, "_FEW_ROWS", 0)
     monkeypatch.setattr(hashing, "_make_keys", lambda *given: (real(*given), given[3] or given[2].fill(5))[0])
     assert edges(read_graph(file("a b\nb c\n"))) == {"a-b": 1, "b-c": 1}
 
@@ -233,7 +232,7 @@ def test_files_do_not_load_pandas(file):
     code = """
 import sys
 from graphzoom import read_embedding, read_graph
-from graphzoom.embedding import Embedding
+from graphzoom import Embedding
 graph = read_graph(sys.argv[1], sys.argv[2], bipartite=False)
 for suffix in (".csv", ".parquet", ".txt"):
     Embedding(graph.nodes, graph.features).save(sys.argv[1] + suffix)

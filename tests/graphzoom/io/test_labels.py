@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 
 from graphzoom.errors import InputError
-from graphzoom.io import read_labels
+from graphzoom.io.labels import read_labels
 
 
 @pytest.mark.parametrize("header", ["", "node,class,split\n", "ID,Topic,Part\n"])

@@ -63,7 +63,7 @@ def test_nodes_columns_and_lines(file, monkeypatch):
     with pytest.raises(gz.InputError, match="100,001 columns"):
         gz.read_graph(file("a," * 100_000 + "b\n"))
     assert gz.read_graph(file("a b\n" * 200 + "a " + "c" * 3_000_000)).n_nodes == 3
-    monkeypatch.setattr(rows, "_LONGEST_LINE", 1 << 20)
+    monkeypatch.setattr(rows, "LONGEST_LINE", 1 << 20)
     for before in (0, 200):
         with pytest.raises(gz.InputError, match=f"line {before + 1} is over 1 MB"):
             gz.read_graph(file("a b\n" * before + "a " + "c" * 3_000_000))
@@ -73,7 +73,7 @@ def test_a_read_imports_only_what_its_format_needs(tmp_path, file):
     parts = {"data": [1, 1], "indices": [1, 0], "indptr": [0, 1, 2], "shape": [2, 2]}
     np.savez(tmp_path / "g.npz", **{f"adj_{name}": part for name, part in parts.items()}, labels=[0, 1])
     np.save(tmp_path / "x.npy", np.eye(2))
-    file("source,target\na,b\n"), file("node,town,bio\na,x,p q r s\nb,y,q r s t\n", "nodes.csv")
+    file("source,target\na,b\n"), file("node,town,age\na,x,3\nb,y,4\n", "nodes.csv")
     code = """
 import sys, graphzoom as gz
 gz.read_graph("g.npz", "x.npy"), gz.read_labels("g.npz")

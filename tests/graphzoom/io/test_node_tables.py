@@ -8,10 +8,10 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import graphzoom as gz
-from graphzoom.features import reduce_features
-from graphzoom.io.stored import read_state, write_state
-from graphzoom.labels import Labels, Split
-from graphzoom.tables.encoding import FeatureEncoding
+from graphzoom.data.labels import Labels, Split
+from graphzoom.data.tables.encoding import FeatureEncoding
+from graphzoom.io.storage.container import read_state, write_state
+from graphzoom.linalg.reduction import reduce_features
 
 pytestmark = pytest.mark.filterwarnings("error::graphzoom.errors.GraphZoomWarning")
 
@@ -42,8 +42,8 @@ def test_mixed_columns_from_a_frame_and_from_its_file(file):
 
 def test_a_saved_encoding_is_applied_by_column_name(tmp_path):
     old = gz.as_graph(EDGES, PEOPLE)
-    write_state(tmp_path / "e.npz", "encoding", 1, old.feature_encoding.to_state())
-    with read_state(tmp_path / "e.npz", "encoding", 1) as state:
+    write_state(tmp_path / "e.npz", "hierarchy", old.feature_encoding.to_state())
+    with read_state(tmp_path / "e.npz", "hierarchy") as state:
         saved = FeatureEncoding.from_state(state)
     assert saved == old.feature_encoding
     new = PEOPLE.iloc[1:, ::-1].assign(node=["x", "y"], town=["Oslo", "Rome"], extra=1)

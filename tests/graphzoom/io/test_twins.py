@@ -1,5 +1,7 @@
 """The fast steps of reading against the plain libraries that do the same."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -7,32 +9,31 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
 
 import graphzoom as gz
-from graphzoom.adjacency import as_csr, simplify
-from graphzoom.convert import numbering
-from graphzoom.names import pack, unpack
-from graphzoom.tables.terms import Terms
+from graphzoom.data.adjacency import as_csr, simplify
+from graphzoom.data.names import pack, unpack
+from graphzoom.data.tables.terms import decode_terms, encode_terms, fit_terms
+from graphzoom.io.edges import numbering
 
 NAMES = st.one_of(st.text("07a\0é", min_size=1, max_size=20), st.integers(0, 10**19).map(str))
 
 
-@pytest.mark.parametrize("few", [0, 100])
+@pytest.mark.parametrize("size", [2, 100])
 @given(
     st.lists(NAMES, min_size=1, max_size=9).flatmap(
         lambda names: st.lists(st.sampled_from(names), min_size=2)
     )
 )
-def test_numbering(few, cells):
-    cells = cells[: len(cells) // 2 * 2]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(numbering, "_FEW_ROWS", few)
-        ends = numbering.number_nodes(*(pa.chunked_array([cells[end::2]]) for end in (0, 1)))
+def test_numbering(size, cells):
+    cells, numberer = cells[: len(cells) // 2 * 2], numbering.Numberer(0)
+    pieces = (cells[at : at + size] for at in range(0, len(cells), size))
+    numbers = [numberer.number(*(pa.chunked_array([piece[end::2]]) for end in (0, 1))) for piece in pieces]
     names = list(dict.fromkeys(cells))
-    assert ends.names.to_pylist() == names
-    assert np.c_[ends.sources, ends.targets].ravel().tolist() == list(map(names.index, cells))
-    assert ends.integers == all(
+    assert numberer.names().to_pylist() == names
+    assert np.hstack(numbers).T.ravel().tolist() == list(map(names.index, cells))
+    assert numberer.integers == all(
         name.isdigit() and str(int(name)) == name and len(name) < 19 for name in names
     )
 
@@ -63,12 +64,15 @@ def test_words(n):
     rng, words = np.random.default_rng(0), [*(f"w{at}" for at in range(400)), "Été", "été,", "x_1", "?"]
     cells = [" ".join(rng.choice(words, rng.integers(9))) for _ in range(n // 2)]
     cells += cells[:3] * (n // 6)
-    theirs = TfidfVectorizer(token_pattern=r"\w+", min_df=1 + (n >= 50)).fit(cells)
-    terms, rarities = Terms(pa.chunked_array([cells]), "text").learn()
-    assert terms == theirs.get_feature_names_out().tolist()
-    others = ["unheard of", *cells[:9]]
-    block = Terms(pa.chunked_array([others]), "text").encode(terms, rarities)
-    np.testing.assert_allclose(block.toarray(), theirs.transform(others).toarray())
+    terms, rarities, block = fit_terms(pa.chunked_array([cells]), "text")
+    found = [re.findall(r"\w+", cell.lower()) for cell in cells]
+    counts = np.array([[words.count(term) for term in terms] for words in found])
+    uses = (counts > 0).sum(axis=0)
+    assert uses.min() == 1 + (n >= 50) and all(map(str.islower, terms))
+    np.testing.assert_allclose(rarities, 1 + np.log((1 + len(cells)) / (1 + uses)))
+    np.testing.assert_allclose(block.toarray(), normalize(counts * rarities))
+    again = pa.chunked_array([["unheard of", *decode_terms(block, terms, rarities)]])
+    np.testing.assert_allclose(encode_terms(again, "text", terms, rarities).toarray()[1:], block.toarray())
 
 
 @pytest.mark.filterwarnings("ignore::graphzoom.errors.GraphZoomWarning")

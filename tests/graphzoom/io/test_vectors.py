@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from graphzoom.embedding import Embedding, read_embedding
 from graphzoom.errors import GraphZoomWarning, InputError
 from graphzoom.io.atomic import atomic_path
 from graphzoom.io.output import write_table
 from graphzoom.io.vectors import check_output
+from graphzoom.model.embedding import Embedding, read_embedding
 
 NAMED = [".npz", ".csv", ".tsv", ".parquet", ".txt", ".emb"]
 awkward = st.sampled_from(["007", "NA", "#a", "# a", " a ", "owl, barn", 'say "hi"', '"', ";", "node", "=1"])

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphzoom.linalg import gram, leading_subspace, normalized, product, random_block, smooth, times, whiten
-from graphzoom.linalg.whitening import plateau
+from graphzoom.linalg.whitening import denoising_gains
 
 
 @given(st.integers(1, 40), st.integers(1, 300), st.floats(0, 1), st.sampled_from([np.int32, np.int64]))
@@ -64,10 +64,10 @@ def test_whitening_follows_its_formula_and_spares_zero_rows(power):
 
 def test_the_plateau_evens_out_strong_components_and_keeps_weak_ones_in_order():
     sizes = 0.9 ** np.arange(64)
-    after = sizes * plateau(24, 2, 10_000)(sizes)
+    after = sizes * denoising_gains(24, 2, 10_000)(sizes)
     assert after[8] > 0.9 * after[0] and after[40] < 0.05 * after[0] and (np.diff(after) < 0).all()
     assert after[24] == pytest.approx(sizes[24] / 8**0.5)
-    assert np.array_equal(plateau(24, 2, 64)(sizes), plateau(4, 2, 10_000)(sizes))
+    assert np.array_equal(denoising_gains(24, 2, 64)(sizes), denoising_gains(4, 2, 10_000)(sizes))
 
 
 def test_whitening_equal_rows_does_not_blow_up_noise():

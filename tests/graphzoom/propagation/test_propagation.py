@@ -14,7 +14,7 @@ from graphzoom.propagation import (
     polynomial,
     transition,
 )
-from graphzoom.workspace import mapping_of
+from graphzoom.runtime.workspace import mapping_of
 
 seeds = st.integers(0, 10_000)
 

@@ -1,0 +1,155 @@
+"""The edges of a graph, and what follows from them."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.data.adjacency import as_csr, is_laplacian, simplify
+from graphzoom.errors import InputError, warn
+from graphzoom.linalg import position, with_data
+from graphzoom.runtime import allocate, cached_property, even_blocks, is_uniform, run, shared
+
+# Relative weights stay above this, so that they and their inverses fit in 32 bits.
+_SMALLEST_WEIGHT = 1e-30
+
+
+class Edges:
+    """Checked edges: symmetric CSR arrays with sorted rows, no diagonal and no stored zeros.
+
+    Give `adjacency`, `weights` or both. What is not given is worked out on first use, and `Graph` documents
+    all of it.
+    """
+
+    relations: dict[str, sp.csr_array] | None = None
+
+    def __init__(
+        self,
+        adjacency: sp.csr_array | None = None,
+        relations: dict[str, sp.csr_array] | None = None,
+        *,
+        unit: float | None = None,
+        weights: sp.csr_array | None = None,
+        inner_weights: np.ndarray | None = None,
+    ) -> None:
+        given = {"adjacency": adjacency, "weights": weights, "inner_weights": inner_weights}
+        vars(self).update({name: value for name, value in given.items() if value is not None})
+        self.relations, self.unit = relations or None, unit or mean_weight(self.adjacency.data)
+
+    def __len__(self) -> int:
+        return self.weights.nnz // 2
+
+    @cached_property
+    def adjacency(self) -> sp.csr_array:
+        weights = self.weights
+        return weights if self.unit == 1 else with_data(weights, weights.data.astype(np.float64) * self.unit)
+
+    @cached_property
+    def weights(self) -> sp.csr_array:
+        matrix = self.adjacency
+        if self.unit == 1 and matrix.dtype == np.float32:
+            return matrix
+        return with_data(matrix, _relative_weights(matrix.data, self.unit))
+
+    @cached_property
+    def neighbor_counts(self) -> np.ndarray:
+        return np.diff(self.weights.indptr)
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        data = self.weights.data
+        if is_uniform(data) and data[0] == 1:
+            return self.neighbor_counts.astype(np.float32)
+        return np.asarray(self.weights.sum(axis=1))
+
+    @cached_property
+    def inner_weights(self) -> np.ndarray:
+        return np.zeros(len(self.neighbor_counts), np.float32)
+
+    def with_links(self, links: sp.csr_array) -> "Edges":
+        """These edges and more: a symmetric loop-free matrix in the unit of `weights`."""
+        adjacency = weights = self.weights + links
+        if self.adjacency is not self.weights:
+            adjacency = self.adjacency + links.astype(np.float64) * self.unit
+        return Edges(
+            adjacency, self.relations, unit=self.unit, weights=weights, inner_weights=self.inner_weights
+        )
+
+    def mapped(self, change: Callable[[sp.csr_array], sp.csr_array]) -> "Edges":
+        """New edges from `change` of the adjacency and of each relation. It must keep them in form."""
+        relations = {name: change(matrix) for name, matrix in (self.relations or {}).items()}
+        return Edges(change(self.adjacency), relations)
+
+    def shared(self) -> "Edges":
+        """These edges where the tasks of a cluster can read them, so that they are sent there only once."""
+        if (weights := shared(self.weights)) is self.weights:
+            return self
+        return Edges(
+            self.adjacency, self.relations, unit=self.unit, weights=weights, inner_weights=self.inner_weights
+        )
+
+
+def checked_edges(matrix: sp.csr_array, relations: Any, names: np.ndarray) -> tuple[Edges, list[str]]:
+    """Return the edges of a square result of `as_csr`, and notes on what was changed."""
+    notes = []
+    if is_laplacian(matrix):
+        matrix.data = np.maximum(-matrix.data, 0)
+        notes.append("read as a Laplacian: the weights are its entries off the diagonal, negated")
+    adjacency, changes = simplify(matrix, names)
+    edges = Edges(adjacency, _checked_relations(relations, adjacency, names))
+    if changes.loops:
+        notes.append(f"self-loops dropped: {changes.loops:,}")
+    if directed := changes.one_way + changes.uneven:
+        notes.append(f"directed input made undirected (one-way or uneven pairs: {directed:,})")
+        warn(f"{notes[-1]}; the larger direction of each pair counts")
+    return edges, notes
+
+
+def _relative_weights(weights: np.ndarray, unit: float) -> np.ndarray:
+    """Return `weights / unit` in float32, none of them zero."""
+    if is_uniform(weights):
+        return np.broadcast_to(_relative_weights(np.array([weights[0]]), unit), weights.shape)
+    result = allocate(len(weights), streamed=True)
+
+    def divide(at: slice) -> None:
+        np.maximum(
+            np.divide(weights[at], unit, dtype=np.float64).astype(np.float32),
+            _SMALLEST_WEIGHT,
+            out=result[at],
+        )
+
+    run(divide, even_blocks(len(weights), 1 << 18))
+    return result
+
+
+def mean_weight(weights: np.ndarray) -> float:
+    """The mean weight, without overflow, and exact when all weights are equal."""
+    if not weights.size:
+        return 1.0
+    weights = weights[:1] if is_uniform(weights) else weights
+    top = float(weights.max())
+    if weights.min() == top:
+        return top
+    return float(weights.mean(dtype=np.float64)) if top < 1e290 else top * float((weights / top).mean())
+
+
+def _checked_relations(
+    relations: Mapping[Any, Any] | None, adjacency: sp.csr_array, nodes: np.ndarray
+) -> dict[str, sp.csr_array] | None:
+    """Return each relation in the form of `adjacency`, whose edges it must be among."""
+    if relations is None:
+        return None
+    if not isinstance(relations, Mapping) or sp.issparse(relations):
+        raise InputError(f"relations must map names to matrices, not be a {type(relations).__name__}")
+    checked = {}
+    for name, given in relations.items():
+        what = f"the relation {str(name)!r}"
+        matrix = as_csr(given, what)
+        if matrix.shape != adjacency.shape:
+            raise InputError(f"{what} has the shape {matrix.shape}, but the adjacency has {adjacency.shape}")
+        matrix = checked[str(name)] = simplify(matrix, nodes)[0]
+        if matrix.nnz and not (present := adjacency[matrix.tocoo().coords]).all():
+            first, second = (str(nodes[end]) for end in position(matrix, int(present.argmin())))
+            raise InputError(f"{what} joins {first!r} and {second!r}, but the adjacency has no such edge")
+    return checked or None

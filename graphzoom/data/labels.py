@@ -1,0 +1,149 @@
+"""The classes of named nodes, and the ways in which users state them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.data.names import Named, as_names
+from graphzoom.errors import InputError
+
+SEVERAL = (set, frozenset, list, tuple)  # a value of these types holds several classes
+
+
+class Split(NamedTuple):
+    """Row numbers of the three parts of a split."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+
+
+class Labels(Named):
+    """The classes of named nodes, and any splits that came with them.
+
+    Parameters
+    ----------
+    nodes : n distinct names
+    y : (n,) integers that index `classes`, negative for none; or an (n, classes) indicator matrix
+    classes : the name of each class; by default the values of `y`, or its column numbers
+    splits : each with row numbers into `nodes`
+    notes : remarks on where the labels came from
+
+    Attributes
+    ----------
+    y : (n,) int64 with -1 for none, or (n, classes) bool
+    """
+
+    def __init__(
+        self,
+        nodes: Iterable[object],
+        y: Any,
+        classes: Iterable[object] | None = None,
+        splits: Iterable[Split] = (),
+        notes: Iterable[str] = (),
+    ) -> None:
+        self.nodes = as_names(nodes)
+        self.y = _checked(y.toarray() if sp.issparse(y) else np.asarray(y))
+        if len(self.y) != len(self.nodes):
+            raise InputError(f"the labels have {len(self.y):,} rows, but there are {len(self.nodes):,} nodes")
+        if classes is None and self.multilabel:
+            classes = range(self.y.shape[1])
+        elif classes is None:
+            classes, self.y[self.labelled] = np.unique(self.y[self.labelled], return_inverse=True)
+        self.classes = as_names(classes)
+        if (self.y.shape[1] if self.multilabel else self.y.max(initial=-1) + 1) > len(self.classes):
+            raise InputError(f"the labels have more classes than the {len(self.classes):,} that are named")
+        self.splits = tuple(map(self._checked_split, splits))
+        self.notes = tuple(notes)
+
+    @property
+    def multilabel(self) -> bool:
+        """Whether a node may have several classes."""
+        return self.y.ndim == 2
+
+    @property
+    def labelled(self) -> np.ndarray:
+        """(n,) whether each node has a class."""
+        return np.asarray(self.y.any(axis=1) if self.multilabel else self.y >= 0)
+
+    def _checked_split(self, split: Split) -> Split:
+        split = Split(*(np.unique(np.asarray(rows, np.int64)) for rows in split))
+        rows, counts = np.unique(np.concatenate(split), return_counts=True)
+        if len(rows) and not 0 <= rows[0] <= rows[-1] < len(self):
+            raise InputError(f"a split has row numbers outside 0 to {len(self) - 1}")
+        if (counts > 1).any():
+            row = rows[counts.argmax()]
+            parts = [name for name, members in split._asdict().items() if row in members]
+            raise InputError(
+                f"the node {str(self.nodes[row])!r} is in both the {parts[0]} and the {parts[1]} set"
+            )
+        return split
+
+    def __repr__(self) -> str:
+        kind = ", multi-label" if self.multilabel else ""
+        return f"Labels({self.labelled.sum():,} labelled nodes, {len(self.classes):,} classes{kind})"
+
+
+def _checked(y: np.ndarray) -> np.ndarray:
+    y = y[:, 0] if y.shape[1:] == (1,) else y
+    if y.ndim == 2 and y.dtype.kind in "biuf" and np.isin(y, (0, 1)).all():
+        return y.astype(bool)
+    if y.ndim == 1 and y.dtype.kind in "biuf" and np.isfinite(y).all() and (y == y.astype(np.int64)).all():
+        return np.maximum(y.astype(np.int64), -1)
+    raise InputError(
+        "labels must be whole numbers in row order with -1 for none, a matrix of zeros and ones, or a "
+        f"mapping from node name to class; these have shape {y.shape} and type {y.dtype}"
+    )
+
+
+def from_pairs(
+    names: Sequence[object],
+    classes: Sequence[object],
+    parts: Sequence[int] | None = None,
+    notes: Iterable[str] = (),
+) -> Labels:
+    """Collect rows of a name, a class ("" for none) and a place in `Split` (-1 for none), in any order."""
+    nodes, rows = _sorted_codes(names)
+    known, codes = _sorted_codes(classes)
+    if known[:1] == [""]:
+        known, codes = known[1:], codes - 1
+    given = codes >= 0
+    y = np.full(len(nodes), -1)
+    y[rows[given]] = codes[given]
+    if (y[rows[given]] != codes[given]).any():
+        y = np.zeros((len(nodes), len(known)), bool)
+        y[rows[given], codes[given]] = True
+    splits = [] if parts is None else [Split(*(rows[np.equal(parts, part)] for part in range(3)))]
+    return Labels(nodes, y, known, splits, notes)
+
+
+def _sorted_codes(values: Sequence[object]) -> tuple[list[str], np.ndarray]:
+    texts = list(map(str, values))
+    code_of = {text: code for code, text in enumerate(sorted(set(texts)))}
+    return list(code_of), np.array([code_of[text] for text in texts], np.int64)
+
+
+def as_labels(labels: Any, nodes: np.ndarray, any_class: bool = False) -> Labels:
+    """Return whatever `evaluate` takes as `Labels`. Arrays are in the order of `nodes`.
+
+    In a mapping, -1 means "none" as it does in arrays, unless `any_class`.
+    """
+    if isinstance(labels, Labels):
+        return labels
+    if hasattr(labels, "iloc"):
+        if labels.ndim == 2 and labels.shape[1] > 1:
+            return Labels(labels.index, labels.to_numpy(), labels.columns)
+        series = labels if labels.ndim == 1 else labels.iloc[:, 0]
+        items = series.astype(object).where(series.notna(), None).items()
+    elif isinstance(labels, Mapping) and not sp.issparse(labels):
+        items = labels.items()
+    else:
+        return Labels(nodes, labels)
+    names, classes = [], []
+    for name, value in items:
+        for one in (value if isinstance(value, SEVERAL) else [value]) or [None]:
+            names.append(name)
+            classes.append("" if one is None or one != one else one)  # NaN differs from itself
+    return from_pairs(names, classes if any_class else ["" if one == -1 else one for one in classes])

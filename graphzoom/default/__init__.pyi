@@ -1,0 +1,9 @@
+from .features import with_feature_part as with_feature_part
+from .matching import deep_enough as deep_enough
+from .matching import match_neighbors as match_neighbors
+from .settings import Settings as Settings
+from .structure import Level as Level
+from .structure import blend as blend
+from .structure import descend as descend
+from .structure import embed_coarsest as embed_coarsest
+from .structure import smoothing_loops as smoothing_loops

@@ -1,0 +1,1 @@
+"""From the rows of an edge table to a graph, one piece at a time."""

@@ -1,0 +1,198 @@
+"""Makes the symmetric matrix of any number of edges. Those that pass the memory budget go through files.
+
+Each edge is dealt to the block of rows of its source, and once more to that of its target. One block then
+fits in memory, where SciPy adds up the repeats, and `symmetrize` joins the two directions.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.data import Changes, symmetrize
+from graphzoom.errors import InputError
+from graphzoom.linalg import position
+from graphzoom.linalg.lanes import prefetch
+from graphzoom.runtime import (
+    Spool,
+    allocate,
+    check_addresses,
+    check_disk,
+    current,
+    edge_blocks,
+    even_blocks,
+    fits,
+    kernel,
+    progress,
+    run,
+    thread_count,
+)
+
+_STEP = 1 << 22  # edges between two chances to answer Ctrl-C
+_BYTES_PER_EDGE = 64  # with weights, while they are sorted in memory
+_MOST_NARROW = 2**31 - 1  # entries that 32-bit offsets can count
+
+
+class EdgeArrays(NamedTuple):
+    """Numbered edges, with repeats and loops."""
+
+    sources: np.ndarray  # int32
+    targets: np.ndarray
+    weights: np.ndarray | None  # float64
+
+    def take(self, rows: slice | np.ndarray) -> "EdgeArrays":
+        return EdgeArrays(
+            self.sources[rows], self.targets[rows], None if self.weights is None else self.weights[rows]
+        )
+
+
+class EdgeSpool:
+    """Collects about `expected` edges: in memory if they `may_fit` and do, and else in scratch files."""
+
+    def __init__(self, expected: float, weighted: bool, may_fit: bool = True) -> None:
+        self.in_memory, self.count = may_fit and fits(_BYTES_PER_EDGE * expected), 0
+        if not self.in_memory:
+            size, purpose = expected * (72 if weighted else 36), f"sorting about {expected:,.0f} edges"
+            check_addresses(size, purpose)
+            check_disk(current().scratch, size, purpose)
+        self.spools = [Spool(kind, self.in_memory) for kind in (np.int32, np.int32, np.float64)]
+
+    def append(self, edges: EdgeArrays) -> None:
+        for spool, values in zip(self.spools, edges, strict=True):
+            if values is not None:
+                spool.append(values)
+        self.count += len(edges.sources)
+
+    def finish(self) -> EdgeArrays:
+        sources, targets, weights = (spool.finish() for spool in self.spools)
+        return EdgeArrays(sources, targets, weights if len(weights) else None)
+
+
+def symmetric_matrix(
+    edges: EdgeArrays, names: np.ndarray, binary: bool = False
+) -> tuple[sp.csr_array, Changes]:
+    """Return the adjacency by the rules of `simplify`. If `binary`, every listed pair has the weight 1."""
+    n, in_memory, parts = (
+        len(names),
+        fits(_BYTES_PER_EDGE * len(edges.sources)),
+        even_blocks(len(edges.sources), _STEP),
+    )
+    counts, loops, zeros = np.zeros((2, n + 1), np.int64), 0, 0
+    for part in map(edges.take, parts):
+        is_loop = part.sources == part.targets
+        loops += int(np.count_nonzero(is_loop))
+        zeros += 0 if part.weights is None else int(np.count_nonzero((part.weights == 0) & ~is_loop))
+        run(lambda side: np.add.at(*side, 1), [(counts[0, 1:], part.sources), (counts[1, 1:], part.targets)])
+    # Small blocks sort within the cache, but each is one more place that the edges are dealt to.
+    size = min(max(len(edges.sources) // 64, 1 << 16), 1 << 21)
+    size = size if in_memory else min(max(current().budget // (512 * thread_count()), 1 << 10), size)
+    starts = np.cumsum(counts, axis=1, out=counts)
+    blocks = edge_blocks(starts.sum(axis=0), size)
+    backward = EdgeArrays(edges.targets, edges.sources, edges.weights)
+    with progress.task("distributing the edges"):
+        sides = [_Dealt(each, starts[side], blocks, 2 * size) for side, each in enumerate((edges, backward))]
+        for rows in parts:
+            run(partial(_Dealt.add, rows=rows), sides)
+    found = np.zeros(2, np.int64)
+
+    def rows_of(block: slice) -> tuple[sp.csr_array, int, int]:
+        rows, one_way, uneven = symmetrize(*(side.rows(block) for side in sides))
+        if binary:
+            rows.data[:] = 1
+        elif np.isinf(rows.data.max(initial=0)):
+            row, column = position(rows, rows.data.argmax())
+            pair = f"{str(names[block.start + row])!r} and {str(names[column])!r}"
+            raise InputError(f"the repeated edges between {pair} add up to an infinite weight")
+        return rows, one_way, uneven
+
+    def all_rows() -> Iterator[sp.csr_array]:
+        with progress.task("sorting the edges", len(blocks)) as advance:
+            for group in even_blocks(len(blocks), 2 * thread_count()):
+                for rows, *changes in run(rows_of, blocks[group]):
+                    found[:] += changes
+                    yield rows
+                    advance(1)
+
+    matrix = stack_rows(all_rows(), n, np.float32 if edges.weights is None else np.float64, in_memory)
+    return matrix, Changes(loops, zeros, *(found * (not binary)).tolist())
+
+
+def stack_rows(blocks: Iterable[sp.csr_array], width: int, dtype: Any, in_memory: bool) -> sp.csr_array:
+    """Join blocks of rows. In files, equal values are kept as one number with a stride of 0."""
+    offsets, low, high = [np.zeros(1, np.int64)], np.inf, -np.inf
+    spools = Spool(np.int32 if width < 2**31 else np.int64, in_memory), Spool(dtype, in_memory)
+    for rows in blocks:
+        offsets.append(offsets[-1][-1] + rows.indptr[1:].astype(np.int64))
+        spools[0].append(rows.indices)
+        spools[1].append(rows.data)
+        low, high = rows.data.min(initial=low), rows.data.max(initial=high)
+    indices, data = (spool.finish() for spool in spools)
+    if low == high and not in_memory:
+        data = np.broadcast_to(data.dtype.type(low), data.shape)
+    if len(indices) > _MOST_NARROW:  # SciPy would copy the indices into memory unless they match the offsets
+        indices, narrow = allocate(len(indices), np.int64, streamed=True), indices
+        indices[:] = narrow
+    indptr = np.concatenate(offsets).astype(indices.dtype)
+    matrix = sp.csr_array((data, indices, indptr), shape=(len(indptr) - 1, width))
+    matrix.has_canonical_format = True
+    return matrix
+
+
+class _Dealt:
+    """Edges in the order of their sources' blocks. A key is the source and the target, side by side."""
+
+    def __init__(self, edges: EdgeArrays, starts: np.ndarray, blocks: list[slice], most: int) -> None:
+        self.edges, self.starts, self.most, count = edges, starts, most, len(edges.sources)
+        firsts = np.array([block.start for block in blocks])
+        self.block_of = np.repeat(
+            np.arange(len(firsts), dtype=np.int32), np.diff(firsts, append=len(starts) - 1)
+        )
+        self.cursors, self.keys = starts[firsts], allocate(count, np.int64, streamed=True)
+        self.weights = allocate(count * (edges.weights is not None), np.float64, streamed=True)
+
+    def add(self, rows: slice) -> None:
+        sources, targets, weights = self.edges.take(rows)
+        _deal(
+            sources,
+            targets,
+            self.weights if weights is None else weights,
+            self.block_of,
+            self.cursors,
+            self.keys,
+            self.weights,
+        )
+
+    def rows(self, block: slice) -> sp.csr_array:
+        """The block's rows without loops and zeros. A row may have any number of repeats, so take turns."""
+        first, shape = int(self.starts[block.start]), (block.stop - block.start, len(self.block_of))
+        keys, weights = (each[first : self.starts[block.stop]] for each in (self.keys, self.weights))
+        total: Any = None
+        for part in even_blocks(len(keys), max(self.most, shape[1])) or [slice(0)]:
+            own = keys[part] if len(self.weights) else np.sort(keys[part])  # NumPy sorts faster than SciPy
+            rows, columns = (own >> 32).astype(np.int32), own.astype(np.int32)
+            data = (weights[part] if len(self.weights) else np.float32(1)) * (rows != columns)
+            matrix = sp.csr_array((data, (rows - np.int32(block.start), columns)), shape=shape)
+            total = matrix if total is None else total + matrix
+        total.eliminate_zeros()
+        return total
+
+
+@kernel
+def _deal(
+    sources: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    block_of: np.ndarray,
+    cursors: np.ndarray,
+    keys: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    for edge in range(len(sources)):
+        prefetch(block_of, sources[min(edge + 32, len(sources) - 1)])
+        block = block_of[sources[edge]]
+        keys[cursors[block]] = np.int64(sources[edge]) << 32 | np.int64(targets[edge])
+        if len(values):
+            values[cursors[block]] = weights[edge]
+        cursors[block] += 1

@@ -1,0 +1,1 @@
+"""Graphs and tables of other libraries: pandas, polars, Arrow, networkx and PyG."""

@@ -1,0 +1,1 @@
+"""From tables and matrices with a row per node to features and labels."""

@@ -1,0 +1,129 @@
+"""ForkSafeLock a table with a row per node into a graph's features, and keeps the answers out of them."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphzoom.data import Features, Graph
+from graphzoom.data.tables.arrow import as_text, from_numpy, to_names, to_numpy
+from graphzoom.data.tables.encoding import KINDS, FeatureEncoding
+from graphzoom.data.tables.table import Table
+from graphzoom.errors import InputError
+from graphzoom.io.columns import headings
+from graphzoom.io.columns.kinds import given_kinds, kind_of, named_as_labels, repeating_labels
+from graphzoom.io.columns.node_column import check_no_total, count_known, with_node_column
+from graphzoom.io.memory.arrays import memory_table
+from graphzoom.io.nodes.joining import place_rows
+from graphzoom.io.options import Rules
+from graphzoom.linalg import Matrix, present
+
+
+def add_table(graph: Graph, table: Table, rules: Rules) -> Graph:
+    """Return the graph with the features in a table, whose `known` names are the graph's."""
+    if not len(table):
+        raise InputError(f"{table.origin} has no rows")
+    table = with_node_column(table)
+    check_no_total(table, lambda name: count_known(table.known, as_text(np.array([name]))) > 0)
+    (rows, unlinked), encoding = _find_nodes(table), rules.feature_encoding
+    notes = [*table.notes, *[f"names from column {table.title(table.node_column)}"] * bool(table.node_column)]
+    if encoding is None:
+        encoding, matrix, losses = _fit(table, rules, notes)
+    else:
+        free = table.value_columns
+        if not (table.header and encoding.named) and len(free) > len(encoding.columns):
+            free = sorted(set(free) - set(named_as_labels(table, free)))
+        columns = encoding.find(table, free)
+        matrix, losses = encoding.transform(table, columns)
+        if ignored := sorted(set(table.value_columns) - set(columns)):
+            notes.append(f"columns ignored: {table.titles(ignored)}")
+    kept = None if encoding is None or encoding.numeric else replace(table, line=None, known=None)
+    return place_rows(
+        graph, rows, unlinked, matrix, table.origin, notes, losses, (encoding, kept), rules.all_nodes
+    )
+
+
+def _find_nodes(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """Return the node of each row or -1, and the names in the rows of -1. No name may be repeated."""
+    names = table.names(table.node_column)
+    places = pc.index_in(names.cast(pa.string()), table.known)
+    rows = to_numpy(places.fill_null(from_numpy(np.array([-1], np.int32))[0]))
+    unlinked = names.filter(pc.is_null(places)).unique()
+    if np.count_nonzero(np.bincount(rows[rows >= 0])) + len(unlinked) < len(rows):
+        table.distinct_names(table.node_column)  # it names the culprit
+    return rows, to_names(unlinked)
+
+
+def _fit(table: Table, rules: Rules, notes: list[str]) -> tuple[FeatureEncoding | None, Matrix, list[str]]:
+    """Return the encoding, the features and the losses, and add to `notes`. A node list has no encoding."""
+    given = given_kinds(table, rules.columns or {}, KINDS)
+    if table.node_column in given:
+        raise InputError(f"--column (columns=): column {table.title(table.node_column)} names the nodes")
+    answers = set(named_as_labels(table, table.value_columns)) - set(given)
+    kinds = {at: given.get(at) or kind_of(table, at) for at in table.value_columns if at not in answers}
+    if rules.labels is not None:
+        guessed = {at: kind for at, kind in kinds.items() if at not in given}
+        answers.update(repeating_labels(table, guessed, rules.labels))
+    kinds = {at: kind for at, kind in kinds.items() if kind != "skip" and at not in answers}
+    losses = []
+    if answers:
+        keep = "to keep one, give its kind with --column or columns="
+        losses.append(f"columns left out as labels ({keep}): {table.titles(sorted(answers))}")
+    doubtful = [
+        at for at in kinds if at not in given and table.keys and table.keys[at] in headings.LIKE_CLASS
+    ]
+    if doubtful and rules.labels is None:
+        losses.append(
+            f"column {table.title(doubtful[0])} is used as a feature. If it is what you will predict, leave "
+            "it out with --column NAME=skip (columns=); to keep it without this warning, give its kind"
+        )
+    if not kinds:
+        return None, np.empty((len(table), 0)), losses
+    encoding, matrix, more = FeatureEncoding.fit(table, kinds)
+    encoding.chosen = [name for at, name in zip(kinds, encoding.columns, strict=True) if at in given]
+    worded = [at for at, kind in kinds.items() if kind in ("category", "text")]
+    if unused := [at for at, terms in zip(worded, encoding.terms, strict=True) if not terms]:
+        losses.append(f"columns left out, since no two rows share a word: {table.titles(unused)}")
+    for kind in () if encoding.numeric else KINDS:
+        if columns := [at for at in kinds if kinds[at] == kind and at not in unused]:
+            notes.append(f"as {kind}: {table.titles(columns)}")
+    return encoding if encoding.width else None, matrix, losses + more
+
+
+def encoded_again(graph: Graph, own: FeatureEncoding, rules: Rules) -> Graph:
+    """Return a graph whose features have the encoding `own` with that of the rules instead."""
+    return add_table(graph, replace(_own_table(graph, own), notes=["encoded as for the model"]), rules)
+
+
+def with_kinds_revised(graph: Graph, own: FeatureEncoding, rules: Rules) -> Graph:
+    """Return a graph whose features have the encoding `own`, under the rules' `columns` and `labels`."""
+    table = _own_table(graph, own)
+    if own.named or len(table.value_columns) == len(own.columns):
+        used = own.find(table, table.value_columns)
+    else:
+        used = [int(name) - 1 for name in own.columns]
+    kinds = dict(zip(used, own.kinds, strict=True))
+    guessed = {at: kinds[at] for at, name in zip(used, own.columns, strict=True) if name not in own.chosen}
+    answers = [] if rules.labels is None else repeating_labels(table, guessed, rules.labels)
+    if not (answers or rules.columns):
+        return graph
+    # A column whose kind is not given is compared with the labels again, and left out with a warning.
+    settled: dict[str | int, str] = {
+        at + 1: kinds.get(at, "skip") for at in table.value_columns if at not in answers
+    }
+    return add_table(graph, table, rules._replace(columns={**settled, **(rules.columns or {})}))
+
+
+def _own_table(graph: Graph, own: FeatureEncoding) -> Table:
+    """The rows of the node table that a graph's features came from, or else a table that gives the same."""
+    features, known = cast(Features, graph.parts.features), as_text(graph.nodes)
+    if features.table is None:
+        rows = np.flatnonzero(present(features.matrix)) if not own.numeric else slice(None)
+        names, columns = graph.nodes[rows], own.decode(features.matrix[rows])
+        table = memory_table("the graph", ["node", *own.columns] if own.named else None, [names, *columns])
+        return replace(table, known=known)
+    table = with_node_column(replace(features.table, known=known))
+    own_rows = pc.is_in(table.names(table.node_column).cast(pa.string()), known)
+    return replace(table, columns=[column.filter(own_rows) for column in table.columns])

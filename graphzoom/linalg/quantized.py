@@ -1,0 +1,228 @@
+"""Tall blocks in 8 bits, and their product with a graph.
+
+The sparse product is bound by the rows that it fetches, so a quarter of the bytes makes it several times
+faster. An entry is off by at most 1/254 of its row's largest, and averaging over neighbours shrinks that.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self, TypeAlias, TypeVar
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.linalg.lanes import load, multiply_add, splat, store
+from graphzoom.linalg.operators import inverse_power
+from graphzoom.linalg.sparse import add_rows, empty_block
+from graphzoom.runtime import (
+    Shard,
+    Task,
+    allocate,
+    edge_blocks,
+    even_blocks,
+    gather,
+    inline,
+    kernel,
+    vector_kernel,
+    write_edges,
+    write_rows,
+)
+
+_PANEL = 32  # rows are padded to a multiple of this
+
+
+class Quantized:
+    """An (n, e) block as int8 `codes` and a float32 scale per row. Rows are read and written as float32."""
+
+    def __init__(self, rows: int, width: int) -> None:
+        self.shape = rows, width
+        self.codes = empty_block(rows, -(-width // _PANEL) * _PANEL, np.int8)
+        self.scales = allocate(rows)
+
+    @classmethod
+    def of(cls, block: np.ndarray) -> Self:
+        result = cls(*block.shape)
+        write_rows(_writer(lambda rows: block[rows]), even_blocks(len(block), 4096), *_arrays(result))
+        return result
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
+        codes, scales = np.ascontiguousarray(self.codes[rows]), np.ascontiguousarray(self.scales[rows])
+        block = np.empty((len(codes), self.shape[1]), np.float32)
+        _dequantize(codes, scales, block)
+        return block
+
+    def __setitem__(self, rows: slice, block: np.ndarray) -> None:
+        _write(block, self.codes[rows], self.scales[rows])
+
+    def take(self, rows: np.ndarray) -> "Quantized":
+        """A quantised copy of `rows`, which may repeat."""
+        result = Quantized(len(rows), self.shape[1])
+
+        def copy(part: slice, codes: np.ndarray, scales: np.ndarray) -> None:
+            codes[:], scales[:] = gather(self.codes, rows[part]), gather(self.scales, rows[part])
+
+        write_rows(copy, even_blocks(len(rows), 1 << 14), *_arrays(result))
+        return result
+
+
+Block: TypeAlias = np.ndarray | Quantized
+Out = TypeVar("Out", np.ndarray, Quantized)
+
+
+def fill_rows(out: Out, make: Callable[[slice], np.ndarray]) -> Out:
+    """Set `out[rows] = make(rows)` for pieces that stay in cache. `make` may use BLAS."""
+    write_rows(_writer(make), even_blocks(len(out), 1024), *_arrays(out), blas=True)
+    return out
+
+
+def _arrays(block: Block) -> tuple[np.ndarray, ...]:
+    return (block.codes, block.scales) if isinstance(block, Quantized) else (block,)
+
+
+def _writer(make: Callable[[slice], np.ndarray]) -> Task:
+    """The task that writes `make(rows)` to those rows of a block's `_arrays`."""
+    return lambda rows, *parts: _write(make(rows), *parts)
+
+
+def _write(piece: np.ndarray, values: np.ndarray, scales: np.ndarray | None = None) -> None:
+    if scales is None:
+        values[:] = piece
+    elif len(piece) != len(values) or piece.shape[1] > values.shape[1]:
+        raise ValueError(f"cannot quantise {piece.shape} into {values.shape}")
+    else:
+        piece = np.ascontiguousarray(piece, np.float32)
+        _quantize(piece, piece.view(np.int32), values, scales)
+
+
+@dataclass(frozen=True)
+class Filter:
+    """diag(left) · (matrix + diag(loops)) · diag(right), applied without a copy of the square matrix."""
+
+    matrix: sp.csr_array
+    loops: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+
+    @classmethod
+    def symmetric(cls, matrix: sp.csr_array, degrees: np.ndarray, loops: float | np.ndarray) -> Self:
+        """The filter that `normalized` would form."""
+        loops = np.full_like(degrees, loops)
+        scales = inverse_power(degrees + loops, 0.5)
+        return cls(matrix, loops, scales, scales)
+
+    def into(
+        self,
+        out: Out,
+        block: Quantized,
+        then: Callable[[np.ndarray, slice], np.ndarray] = lambda piece, rows: piece,
+    ) -> Out:
+        """Write the product with `block` to `out`, another block. `then` sees each piece on its way."""
+        matrix, width = self.matrix, block.shape[1]
+        if matrix.shape != (len(out), len(block)):
+            raise ValueError(f"cannot multiply {matrix.shape} by {block.shape} into {out.shape}")
+        loops, left, factors, codes = self.loops, self.left, self.right * block.scales, block.codes
+
+        def prepare(shard: Shard) -> Task:
+            near = [shard.near(array) for array in (loops, left, factors, codes)]
+
+            def multiply(rows: slice) -> np.ndarray:
+                piece = np.empty((rows.stop - rows.start, codes.shape[1]), np.float32)
+                _product(*shard.rows(rows), *near, piece)
+                return then(piece[:, :width], rows)
+
+            return _writer(multiply)
+
+        # A row costs as much as some edges. Counting it so also keeps a piece in cache.
+        blocks = edge_blocks(matrix.indptr + 32 * np.arange(len(out) + 1), 1 << 16)
+        write_edges(matrix, prepare, blocks, *_arrays(out), row_bytes=codes.shape[1] + 12)
+        return out
+
+    def power(self, block: Quantized, steps: int) -> Quantized:
+        """Apply the filter `steps` times. `block` is overwritten."""
+        spare = Quantized(*block.shape)
+        for _ in range(steps):
+            block, spare = self.into(spare, block), block
+        return block
+
+    def __call__(self, block: np.ndarray) -> np.ndarray:
+        """The product with a float32 block, which is rounded to 8 bits on the way."""
+        return self.into(empty_block(*block.shape), Quantized.of(block))
+
+    def in_place(self, block: np.ndarray) -> np.ndarray:
+        """The same, written over `block`."""
+        return self.into(block, Quantized.of(block))
+
+
+@vector_kernel
+def _quantize(block: np.ndarray, bits: np.ndarray, codes: np.ndarray, scales: np.ndarray) -> None:
+    width = block.shape[1]
+    for u in range(len(block)):
+        top = np.int32(0)
+        for j in range(width):  # sizes of floats sort like their bits, and an integer maximum vectorises
+            top = max(top, np.int32(bits[u, j] & 0x7FFFFFFF))
+        scale = np.int32(top).view(np.float32) / np.float32(127)
+        scales[u] = scale
+        inverse = np.float32(1) / scale if scale > 1e-37 else np.float32(0)
+        for j in range(width):
+            codes[u, j] = np.int32(np.rint(block[u, j] * inverse))
+        for j in range(width, codes.shape[1]):
+            codes[u, j] = 0
+
+
+@kernel
+def _dequantize(codes: np.ndarray, scales: np.ndarray, block: np.ndarray) -> None:
+    for u in range(len(block)):
+        scale = scales[u]
+        for j in range(block.shape[1]):
+            block[u, j] = scale * np.float32(codes[u, j])
+
+
+@inline
+def _panel(
+    u: int,
+    row: tuple,
+    loop: float,
+    left: float,
+    factors: np.ndarray,
+    codes: np.ndarray,
+    column: int,
+    lanes: int,
+    reach: int,
+) -> object:
+    """Row `u` of the product, in the columns `column : column + lanes`."""
+    zero = splat(0.0, lanes)
+    sums = multiply_add(
+        splat(loop * factors[u], lanes), load(codes, u * codes.shape[1] + column, lanes), zero
+    )
+    return multiply_add(
+        splat(left, lanes), add_rows(sums, row, factors, codes, column, lanes, 24, reach), zero
+    )
+
+
+@kernel
+def _product(
+    start: int,
+    stop: int,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    loops: np.ndarray,
+    left: np.ndarray,
+    factors: np.ndarray,
+    codes: np.ndarray,
+    piece: np.ndarray,
+) -> None:
+    width = codes.shape[1]
+    for u in range(start, stop):
+        row, column = (indptr[u], indptr[u + 1], indices, data), 0
+        while column < width:
+            at = (u - start) * width + column
+            if width - column >= 64:  # the prefetch reaches into the next panel
+                store(piece, at, _panel(u, row, loops[u], left[u], factors, codes, column, 64, 65))
+                column += 64
+            else:
+                store(piece, at, _panel(u, row, loops[u], left[u], factors, codes, column, 32, 1))
+                column += 32

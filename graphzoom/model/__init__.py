@@ -1,0 +1,1 @@
+"""`GraphZoom`, which joins the stages, and the `Embedding` that it gives."""

@@ -1,0 +1,132 @@
+"""Keeps a fit's finished stages in the work folder, so that a run that was killed can go on from them."""
+
+import errno
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib.metadata import version
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.coarsening.hierarchy import Hierarchy, coarse_graph
+from graphzoom.data import Graph
+from graphzoom.plugins import Adapter
+from graphzoom.runtime import check_disk, current, even_blocks
+
+_OURS = ("graphzoom", "embedders", "builtins")
+
+
+class Checkpoints:
+    """A stage is filed under a digest of the release, the graph, the seed, and all settings up to it.
+
+    Nothing is kept without a work folder or a whole-number seed, nor from a plug-in on, since its code may
+    have changed.
+
+    Attributes
+    ----------
+    resumed : the stages that were found
+    """
+
+    def __init__(self, graph: Graph, random_state: object) -> None:
+        space = current()
+        self.root = space.folder if isinstance(random_state, Integral) else None
+        self.digest = hashlib.sha256()
+        if self.root:
+            self.digest.update(repr((version("graphzoom"), random_state, str(space.device))).encode())
+            self._absorb(graph.weights, graph.inner_weights, graph.sizes, graph.features)
+        self.resumed: list[str] = []
+        self._folders: list[Path] = []
+
+    def hierarchy(self, graph: Graph, settings: tuple, build: Callable[[], Hierarchy]) -> Hierarchy:
+        """The hierarchy of the fused `graph`."""
+        folder = self._folder(settings)
+        if (arrays := self._read(folder, "coarsening")) is None:
+            hierarchy, arrays = build(), []
+            for level, assignment in zip(hierarchy.levels[1:], hierarchy.assignments, strict=True):
+                weights = level.weights
+                arrays += [assignment, weights.data, weights.indices, weights.indptr, level.inner_weights]
+            _write(folder, arrays)
+            return hierarchy
+        levels = [graph]
+        for start in range(0, len(arrays), 5):
+            assignment, *csr, inner = arrays[start : start + 5]
+            weights = sp.csr_array(tuple(csr), shape=(len(inner), len(inner)))
+            levels.append(coarse_graph(levels[-1], assignment, (weights, inner)))
+        return Hierarchy(levels, arrays[::5], [0.0] * len(levels))
+
+    def vectors(self, settings: tuple, embed: Callable[[], np.ndarray]) -> np.ndarray:
+        """The coarsest level's vectors."""
+        folder = self._folder(settings)
+        if found := self._read(folder, "embedding"):
+            return found[0]
+        _write(folder, [vectors := embed()])
+        return vectors
+
+    def clear(self) -> None:
+        """Remove what was kept, once the fit is done."""
+        for folder in self._folders:
+            shutil.rmtree(folder.parent, ignore_errors=True)
+
+    def _folder(self, settings: tuple) -> Path | None:
+        if any(
+            type(each).__module__.partition(".")[0] not in _OURS or isinstance(each, Adapter)
+            for each in settings
+        ):
+            self.root = None
+        if self.root is None:
+            return None
+        self.digest.update(joblib.hash(settings, "sha1").encode())
+        self._folders.append(self.root / f"stage-{self.digest.hexdigest()[:32]}" / "done")
+        return self._folders[-1]
+
+    def _absorb(self, *matrices: Any) -> None:
+        for array in _arrays(matrices):
+            self.digest.update(repr((array.dtype, array.shape)).encode())
+            for rows in even_blocks(len(array), (1 << 24) // max(array[:1].nbytes, 1)):
+                self.digest.update(np.ascontiguousarray(array[rows]).data)
+
+    def _read(self, folder: Path | None, stage: str) -> list[np.ndarray] | None:
+        """The stage's arrays, or None if it is not there, or if a fit that just ended is removing it."""
+        if folder is not None:
+            with suppress(FileNotFoundError):
+                count = int(np.load(folder / "0.npy")[0])
+                arrays = [np.asarray(np.load(folder / f"{at + 1}.npy", "r+")) for at in range(count)]
+                self.resumed.append(stage)
+                return arrays
+        return None
+
+
+def _arrays(matrices: tuple) -> Iterator[np.ndarray]:
+    for matrix in matrices:
+        if sp.issparse(matrix):
+            yield from (np.array(matrix.shape), matrix.indptr, matrix.indices, matrix.data)
+        elif matrix is not None:
+            yield matrix
+
+
+def _write(folder: Path | None, arrays: list[np.ndarray]) -> None:
+    """The folder appears whole, even across a power cut, or not at all."""
+    if folder is None:
+        return
+    check_disk(folder.parents[1], sum(array.nbytes for array in arrays), "keeping a finished stage")
+    try:
+        folder.parent.mkdir(exist_ok=True)
+        draft = Path(tempfile.mkdtemp(dir=folder.parent))
+        for number, array in enumerate([np.array([len(arrays)]), *arrays]):
+            with (draft / f"{number}.npy").open("wb") as file:
+                np.save(file, array)
+                file.flush()
+                os.fsync(file.fileno())
+        draft.rename(folder)
+    except OSError as error:
+        # Another fit with this stage has written it first, or has ended and removed it.
+        if error.errno not in (errno.ENOENT, errno.EEXIST, errno.ENOTEMPTY):
+            raise

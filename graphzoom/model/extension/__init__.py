@@ -1,0 +1,1 @@
+"""Vectors for nodes that a fit has not seen."""

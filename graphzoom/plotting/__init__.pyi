@@ -1,2 +1,0 @@
-from .picture import Picture as Picture
-from .picture import plot as plot

@@ -1,0 +1,10 @@
+from .filters import NORMALIZATIONS as NORMALIZATIONS
+from .filters import exact_pagerank as exact_pagerank
+from .filters import hop_stack as hop_stack
+from .filters import hops as hops
+from .filters import pagerank_coefficients as pagerank_coefficients
+from .filters import polynomial as polynomial
+from .filters import sum_of_hops as sum_of_hops
+from .filters import transition as transition
+from .filters import unit_columns as unit_columns
+from .push import personalized_pagerank as personalized_pagerank

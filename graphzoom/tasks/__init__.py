@@ -1,0 +1,1 @@
+"""What users do with vectors and heads: classifying, scoring, comparing and drawing."""

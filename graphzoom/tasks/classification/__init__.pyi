@@ -1,0 +1,12 @@
+from .heads import checked_probabilities as checked_probabilities
+from .heads import classify as classify
+from .heads import head_errors as head_errors
+from .heads import load_head as load_head
+from .heads import resolve_head as resolve_head
+from .heads import save_head as save_head
+from .heads import without_label_columns as without_label_columns
+from .predictions import Predictions as Predictions
+from .predictions import decide as decide
+from .vectors import completed_vectors as completed_vectors
+from .vectors import joined_vectors as joined_vectors
+from .vectors import with_vectors as with_vectors

@@ -1,0 +1,125 @@
+"""Scores a model by how well its vectors tell held-out edges from non-edges."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from graphzoom.errors import InputError, check_integer
+from graphzoom.io.convert import as_graph
+from graphzoom.linalg.nearest.direct import inverse_lengths
+from graphzoom.linalg.nearest.exhaustive import linked
+from graphzoom.model.embedding import Embedding
+from graphzoom.model.estimator import GraphZoom
+from graphzoom.runtime import even_blocks, kernel, progress, run, run_kernel, tabulate, threads
+from graphzoom.tasks.evaluation.held_out import EdgeSplit, split_edges
+from graphzoom.tasks.evaluation.scores import ranking_scores
+
+
+@dataclass(frozen=True, repr=False)
+class LinkReport:
+    """Scores from 0 to 1. `report["auc"]` and `report["average_precision"]` are those of the vectors."""
+
+    scores: dict[str, dict[str, float]]  # both metrics for "vectors", "degree" and "common_neighbors"
+    split: EdgeSplit
+    model: GraphZoom  # fitted on `split.train`
+    notes: list[str]
+
+    @property
+    def embedding(self) -> Embedding:
+        """The vectors that were scored."""
+        return self.model.embedding_
+
+    def __getitem__(self, metric: str) -> float:
+        return self.scores["vectors"][metric]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain values for JSON: the vectors' scores, the baselines' and the sizes."""
+        return self.scores["vectors"] | {
+            "baselines": {name: scores for name, scores in self.scores.items() if name != "vectors"},
+            "n_nodes": self.split.train.n_nodes,
+            "n_train_edges": self.split.train.n_edges,
+            "n_test_edges": len(self.split.edges),
+            "n_non_edges": len(self.split.non_edges),
+            "notes": self.notes,
+        }
+
+    def __repr__(self) -> str:
+        titles = ("cosine of the vectors", "product of degrees", "common neighbours")
+        rows = [
+            (title, *(f"{value:.1%}" for value in scores.values()))
+            for title, scores in zip(titles, self.scores.values(), strict=True)
+        ]
+        sizes = (
+            "{n_nodes:,} nodes, {n_train_edges:,} training edges; {n_test_edges:,} held-out edges against "
+            "{n_non_edges:,} non-edges matched by degree"
+        ).format_map(self.to_dict())
+        return "\n".join([tabulate([("", "AUC", "average precision"), *rows]), sizes, *self.notes])
+
+
+def evaluate_links(
+    graph: Any, model: GraphZoom | None = None, *, hold_out: float = 0.1, random_state: int | None = 0
+) -> LinkReport:
+    """Hold out edges, fit a copy of `model` on the others, and rank the held-out ones against non-edges.
+
+    Parameters
+    ----------
+    graph : whatever `as_graph` takes
+    model : a `GraphZoom` with the settings to try. Anything that it has learned is ignored.
+    hold_out : the share of the edges to test on, or their number as an integer
+    random_state : the seed of the split. The model has its own.
+    """
+    if not isinstance(model, GraphZoom | None):
+        raise InputError(
+            f"model must be a GraphZoom, not {type(model).__name__}: "
+            "the vectors are made here, since finished ones have seen the held-out edges"
+        )
+    seed = None if random_state is None else check_integer("random_state", random_state, 0)
+    model, graph = GraphZoom() if model is None else clone(model), as_graph(graph)
+    with progress.task("holding out edges"):
+        split = split_edges(graph, hold_out, np.random.default_rng(seed))
+    embedding, train = model.fit(split.train).embedding_, split.train
+
+    pairs = np.r_[split.edges, split.non_edges]
+    shared = np.empty(len(pairs))
+    with threads(model.n_jobs):
+        pattern = train.adjacency.indptr, train.adjacency.indices
+        run_kernel(_count_shared, even_blocks(len(pairs), 1 << 12), *pattern, pairs, shared)
+        rankings = {
+            "vectors": _cosines(embedding.vectors, pairs),
+            "degree": train.neighbor_counts[pairs].prod(axis=1, dtype=np.float64),
+            "common_neighbors": shared,
+        }
+    truth = np.arange(len(pairs)) < len(split.edges)
+    scores = {name: ranking_scores(truth, ranking) for name, ranking in rankings.items()}
+    notes = list(split.notes)
+    if graph.node_types is None and shared.any() and not shared[truth].any():
+        notes.append(
+            "no held-out edge closes a triangle. If edges join two kinds of node, say so with --bipartite "
+            "(bipartite=True), so that non-edges do too"
+        )
+    return LinkReport(scores, split, model, notes)
+
+
+def _cosines(vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    def dots(block: slice) -> np.ndarray:
+        return np.einsum("ij,ij->i", *vectors[pairs[block].T], dtype=np.float64)
+
+    products = np.concatenate(run(dots, even_blocks(len(pairs), 1 << 12)))
+    # Rounded, so that pairs of equal vectors tie.
+    return (products * inverse_lengths(vectors)[pairs].prod(axis=1)).astype(np.float32)
+
+
+@kernel
+def _count_shared(
+    start: int, stop: int, indptr: np.ndarray, indices: np.ndarray, pairs: np.ndarray, counts: np.ndarray
+) -> None:
+    """Count common neighbours from the end that has fewer, so that a hub costs only a logarithm."""
+    for at in range(start, stop):
+        u, v = pairs[at, 0], pairs[at, 1]
+        if indptr[u + 1] - indptr[u] > indptr[v + 1] - indptr[v]:
+            u, v = v, u
+        counts[at] = 0
+        for edge in range(indptr[u], indptr[u + 1]):
+            counts[at] += linked(indptr, indices, v, indices[edge])

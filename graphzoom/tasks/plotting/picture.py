@@ -1,0 +1,116 @@
+"""`plot` and what it returns."""
+
+import io
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphzoom.errors import InputError, check_integer, require_extra, warn
+from graphzoom.io.atomic import atomic_path
+from graphzoom.model.embedding import as_embedding
+from graphzoom.model.matches import directions
+from graphzoom.runtime import FilePath, progress, threads
+from graphzoom.tasks.plotting import colors
+from graphzoom.tasks.plotting.formats import check_picture
+from graphzoom.tasks.plotting.layout import lay_out
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Picture:
+    """Nodes in the plane, and their colours. A notebook shows it."""
+
+    nodes: np.ndarray
+    positions: np.ndarray  # (n, 2), NaN for a node that is left out
+    coloring: colors.Coloring
+    title: str
+
+    @property
+    def drawn(self) -> np.ndarray:
+        """The rows that have a position."""
+        return np.flatnonzero(~np.isnan(self.positions[:, 0]))
+
+    def figure(self) -> "Figure":
+        """Return a new matplotlib figure."""
+        require_extra("matplotlib", "a figure", "plot")
+        from graphzoom.tasks.plotting.figure import draw
+
+        return draw(self._scatter())
+
+    def save(self, path: FilePath) -> None:
+        """Write .png, .svg or a self-contained .html page, as a whole file or none."""
+        if check_picture(path) == ".html":
+            from graphzoom.tasks.plotting.page import page
+
+            with atomic_path(path) as draft:
+                draft.write_text(page(self._scatter()), "utf-8")
+        else:
+            from graphzoom.tasks.plotting.figure import save_figure
+
+            save_figure(self.figure(), path)
+
+    def _scatter(self) -> colors.Scatter:
+        return colors.Scatter(self.nodes, self.positions, self.drawn, self.coloring, self.title)
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.figure().savefig(image, format="png", dpi=100)
+        return image.getvalue()
+
+    def __repr__(self) -> str:
+        return f"Picture({len(self.drawn):,} nodes)"
+
+
+def plot(
+    vectors: Any,
+    path: FilePath | None = None,
+    *,
+    labels: Any = None,
+    clusters: Any = None,
+    title: str = "",
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+) -> Picture:
+    """Lay the nodes out so that similar ones lie close. Vectors of width 2 are taken as the positions.
+
+    Parameters
+    ----------
+    vectors : an `Embedding`, a DataFrame indexed by name, or a matrix whose rows are named 0 … n − 1
+    path : a .png, .svg or .html file to write
+    labels : colour by class, from whatever `evaluate` takes
+    clusters : colour by the coarsest level of a `Hierarchy`, or by the large clusters of a graph
+    """
+    if labels is not None and clusters is not None:
+        raise InputError("colour by labels (--labels) or by clusters (--graph), not both")
+    if path is not None:
+        check_picture(path)
+    seed = None if random_state is None else check_integer("random_state", random_state, 0)
+    layout_rng, cluster_rng = np.random.default_rng(seed).spawn(2)
+    embedding = as_embedding(vectors)
+    with threads(n_jobs):
+        scales = directions(embedding.nodes, embedding.vectors)
+        if not scales.any():
+            raise InputError("there is nothing to draw: no node has a vector other than zero")
+        if labels is not None:
+            coloring = colors.by_labels(embedding, labels)
+        elif clusters is not None:
+            from graphzoom.tasks.plotting.clusters import clusters_of  # the coarseners load scikit-learn
+
+            coloring = colors.by_numbers(clusters_of(embedding.nodes, clusters, cluster_rng))
+        else:
+            coloring = colors.plain(embedding)
+        if embedding.vectors.shape[1] == 2:
+            positions = embedding.vectors.copy()
+        else:
+            positions = lay_out(embedding.vectors, scales, layout_rng)
+            if zeros := np.count_nonzero(scales == 0):
+                name = str(embedding.nodes[scales.argmin()])
+                warn(f"nodes with a zero vector are left out of the picture: {zeros:,}, such as {name!r}")
+    picture = Picture(embedding.nodes, positions, coloring, str(title))
+    if path is not None:
+        with progress.task("drawing"):
+            picture.save(path)
+    return picture

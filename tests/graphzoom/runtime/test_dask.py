@@ -1,0 +1,107 @@
+"""Worker processes on loopback give the bits that this process gives."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from distributed import Client, LocalCluster
+
+import graphzoom as gz
+from graphzoom.cli import main
+from graphzoom.linalg import add_scaled
+from graphzoom.linalg.quantized import fill_rows
+from graphzoom.propagation import hop_stack, transition
+from graphzoom.runtime.shards import Shard, WorkerMapping, gather
+from graphzoom.runtime.workspace import current
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture
+def cluster(client, tmp_path):
+    """So small a budget that these small graphs are cut into many tasks."""
+    with gz.resources("4MB", folder=tmp_path / "work", client=client):
+        yield current().cluster
+    assert not list((tmp_path / "work").iterdir())
+
+
+def test_a_shard_multiplies_like_its_rows_of_the_whole(random_graph, tmp_path, monkeypatch):
+    monkeypatch.setattr("graphzoom.runtime.shards._WINDOW", 64)
+    matrix, block = random_graph(40, 0.2, 0).weights, np.random.default_rng(0).random((40, 3))
+    block.tofile(tmp_path / "block")
+    borrowed = np.asarray(WorkerMapping(tmp_path / "block", float, "r", shape=block.shape))
+    assert np.array_equal(gather(borrowed, np.array([39, 0, 7, 0])), block[[39, 0, 7, 0]])
+    for whole in (matrix, matrix[:30]):
+        shard = Shard.of(whole, slice(10, 25))
+        assert np.array_equal(shard.matrix @ shard.near(borrowed), (whole @ block)[10:25])
+
+
+@pytest.mark.parametrize("kind", ["in memory", "on disk", "with features"])
+def test_the_embedding_is_the_local_one(communities, client, tmp_path, kind):
+    graph = communities(features=kind == "with features")[0]
+    expected = gz.GraphZoom(32).fit_transform(graph)
+    graph = gz.store_graph(graph, tmp_path / "graph") if kind == "on disk" else graph
+    with gz.resources("4MB", folder=tmp_path, client=client):
+        vectors, tasks = gz.GraphZoom(32).fit_transform(graph), current().cluster.tasks
+    assert np.array_equal(vectors, expected) and tasks > 50
+
+
+def test_hops_and_pagerank_are_the_local_ones(communities, client, tmp_path):
+    graph, block = communities()[0], np.random.default_rng(0).random((6000, 24), "f")
+
+    def results():
+        ranks = gz.personalized_pagerank(graph, np.arange(6000), epsilon=1e-3)
+        return hop_stack([transition(graph, loops=1)], block, 3), ranks.data, ranks.indices
+
+    expected = results()
+    with gz.resources("4MB", folder=tmp_path, client=client):
+        assert all(map(np.array_equal, results(), expected)) and current().cluster.tasks > 6
+
+
+def test_a_worker_that_is_killed_loses_nothing(cluster, tmp_path):
+    """Each worker dies after it has written some rows, and Dask gives those to another."""
+    block = fill_rows(gz.linalg.empty_block(20_000, 16), lambda rows: np.ones((rows.stop - rows.start, 16)))
+
+    def doubled(rows):
+        if rows.start > 10_000 and not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return 2 * block[rows]
+
+    add_scaled(fill_rows(block, doubled), block, 0.5)
+    assert (tmp_path / "killed").exists() and (block == 3).all()
+
+
+def test_a_worker_that_is_killed_in_mid_fit_changes_no_bit(communities, cluster, client, monkeypatch):
+    graph, run, calls = communities()[0], cluster._run, []
+    client.wait_for_workers(2)
+    victim = next(iter(client.run(os.getpid).values()))
+
+    def gather_after_a_kill(futures, gather=client.gather):
+        if len(calls) == 12:
+            futures[0].result()
+            os.kill(victim, signal.SIGKILL)
+        return gather(futures)
+
+    monkeypatch.setattr(cluster, "_run", lambda *given: calls.append(1) or run(*given))
+    monkeypatch.setattr(client, "gather", gather_after_a_kill)
+    vectors = gz.GraphZoom(32).fit_transform(graph)
+    monkeypatch.setattr(cluster, "local_bytes", np.inf)
+    assert len(calls) > 12 and np.array_equal(vectors, gz.GraphZoom(32).fit_transform(graph))
+
+
+def test_the_command_line_takes_an_address_and_needs_a_folder(communities, client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    graph = gz.store_graph(communities()[0], "graph")
+    command = ["embed", "graph", "-o", "out.npz", "--dim", "16", "--scheduler", client.scheduler.address]
+    assert "--work-dir" in CliRunner().invoke(main, command).stderr
+    result = CliRunner().invoke(main, [*command, "--work-dir", "work", "--memory", "8MB"])
+    assert result.exit_code == 0, result.output
+    assert np.array_equal(gz.read_embedding("out.npz").vectors, gz.GraphZoom(16).fit_transform(graph))
