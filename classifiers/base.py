@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self, TypeAlias, get_args
+from typing import Any, Self, TypeAlias, cast, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -64,6 +64,7 @@ class Head(BaseEstimator):
     random_state: Seed = 0
     n_jobs: int | None = None
     verbose: bool = False
+    reading_ = cast(Any, None)  # the options that the training graph was read with
     _file = None  # that the fitted attributes came from
 
     def check(self) -> None:
@@ -117,6 +118,7 @@ class Head(BaseEstimator):
         self._file = None
         with threads(self.n_jobs), progress.shown(self.verbose):
             self.feature_encoding_, self.vectors_ = graph.feature_encoding, None
+            self.reading_ = graph.parts.reading
             if vectors is not None or graph.features is None:
                 block = _embed(graph, rng) if vectors is None else joined_vectors(graph, vectors)
                 self.vectors_ = NodeValues.of(graph, slice(None), block)

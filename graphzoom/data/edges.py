@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.data.adjacency import as_csr, is_laplacian, simplify
-from graphzoom.errors import InputError, warn
+from graphzoom.errors import InputError
 from graphzoom.linalg import position, with_data
 from graphzoom.runtime import allocate, cached_property, even_blocks, is_uniform, run, shared
 
@@ -19,15 +19,17 @@ class Edges:
     """Checked edges: symmetric CSR arrays with sorted rows, no diagonal and no stored zeros.
 
     Give `adjacency`, `weights` or both. What is not given is worked out on first use, and `Graph` documents
-    all of it.
+    all of it. `arcs`, if any, have that form but for symmetry, and `adjacency` is their larger direction.
     """
 
     relations: dict[str, sp.csr_array] | None = None
+    arcs: sp.csr_array | None = None
 
     def __init__(
         self,
         adjacency: sp.csr_array | None = None,
         relations: dict[str, sp.csr_array] | None = None,
+        arcs: sp.csr_array | None = None,
         *,
         unit: float | None = None,
         weights: sp.csr_array | None = None,
@@ -35,7 +37,8 @@ class Edges:
     ) -> None:
         given = {"adjacency": adjacency, "weights": weights, "inner_weights": inner_weights}
         vars(self).update({name: value for name, value in given.items() if value is not None})
-        self.relations, self.unit = relations or None, unit or mean_weight(self.adjacency.data)
+        self.relations, self.arcs = relations or None, arcs
+        self.unit = unit or mean_weight(self.adjacency.data)
 
     def __len__(self) -> int:
         return self.weights.nnz // 2
@@ -51,6 +54,12 @@ class Edges:
         if self.unit == 1 and matrix.dtype == np.float32:
             return matrix
         return with_data(matrix, _relative_weights(matrix.data, self.unit))
+
+    @cached_property
+    def arc_weights(self) -> sp.csr_array | None:
+        return (
+            None if self.arcs is None else with_data(self.arcs, _relative_weights(self.arcs.data, self.unit))
+        )
 
     @cached_property
     def neighbor_counts(self) -> np.ndarray:
@@ -73,20 +82,35 @@ class Edges:
         if self.adjacency is not self.weights:
             adjacency = self.adjacency + links.astype(np.float64) * self.unit
         return Edges(
-            adjacency, self.relations, unit=self.unit, weights=weights, inner_weights=self.inner_weights
+            adjacency,
+            self.relations,
+            self.arcs,
+            unit=self.unit,
+            weights=weights,
+            inner_weights=self.inner_weights,
         )
 
     def mapped(self, change: Callable[[sp.csr_array], sp.csr_array]) -> "Edges":
-        """New edges from `change` of the adjacency and of each relation. It must keep them in form."""
+        """New edges from `change` of the adjacency, the arcs and each relation. It must keep them in form."""
         relations = {name: change(matrix) for name, matrix in (self.relations or {}).items()}
-        return Edges(change(self.adjacency), relations)
+        return Edges(change(self.adjacency), relations, None if self.arcs is None else change(self.arcs))
+
+    def with_direction(self, directed: bool) -> "Edges":
+        """These edges without arcs, or with them. An undirected edge becomes two arcs."""
+        arcs = None if not directed else self.adjacency if self.arcs is None else self.arcs
+        return self if arcs is self.arcs else Edges(self.adjacency, self.relations, arcs, unit=self.unit)
 
     def shared(self) -> "Edges":
         """These edges where the tasks of a cluster can read them, so that they are sent there only once."""
         if (weights := shared(self.weights)) is self.weights:
             return self
         return Edges(
-            self.adjacency, self.relations, unit=self.unit, weights=weights, inner_weights=self.inner_weights
+            self.adjacency,
+            self.relations,
+            self.arcs,
+            unit=self.unit,
+            weights=weights,
+            inner_weights=self.inner_weights,
         )
 
 
@@ -97,12 +121,12 @@ def checked_edges(matrix: sp.csr_array, relations: Any, names: np.ndarray) -> tu
         matrix.data = np.maximum(-matrix.data, 0)
         notes.append("read as a Laplacian: the weights are its entries off the diagonal, negated")
     adjacency, changes = simplify(matrix, names)
-    edges = Edges(adjacency, _checked_relations(relations, adjacency, names))
+    directed = changes.one_way + changes.uneven
+    edges = Edges(adjacency, _checked_relations(relations, adjacency, names), matrix if directed else None)
+    if directed:
+        notes.append(f"directed, since {directed:,} pairs are one-way or differ in weight")
     if changes.loops:
         notes.append(f"self-loops dropped: {changes.loops:,}")
-    if directed := changes.one_way + changes.uneven:
-        notes.append(f"directed input made undirected (one-way or uneven pairs: {directed:,})")
-        warn(f"{notes[-1]}; the larger direction of each pair counts")
     return edges, notes
 
 

@@ -26,13 +26,16 @@ class Parts(NamedTuple):
     features: Features | None
     notes: tuple[str, ...]
     finest: "Graph | None" = None  # for a coarse level
+    reading: dict[str, Any] | None = (
+        None  # the options that its file was read with, for the next version of it
+    )
 
 
 class Graph(Named):
-    """An undirected weighted graph with named nodes and optional features.
+    """A weighted graph with named nodes, and optionally direction and features.
 
-    The arguments are copied. A directed matrix is made symmetric, with a warning: the larger direction of
-    each pair counts. Self-loops and zero weights are dropped, and their nodes are kept.
+    The arguments are copied. An asymmetric matrix is kept as `arcs`, and `adjacency` has the larger
+    direction of each pair. Self-loops and zero weights are dropped, and their nodes are kept.
 
     A graph never changes; `replace` derives another. Its `parts` are checked values, and the constructor
     takes those as they are: `Edges` as the adjacency, `Features` as the features, and `Nodes` as the nodes.
@@ -127,6 +130,16 @@ class Graph(Named):
     def adjacency(self) -> sp.csr_array:
         """Symmetric CSR array with sorted rows and no diagonal, in the unit given."""
         return self.parts.edges.adjacency
+
+    @property
+    def arcs(self) -> sp.csr_array | None:
+        """CSR array whose row u holds the arcs that leave u, in the unit given. None if undirected."""
+        return self.parts.edges.arcs
+
+    @property
+    def arc_weights(self) -> sp.csr_array | None:
+        """`arcs / unit` in float32, or None if undirected."""
+        return self.parts.edges.arc_weights
 
     @property
     def unit(self) -> float:

@@ -20,6 +20,15 @@ def migrated(kind: str, version: int, state: Any) -> Any:
     return state
 
 
+def _graph_2(state: Any) -> Any:
+    """Version 1 held neither direction nor the options that the graph was read with."""
+    return state | {"arcs": None, "reading": None}
+
+
+def _hierarchy_2(state: Any) -> Any:
+    return state | {"graph": _graph_2(state["graph"])}
+
+
 def _model_2(state: Any) -> Any:
     """Version 1 held a scaling of their own for DGI and GraphSAGE."""
     learned = state["embedder"].get("learned") or {}
@@ -34,7 +43,7 @@ def _model_2(state: Any) -> Any:
         }
         learned["shift_"] = mean.astype(np.float32) if norm and mean.any() else None
         learned["n_features_in_"] = len(mean)
-    return state
+    return _hierarchy_2(state)
 
 
 def _head_2(state: Any) -> Any:
@@ -73,7 +82,7 @@ def _head_2(state: Any) -> Any:
 
 _STEPS: dict[str, list[Callable[[Any], Any]]] = {
     "model": [_model_2],
-    "hierarchy": [],
+    "hierarchy": [_hierarchy_2],
     "head": [_head_2],
-    "stored graph": [],
+    "stored graph": [_graph_2],
 }

@@ -25,7 +25,7 @@ def open_graph(path: FilePath) -> tuple[Graph, bool]:
         graph = Graph(
             _StoredEdges(folder), features or None, _StoredNodes(folder), notes=map(str, state["notes"])
         )
-        return graph, bool(state["from_edges"])
+        return graph.replace(reading=state["reading"] and dict(state["reading"])), bool(state["from_edges"])
 
 
 def _stored(read: Callable[..., Any]) -> Any:
@@ -105,6 +105,10 @@ class _StoredEdges(_Stored, Edges):
     def weights(self, state: Entry) -> sp.csr_array:
         entry = state["adjacency"]
         return self._matrix(entry | {"data": state["weights"] or entry["data"]}, self._n, "f")
+
+    @_stored
+    def arcs(self, state: Entry) -> sp.csr_array | None:
+        return state["arcs"] and self._matrix(state["arcs"], self._n, "fd")
 
     @_stored
     def neighbor_counts(self, state: Entry) -> np.ndarray:

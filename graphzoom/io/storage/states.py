@@ -35,6 +35,8 @@ def graph_state(graph: Graph) -> dict[str, Any]:
         "nodes": graph.nodes,
         "node_types": graph.node_types,
         "relations": graph.relations,
+        "arcs": graph.arcs,
+        "reading": graph.parts.reading,
         "features": graph.features,
         "feature_encoding": None if encoding is None else encoding.to_state(),
         "notes": graph.notes,
@@ -58,8 +60,20 @@ def restored_graph(state: Any) -> Graph:
         sizes = checked_array("sizes", coarse["sizes"], np.int64, shape, 1)
         nodes = Nodes(nodes.nodes, nodes.types, sizes, check_integer("its level", coarse["level"], 1))
         inner = checked_array("inner weights", coarse["inner_weights"], np.float32, shape, 0)
-    edges = _restored_edges(graph.adjacency, graph.relations, inner, state)
-    return Graph(edges, features, nodes, notes=map(str, state["notes"]))
+    edges = _restored_edges(
+        graph.adjacency, graph.relations, _restored_arcs(graph, state["arcs"]), inner, state
+    )
+    reading = state["reading"] and dict(state["reading"])
+    return Graph(edges, features, nodes, notes=map(str, state["notes"])).replace(reading=reading)
+
+
+def _restored_arcs(graph: Graph, stored: Any) -> sp.csr_array | None:
+    if stored is None:
+        return None
+    other = Graph(stored)
+    if other.adjacency.shape != graph.adjacency.shape or (other.adjacency != graph.adjacency).nnz:
+        raise ValueError("its arcs do not fit its edges")
+    return other.adjacency if other.arcs is None else other.arcs
 
 
 def restored_encoding(state: Any) -> Any:
@@ -82,15 +96,19 @@ def with_edges(graph: Graph, state: Any) -> Graph:
     other = Graph(state["adjacency"])
     if other.n_nodes != graph.n_nodes:
         raise ValueError("its fused graph has other nodes")
-    return graph.replace(edges=_restored_edges(other.adjacency, graph.relations, graph.inner_weights, state))
+    return graph.replace(
+        edges=_restored_edges(other.adjacency, graph.relations, graph.arcs, graph.inner_weights, state)
+    )
 
 
-def _restored_edges(adjacency: sp.csr_array, relations: Any, inner: np.ndarray | None, state: Any) -> Edges:
+def _restored_edges(
+    adjacency: sp.csr_array, relations: Any, arcs: Any, inner: np.ndarray | None, state: Any
+) -> Edges:
     unit, weights = check_number("its unit", state["unit"], 0, strict=True), None
     if state["weights"] is not None:
         shape, least = (adjacency.nnz,), np.finfo(np.float32).smallest_subnormal
         weights = with_data(adjacency, checked_array("weights", state["weights"], np.float32, shape, least))
-    return Edges(adjacency, relations, unit=unit, weights=weights, inner_weights=inner)
+    return Edges(adjacency, relations, arcs, unit=unit, weights=weights, inner_weights=inner)
 
 
 def restored_vectors(state: Any) -> tuple[Graph, np.ndarray]:

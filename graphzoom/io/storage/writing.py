@@ -26,6 +26,8 @@ def write_graph(draft: Draft, graph: Graph, from_edges: bool = True) -> None:
         "unit": graph.unit,
         "adjacency": _write_matrix(draft, "adjacency", adjacency),
         "weights": None if weights is adjacency else draft.write("weights", weights.data, fold=True),
+        "arcs": None if graph.arcs is None else _write_matrix(draft, "arcs", graph.arcs),
+        "reading": graph.parts.reading,
         "degrees": draft.write("degrees", graph.degrees, np.float32),
         "relations": {
             name: _write_matrix(draft, "relations", each) for name, each in (graph.relations or {}).items()

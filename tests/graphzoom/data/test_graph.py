@@ -11,11 +11,10 @@ import graphzoom as gz
 PATH = np.array([[0, 1, 0], [1, 0, 2], [0, 2, 0]])
 
 
-def test_one_way_edges_become_undirected_and_the_user_is_told():
+def test_one_way_edges_are_kept_as_arcs_beside_a_symmetric_adjacency():
     matrix = sp.coo_array(([1, 1, 1], ([0, 1, 3], [1, 2, 2])), shape=(4, 4))
-    with pytest.warns(gz.GraphZoomWarning, match="directed") as caught:
-        graph = gz.Graph(matrix, nodes="abcd")
-    assert caught[0].filename == __file__
+    graph = gz.Graph(matrix, nodes="abcd")
+    assert np.array_equal(graph.arcs.toarray(), matrix.toarray()) and gz.Graph(graph.adjacency).arcs is None
     assert np.array_equal(graph.adjacency.toarray(), np.eye(4, k=1) + np.eye(4, k=-1))
     assert "directed" in str(graph)
 

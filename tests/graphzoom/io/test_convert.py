@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 
-from graphzoom.errors import GraphZoomWarning, InputError
+from graphzoom.errors import InputError
 from graphzoom.io.convert import as_graph
 
 pytestmark = pytest.mark.filterwarnings("error::graphzoom.errors.GraphZoomWarning")
@@ -67,8 +67,7 @@ def test_networkx():
     assert graph.nodes.tolist() == ["alone", "b", "a"]
     assert graph.adjacency.toarray().tolist() == [[0, 0, 0], [0, 0, 3], [0, 3, 0]]
     assert [as_graph(network, weight=name).adjacency[1, 2] for name in ("km", False)] == [8, 2]
-    with pytest.warns(GraphZoomWarning, match="directed"):
-        assert as_graph(nx.DiGraph([("a", "b"), ("b", "c")])).n_edges == 2
+    assert np.array_equal(as_graph(nx.DiGraph([("a", "b"), ("b", "c")])).arcs.toarray(), np.eye(3, k=1))
 
 
 @pytest.mark.parametrize("weight", [-2, np.nan, np.inf, "heavy", None])
