@@ -84,7 +84,7 @@ _SHORT = {
 }
 
 
-def _briefly(kind, name):
+def _quick_part(kind, name):
     part = load(kind, name)(**_SHORT.get(name, {}))
     if name not in _SHORT and "epochs" in part.get_params():
         part.set_params(epochs=12, **{"hidden": 16, "learning_rate": 0.05} if kind == "head" else {})
@@ -100,12 +100,12 @@ class Stage:
     def model(self, **settings):
         settings = {"n_jobs": 1} | settings
         if self.kind == "head":
-            return _briefly(self.kind, self.name).set_params(**settings)
+            return _quick_part(self.kind, self.name).set_params(**settings)
         parts = {"fusion": self.kind == "fusion", "levels": 0 if self.kind == "embedder" else 2}
         if self.kind in KINDS:
-            parts[self.kind] = _briefly(self.kind, self.name)
+            parts[self.kind] = _quick_part(self.kind, self.name)
         if (self.kind, self.name) == ("refiner", "harp"):
-            parts["embedder"] = _briefly("embedder", "deepwalk")
+            parts["embedder"] = _quick_part("embedder", "deepwalk")
         return gz.GraphZoom(16, **parts | settings)
 
     def __call__(self, graph, y, **settings):

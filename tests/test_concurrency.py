@@ -44,7 +44,7 @@ def sample(n=1200):
     return graph, np.where(np.arange(n) < 90, y, -1)
 
 
-def together(calls):
+def run_concurrently(calls):
     """Start the calls at the same moment, on threads that cannot keep the tests from ending."""
     start, results = threading.Barrier(len(calls)), {}
 
@@ -81,10 +81,10 @@ def same(results, expected):
 def process_state():
     blas = [library["num_threads"] for library in threadpool_info()]
     generators = pickle.dumps(np.random.get_state()), torch.get_rng_state().tolist()  # noqa: NPY002
-    return blas, generators, together([torch.get_num_threads]), sys.stderr, dict(os.environ)
+    return blas, generators, run_concurrently([torch.get_num_threads]), sys.stderr, dict(os.environ)
 
 
-def test_all_parts_at_once_on_one_graph(stages, tmp_path, monkeypatch):
+def test_all_parts_can_fit_one_graph_from_several_threads_at_once(stages, tmp_path, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")  # rich then takes standard error for a terminal
     n_jobs = {title: 1 + at % 3 for at, title in enumerate(stages)}
 
@@ -94,7 +94,7 @@ def test_all_parts_at_once_on_one_graph(stages, tmp_path, monkeypatch):
 
     alone = [stages[title](*sample(), n_jobs=n_jobs[title]) for title in stages]
     before, shared = process_state(), sample()
-    assert same(together([partial(fit, title, *shared) for title in stages]), alone)
+    assert same(run_concurrently([partial(fit, title, *shared) for title in stages]), alone)
     assert process_state() == before
 
 
@@ -120,7 +120,7 @@ def test_fitted_models_can_be_shared(stages):
         partial(encoder.transform, graph),
         *(partial(head.predict_proba, graph) for head in heads),
     ]
-    assert same(together(calls * 3), [call() for call in calls] * 3)
+    assert same(run_concurrently(calls * 3), [call() for call in calls] * 3)
 
 
 class Drawing:
@@ -136,14 +136,14 @@ class Dropping(torch.nn.Linear):
         return super().forward(torch.dropout(rows, 0.5, self.training))
 
 
-def test_models_that_draw_from_global_generators_take_turns():
+def test_models_that_use_global_generators_stay_repeatable_across_threads():
     graph, y = sample(120)
     calls = [
         lambda: gz.GraphZoom(8, embedder=Drawing(), levels=0).fit_transform(graph),
         lambda: APPNP(network=Dropping, epochs=5, n_jobs=1).fit(graph, y).predict_proba(graph),
     ]
     alone, before = [call() for call in calls], process_state()
-    assert same(together(calls * 3), alone * 3) and process_state() == before
+    assert same(run_concurrently(calls * 3), alone * 3) and process_state() == before
 
 
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
@@ -157,12 +157,12 @@ def test_training_works_where_the_caller_has_no_gradients(stages, title, mode):
 def test_a_muted_warning_still_reaches_other_threads():
     with warnings.catch_warnings(record=True, action="always") as caught, muted():
         warn("here")
-        together([partial(warn, "there")])
+        run_concurrently([partial(warn, "there")])
     assert [str(each.message) for each in caught] == ["there"]
 
 
 @forks
-def test_a_child_of_a_parent_that_has_run_everything(stages, tmp_path):
+def test_every_stage_works_in_a_child_forked_after_the_parent_ran_it(stages, tmp_path):
     (tmp_path / "edges.csv").write_text("".join(f"n{u},n{u * u % 50_001}\n" for u in range(50_000)))
 
     def everything():
@@ -174,7 +174,7 @@ def test_a_child_of_a_parent_that_has_run_everything(stages, tmp_path):
 
 
 @contextmanager
-def beside(call):
+def repeating_in_background(call):
     """Repeat the call on another thread for as long as the block lasts."""
     done = threading.Event()
 
@@ -193,14 +193,14 @@ def beside(call):
 
 @forks
 @pytest.mark.parametrize("title", USUAL)
-def test_a_child_that_is_forked_in_the_middle_of_a_fit(stages, title, monkeypatch):
+def test_a_child_forked_during_a_fit_can_fit(stages, title, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
 
     def fit():
         return stages[title](*sample(), n_jobs=2, verbose=True)
 
     alone = fit()
-    with beside(fit):
+    with repeating_in_background(fit):
         assert same([forked(fit) for _ in range(2)], [alone] * 2)
 
 
@@ -216,7 +216,7 @@ class Slow(Edges):
         return sp.csr_array(np.ones((1, 1)))
 
 
-def within(context):
+def holding(context):
     def hold(pause):
         with context():
             pause()
@@ -225,9 +225,9 @@ def within(context):
 
 
 HOLDERS = {
-    "compiler": within(lambda: global_compiler_lock),
-    "generators": within(global_generators),
-    "display": within(progress.shown),
+    "compiler": holding(lambda: global_compiler_lock),
+    "generators": holding(global_generators),
+    "display": holding(progress.shown),
     "BLAS": lambda pause: run_blas(lambda item: pause(), [0]),
     "property": lambda pause: Slow(pause).degrees,
 }
@@ -235,7 +235,7 @@ HOLDERS = {
 
 @forks
 @pytest.mark.parametrize("name", HOLDERS)
-def test_nothing_that_another_thread_holds_stays_shut_in_a_child(name, monkeypatch):
+def test_no_lock_that_another_thread_holds_stays_locked_in_a_forked_child(name, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     inside = threading.Event()
 
@@ -251,7 +251,7 @@ def test_nothing_that_another_thread_holds_stays_shut_in_a_child(name, monkeypat
 
 
 @forks
-def test_nor_does_a_module_that_another_thread_is_loading(tmp_path, monkeypatch, barbell):
+def test_a_forked_child_can_load_a_plug_in_that_another_thread_was_importing(tmp_path, monkeypatch, barbell):
     source = "import time\ntime.sleep(0.3)\ndef halves(graph, rng): return graph.nodes.argsort() // 2"
     (tmp_path / "slow_to_load.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
@@ -267,7 +267,7 @@ def test_nor_does_a_module_that_another_thread_is_loading(tmp_path, monkeypatch,
 
 
 @forks
-def test_nor_does_graphzoom_itself_on_its_first_use():
+def test_a_forked_child_can_use_a_name_that_another_thread_was_first_loading():
     script = (
         "import os, signal, sys, threading, time, graphzoom as gz\n"
         "threading.Thread(target=lambda: gz.Graph).start()\n"

@@ -67,28 +67,28 @@ def test_an_order_that_follows_the_classes_does_not_give_them_away(stage):
     assert np.mean(y[nearest] == y[~known]) < 1 / 3 + 0.06
 
 
-def alike(pairs, y):
+def same_class_share(pairs, y):
     """The share of the pairs in a matrix whose two nodes have one class."""
     first, second = sp.triu(pairs, 1).nonzero()
     return np.mean(y[first] == y[second])
 
 
 @pytest.mark.parametrize("coarsener", registered("coarsener"))
-def test_nor_do_clusters_follow_it(coarsener):
+def test_clusters_do_not_follow_the_order_of_the_nodes(coarsener):
     graph, y = planted(6000, 1)
     graph, y = reordered(graph, y, np.argsort(y, kind="stable"))
     clusters = gz.coarsen(graph, coarsener, levels=1).clusters()
     members = sp.csr_array((np.bincount(clusters)[clusters] <= 10, (np.arange(6000), clusters)), dtype=float)
-    assert alike(members @ members.T, y) == pytest.approx(1 / 3, abs=0.04)
+    assert same_class_share(members @ members.T, y) == pytest.approx(1 / 3, abs=0.04)
 
 
-def test_nor_do_the_links_of_fusion():
+def test_fusion_links_do_not_follow_the_order_of_the_nodes():
     graph, y = planted(6000, 1)
     graph, y = reordered(graph, y, np.argsort(y, kind="stable"))
-    assert alike(gz.fuse(graph).weights - graph.weights, y) == pytest.approx(1 / 3, abs=0.04)
+    assert same_class_share(gz.fuse(graph).weights - graph.weights, y) == pytest.approx(1 / 3, abs=0.04)
 
 
-def test_pagerank_and_evaluation_follow_the_nodes():
+def test_pagerank_and_evaluation_do_not_depend_on_the_order_of_the_nodes():
     graph, y = planted(1500, 0.25)
     model, sources = gz.GraphZoom(16, n_jobs=1), np.arange(0, 1500, 50)
     embedding = model.fit(graph).embedding_
@@ -133,7 +133,7 @@ def test_the_unit_of_the_weights_changes_no_bit(stage, power):
 
 
 @pytest.mark.parametrize("power", [-12, -0.3, 7.7, 12])
-def test_nor_does_it_change_pagerank_or_link_scores(power):
+def test_the_unit_of_the_weights_changes_no_pagerank_or_link_score(power):
     graph, model = planted(300, 0.25)[0], gz.GraphZoom(8, n_jobs=1)
     ranks = [
         gz.personalized_pagerank(each, range(300), normalization="sym")

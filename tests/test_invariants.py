@@ -36,7 +36,7 @@ def awkward(seed):
 graphs = st.integers(0, 2**32).map(awkward)
 
 
-def content(graph, *others):
+def snapshot(graph, *others):
     parts = graph.adjacency, graph.weights, graph.features
     arrays = [(part.data, part.indices, part.indptr) if sp.issparse(part) else part for part in parts]
     return pickle.dumps((arrays, graph.degrees, graph.sizes, graph.inner_weights, graph.nodes, others))
@@ -49,12 +49,12 @@ def is_simple(matrix):
 
 @settings(max_examples=8)
 @given(graphs, st.booleans())
-def test_rows_are_sound_and_the_input_is_left_alone(stage, graph, featured):
+def test_every_stage_gives_valid_rows_and_leaves_its_input_unchanged(stage, graph, featured):
     graph = graph if featured else graph.with_features(None)
     y = np.arange(graph.n_nodes) % 4 - 1
-    before = content(graph, y)
+    before = snapshot(graph, y)
     rows = stage(graph, y)
-    assert content(graph, y) == before
+    assert snapshot(graph, y) == before
     assert len(rows) == graph.n_nodes and rows.dtype == np.float32 and np.isfinite(rows).all() and rows.any()
     if stage.kind == "head":
         assert rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1, atol=1e-5)
@@ -83,9 +83,9 @@ def test_levels_conserve_nodes_weight_and_features(coarsener, graph):
 
 @given(graphs, st.integers(1, 4))
 def test_fusion_only_adds_a_few_links_within_components(graph, k):
-    before = content(graph)
+    before = snapshot(graph)
     fused = gz.fuse(graph, n_neighbors=k)
-    assert content(graph) == before and np.array_equal(dense(fused.features), dense(graph.features))
+    assert snapshot(graph) == before and np.array_equal(dense(fused.features), dense(graph.features))
     assert is_simple(fused.weights) and is_simple(fused.adjacency)
     added = (fused.weights - graph.weights).toarray()
     assert 0 <= added.min() <= added.max() <= 1.001 and fused.n_edges <= graph.n_edges + k * graph.n_nodes
@@ -94,22 +94,22 @@ def test_fusion_only_adds_a_few_links_within_components(graph, k):
 
 @given(graphs, st.floats(0.05, 1))
 def test_pagerank_falls_just_short_of_the_exact_one(graph, alpha):
-    before, n = content(graph), graph.n_nodes
+    before, n = snapshot(graph), graph.n_nodes
     ranks = gz.personalized_pagerank(graph, np.arange(n), alpha, 1e-4, None).toarray()
     walk = normalize(graph.weights.astype(float), "l1")
     exact = alpha * np.linalg.inv(np.eye(n) - (1 - alpha) * walk)
-    assert content(graph) == before and ranks.min() >= 0
+    assert snapshot(graph) == before and ranks.min() >= 0
     assert (ranks <= exact + 1e-4).all() and (exact - ranks <= 1e-4 * graph.degrees + 1e-4).all()
 
 
 @settings(max_examples=8)
 @given(graphs)
-def test_scores_are_shares_and_leave_their_input_alone(graph):
+def test_scores_lie_between_zero_and_one_and_leave_their_input_unchanged(graph):
     vectors, y = gz.GraphZoom(8, n_jobs=1).fit_transform(graph), np.arange(graph.n_nodes) % 3
-    before = content(graph, vectors, y)
+    before = snapshot(graph, vectors, y)
     report = gz.evaluate(vectors, y, repeats=1, n_jobs=1)
     links = gz.evaluate_links(graph, gz.GraphZoom(8, n_jobs=1), hold_out=1) if has_cycle(graph) else None
-    assert content(graph, vectors, y) == before
+    assert snapshot(graph, vectors, y) == before
     assert (
         0 <= report["accuracy"] <= 1
         and 0 <= report["macro_f1"] <= 1

@@ -13,7 +13,7 @@ from classifiers.auto.self_training import class_shift
 from graphzoom.tasks.classification.heads import classify
 
 
-def test_it_leans_on_what_carries_the_classes(first, planted):
+def test_auto_weights_the_input_that_carries_the_classes(first, planted):
     graph, y = planted()
     noise = np.random.default_rng(0).normal(size=(300, 6))
     unrelated = gz.Graph(planted(seed=1)[0].adjacency, np.eye(3, 6)[y] + 0.3 * noise)
@@ -45,7 +45,7 @@ def test_torch_adds_what_no_linear_model_can_learn(first):
     assert np.mean(without[500:] == y[500:]) < 0.7 and np.mean(with_[500:] == y[500:]) > 0.85
 
 
-def test_without_the_network_threads_change_no_bit(first, planted):
+def test_the_thread_count_changes_no_bit_of_the_heads_without_torch(first, planted):
     graph, y = planted(n=1500, words=True)
     heads = [
         AutoClassifier(network=False, max_features=32, n_jobs=jobs).fit(graph, first(y, 90))
@@ -112,7 +112,7 @@ def test_a_fit_and_its_prediction_propagate_once(first, planted, monkeypatch, fe
     assert len(calls) == 3
 
 
-def test_the_degree_tells_what_means_hide(first):
+def test_degrees_separate_classes_that_neighbour_means_cannot(first):
     rng, y = np.random.default_rng(0), np.arange(600) % 2
     chance = np.where(y, 0.3, 0.08)
     upper = np.triu(rng.random((600, 600)) < np.outer(chance, chance), 1)
@@ -120,13 +120,13 @@ def test_the_degree_tells_what_means_hide(first):
     assert np.mean(AutoClassifier().fit_predict(graph, first(y, 100))[100:] == y[100:]) > 0.9
 
 
-def test_cora(public):
+def test_auto_reaches_its_accuracy_floor_on_cora(public):
     graph, labels = gz.read_graph(public / "data/cora.npz"), gz.read_labels(public / "data/cora.npz")
     test = labels.splits[0].test
     assert np.mean(AutoClassifier().fit(graph, labels).predict(graph)[test] == labels.y[test]) > 0.83
 
 
-def test_on_a_dense_graph_too_random_labels_promise_nothing(first):
+def test_the_expected_score_of_random_labels_is_chance_on_a_dense_graph(first):
     rng = np.random.default_rng(1)
     upper = np.triu(rng.random((600, 600)) < 0.2, 1)
     graph, scores = gz.Graph(upper | upper.T, rng.normal(size=(600, 4))), []
@@ -135,7 +135,7 @@ def test_on_a_dense_graph_too_random_labels_promise_nothing(first):
     assert np.mean(scores) < 0.58
 
 
-def test_hubs_that_mix_all_labels_do_not_give_a_nodes_own_away(first):
+def test_a_nodes_own_label_does_not_leak_back_through_hubs(first):
     rng = np.random.default_rng(1)
     y, edges = rng.integers(2, size=600), np.zeros((600, 600))
     edges[2:, :2] = edges[:2, 2:] = 1

@@ -29,7 +29,7 @@ def test_the_graph_helps_where_features_are_weak(first, make, planted, words):
     assert np.allclose(head.predict_proba(graph).sum(axis=1), 1, atol=1e-5)
 
 
-def test_without_features_it_embeds_first_and_places_new_nodes(first, make, planted):
+def test_without_features_a_head_embeds_the_graph_and_places_new_nodes(first, make, planted):
     graph, y = planted()
     graph = graph.with_features(None)
     head = make().fit(graph.subgraph(np.arange(270)), first(y, 60)[:270])
@@ -58,7 +58,7 @@ def test_isolated_nodes_get_probabilities(make, build):
 @pytest.mark.parametrize(
     "features", [None, np.zeros((2, 3)), sp.csr_array((2, 40)), np.eye(2), np.array([1e30, -1e30])]
 )
-def test_the_smallest_graphs(make, build, features):
+def test_graphs_of_two_nodes_give_probabilities_that_sum_to_one(make, build, features):
     for graph in (build("a-b", features=features), gz.Graph(np.zeros((2, 2)), features)):
         assert np.allclose(make().fit(graph, [0, 1]).predict_proba(graph).sum(axis=1), 1)
 
@@ -73,7 +73,7 @@ def test_labels_are_joined_by_name_in_any_order(make, build):
     assert np.array_equal(one.predict_proba(graph), other.predict_proba(graph))
 
 
-def test_test_labels_influence_nothing(make, barbell):
+def test_labels_of_test_nodes_do_not_change_the_predictions(make, barbell):
     graph = barbell.with_features(np.random.default_rng(0).random((12, 4)))
     sides = np.array([name[0] == "r" for name in graph.nodes], int)
     train, held = graph.find(["l1", "l2", "r1", "r2"]), graph.find(["l3", "r3"])

@@ -46,7 +46,7 @@ def test_attention_follows_its_formula(kind):
 
 
 @pytest.mark.parametrize("normalization", ["row", "sym", "col"])
-def test_the_limit_is_what_many_hops_tend_to(build, normalization):
+def test_feature_hops_converge_to_the_stationary_limit(build, normalization):
     graph, x = build("a-b b-c:2 u-v", "a b c p u v"), np.random.default_rng(0).random((6, 3), "f")
     power = np.linalg.matrix_power(transition(graph, normalization, 1).toarray().astype(float), 60)
     assert np.allclose(feature_hops.limit(graph, x, normalization, 1, None), power @ x, atol=1e-4)
@@ -78,7 +78,9 @@ def test_no_bit_of_a_row_depends_on_its_own_label(planted, monkeypatch, work):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_labels_alone_are_enough_and_a_batch_changes_nothing(first, planted, head, kind, monkeypatch):
+def test_gamlp_learns_from_labels_alone_and_predicts_the_same_in_batches(
+    first, planted, head, kind, monkeypatch
+):
     graph, y = planted()
     graph = graph.with_features(np.ones((300, 1)))
     fitted = head("gamlp", attention=kind, layers=4, epochs=25).fit(graph, first(y, 150))
@@ -109,7 +111,7 @@ def test_later_stages_spread_the_reliable_labels(first, planted, head, threshold
     assert np.mean(fitted.predict(graph) == y) > 0.85
 
 
-def test_relations_tell_what_merged_edges_cannot(first, head):
+def test_relations_separate_classes_that_merged_edges_cannot(first, head):
     """Friends share a class and foes do not, so together they say nothing."""
     rng = np.random.default_rng(0)
     y, upper = np.arange(400) % 2, np.triu(rng.random((400, 400)) < 0.04, 1)

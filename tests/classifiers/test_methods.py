@@ -59,7 +59,7 @@ def test_gcn_without_relu_is_sgc(planted, noise):
 
 
 @given(st.integers(0, 1000), st.integers(0, 6))
-def test_a_field_gives_the_same_rows_as_the_whole_graph(random_graph, seed, depth):
+def test_a_receptive_field_gives_the_same_rows_as_the_whole_graph(random_graph, seed, depth):
     operator, rows = transition(random_graph(40, 0.05, seed), "row", 1), np.array([7, 2, 30])
     block = np.random.default_rng(seed).random((40, 2))
     nodes, steps = receptive_field(operator, rows, depth)
@@ -117,7 +117,7 @@ def test_with_certain_restart_the_edges_do_not_matter(first, planted, head):
     )
 
 
-def test_stopping_waits_for_score_or_loss_and_keeps_the_best_score():
+def test_early_stopping_watches_score_and_loss_and_keeps_the_best_score():
     stopping, kept, waited = Stopping(2, 500), [], []
     for score, loss in [
         (0.5, 1),
@@ -144,7 +144,7 @@ def test_the_score_is_that_of_the_predictions_on_the_validation_nodes(first, pla
     assert fitted.predict_proba(graph).max(axis=1).mean() == pytest.approx(fitted.score_, abs=0.15)
 
 
-def test_a_users_network_and_matrix(first, planted, head, tmp_path):
+def test_propagation_accepts_a_users_own_network_and_matrix(first, planted, head, tmp_path):
     graph, y = planted(words=True)
     network = torch.nn.Sequential(
         torch.nn.Linear(90, 16), torch.nn.Dropout(), torch.nn.Tanh(), torch.nn.Linear(16, 3)
@@ -173,7 +173,7 @@ def test_a_users_network_and_matrix(first, planted, head, tmp_path):
         head("appnp", propagation=np.eye(4)).fit(graph, y)
 
 
-def test_ppnp_refuses_what_it_cannot_hold():
+def test_ppnp_refuses_a_graph_too_large_for_its_dense_matrix():
     n = 50_001
     spokes = sp.coo_array((np.ones(n - 1), (np.zeros(n - 1, int), np.arange(1, n))), shape=(n, n))
     graph = gz.Graph(spokes + spokes.T, np.random.default_rng(0).random((n, 8)))
@@ -181,7 +181,7 @@ def test_ppnp_refuses_what_it_cannot_hold():
         PPNP().fit(graph, np.arange(n) % 2)
 
 
-def test_pprgo_keeps_weights_only_for_the_columns_that_it_met(first, planted, head):
+def test_pprgo_keeps_weights_only_for_the_columns_seen_in_training(first, planted, head):
     graph, y = planted(words=True)
     words = graph.features
     wide = sp.csr_array((words.data, words.indices * 30_000, words.indptr), shape=(300, 3_000_000))
@@ -237,7 +237,7 @@ class Uniform:
 @pytest.mark.parametrize(
     "base", ["sgc", Logistic(weight_decay=0.01), RandomForestClassifier(20, random_state=0), Uniform], ids=str
 )
-def test_correct_and_smooth_lifts_any_base(first, planted, base):
+def test_correct_and_smooth_improves_any_base_model(first, planted, base):
     graph, y = planted()
     assert np.mean(CorrectAndSmooth(base=base).fit(graph, first(y, 60)).predict(graph)[60:] == y[60:]) > 0.85
 

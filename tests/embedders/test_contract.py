@@ -19,11 +19,11 @@ EMBEDDERS = [*registered("embedder"), *VARIANTS]
 
 
 @pytest.mark.parametrize("embedder", EMBEDDERS, ids=str)
-def test_the_contract(embedder):
+def test_every_embedder_passes_the_contract_check(embedder):
     assert len(gz.check_embedder(embedder)) >= 12
 
 
-def test_the_contract_on_gensim():
+def test_the_gensim_trainer_passes_the_contract_check():
     assert gz.check_embedder(DeepWalk(trainer="gensim", n_walks=1), repeatable=False)
 
 
@@ -46,7 +46,7 @@ def test_communities_are_found_without_features(embedder, levels):
 
 
 @pytest.mark.parametrize("embedder", registered("embedder"))
-def test_the_barbell_is_not_flattened(barbell, embedder):
+def test_the_two_cliques_of_the_barbell_stay_apart(barbell, embedder):
     vectors = gz.GraphZoom(8, embedder=embedder, levels=1).fit_transform(barbell)
     cosines, same = vectors @ vectors.T, np.equal.outer(np.arange(12) < 6, np.arange(12) < 6)
     assert cosines[same & ~np.eye(12, dtype=bool)].mean() > cosines[~same].mean() + 0.1

@@ -202,7 +202,7 @@ def test_unseen_nodes_land_in_the_same_space_and_change_nothing(embedder, refine
     assert np.array_equal(model.transform(seen), model.embedding_.vectors)
 
 
-def test_transform_says_why_it_cannot(barbell):
+def test_a_refused_transform_names_its_cause(barbell):
     with pytest.raises(gz.InputError, match=r"'auto'.* is not inductive.* call extend"):
         gz.GraphZoom().fit(barbell).transform(barbell)
     model = gz.GraphZoom(8, embedder=DGI(epochs=2))

@@ -21,7 +21,7 @@ def test_an_alias_table_holds_the_exact_distribution(weights):
     assert np.allclose(mass / n, weights / weights.sum(), atol=1e-6)
 
 
-def test_a_larger_weight_is_a_stronger_tie(build):
+def test_walks_follow_heavier_edges_more_often(build):
     walks = random_walks(build("h-x:3 h-y:1"), [0] * 20_000, 2)
     assert (walks[:, 1] == 1).mean() == pytest.approx(0.75, abs=0.02)
 

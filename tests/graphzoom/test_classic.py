@@ -65,7 +65,7 @@ def accuracy(result):
         ),
     ],
 )
-def test_the_flags_mean_the_pipeline(flags, settings):
+def test_the_classic_flags_give_the_same_vectors_as_the_pipeline(flags, settings):
     result = run(f"-d toy {flags}")
     vectors = np.load("embed_results/embeddings.npy")
     model = gz.GraphZoom(embedder=DEEPWALK, coarsener="simple", refiner="lowpass").set_params(**settings)
@@ -108,7 +108,7 @@ def test_features_and_classes_are_read_only_if_needed():
         ("-d toy", '"test": true', '"test": false', "no test node"),
     ],
 )
-def test_refusals(flags, old, new, message):
+def test_a_refused_classic_command_names_its_cause(flags, old, new, message):
     path = Path("dataset/toy/toy-G.json")
     path.write_text(path.read_text().replace(old, new))
     result = run(flags)

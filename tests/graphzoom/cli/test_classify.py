@@ -71,7 +71,7 @@ def test_a_saved_head_predicts_the_same_and_explains(head, vectors):
     assert "this graph has 0" in run("predict h.npz edges.csv -o c.csv", 1).stderr
 
 
-def test_test_labels_are_scored_and_never_learned(barbell):
+def test_labels_of_test_nodes_are_scored_and_never_learned(barbell):
     scores = []
     for name, flip in (("a", {}), ("b", {"l": "r", "r": "l"})):
         rows = [
@@ -95,13 +95,13 @@ def test_several_labels_give_a_table_that_reads_back_as_labels():
     assert labels.y[labels.find(["l5", "r5"])].tolist() == [[True, True, False], [False, False, True]]
 
 
-def test_signs_are_two_classes():
+def test_minus_one_and_one_are_two_classes():
     write("signs.csv", "node,class", ["l1,-1", "l2,-1", "r1,1", "r2,1"])
     run("classify edges.csv --labels signs.csv -o out.csv")
     assert {(row["node"][0], row["class"]) for row in read("out.csv")} == {("l", "-1"), ("r", "1")}
 
 
-def test_a_strangers_head_needs_only_three_names():
+def test_a_third_party_head_needs_only_fit_predict_proba_and_classes():
     Path("my_head.py").write_text(
         "import numpy as np\n"
         "class Last:\n"
@@ -130,7 +130,7 @@ def test_a_strangers_head_needs_only_three_names():
         ("-o out.csv --head gcn --set device=tpu", "device='tpu'"),
     ],
 )
-def test_mistakes_leave_nothing_behind(options, message):
+def test_a_refused_classify_command_changes_no_file(options, message):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in run(f"classify edges.csv --labels known.csv {options}", 1).stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before

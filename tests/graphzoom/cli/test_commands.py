@@ -36,7 +36,7 @@ def run(command):
     return CliRunner().invoke(main, command.split(), catch_exceptions=False)
 
 
-def test_embed_then_evaluate():
+def test_embed_writes_the_vectors_of_the_python_api_and_evaluate_scores_them():
     result = run("embed edges.csv --features features.csv -o vectors.parquet")
     assert (result.exit_code, result.stdout) == (0, "")
     assert "12 nodes, 31 edges" in result.stderr and "merged: 31" in result.stderr
@@ -77,7 +77,7 @@ def test_settings_reach_their_parts():
         ),
     ],
 )
-def test_awkward_files(text, options, names, remark):
+def test_embed_gives_each_node_of_an_awkward_file_a_vector(text, options, names, remark):
     Path("in.txt").write_text(text, encoding="utf-8")
     assert remark in run(f"embed in.txt -o v.csv {options}").stderr
     embedding = gz.read_embedding("v.csv")
@@ -121,7 +121,7 @@ def test_coarsen_prints_and_writes_the_hierarchy():
     assert result.stdout.splitlines()[-1].split()[:2] == ["1", str(len({row[1] for row in rows}))]
 
 
-def test_info_and_list():
+def test_info_describes_the_graph_and_list_names_the_parts():
     facts = json.loads(run("info edges.csv --json").stdout)
     assert facts.items() >= {"nodes": 12, "edges": 31, "components": 1, "isolated_nodes": 0}.items()
     assert "min 5, mean 5.17, max 6" in run("info edges.csv").stdout
@@ -130,7 +130,7 @@ def test_info_and_list():
 
 
 @pytest.mark.parametrize("embedder", ["auto", "deepwalk"])
-def test_fresh_processes_agree(embedder):
+def test_two_processes_write_the_same_bytes(embedder):
     for seed in "12":
         arguments = (
             f"embed edges.csv -o {seed}.csv --seed 5 --levels 1 --threads {seed} --embedder {embedder}"

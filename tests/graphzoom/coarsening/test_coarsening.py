@@ -222,6 +222,6 @@ def test_a_plug_in_may_number_its_clusters_freely(barbell):
         ({"coarsener": Fixed([0, 1]), "levels": 1}, "Fixed must return 12 integers"),
     ],
 )
-def test_bad_settings_are_named(barbell, settings, message):
+def test_a_bad_coarsening_setting_is_refused_by_name(barbell, settings, message):
     with pytest.raises(gz.InputError, match=message):
         gz.coarsen(barbell, **settings)

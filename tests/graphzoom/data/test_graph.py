@@ -50,7 +50,7 @@ def test_an_index_out_of_range_is_refused():
 
 
 @pytest.mark.parametrize("unit", [1e-300, 1e-9, 3, 1e300])
-def test_weights_keep_their_unit_and_methods_see_none(unit):
+def test_the_adjacency_keeps_its_unit_and_the_scaled_weights_have_none(unit):
     graph = gz.Graph(PATH * unit)
     assert graph.adjacency[1, 2] == 2 * unit
     assert np.allclose(graph.weights.toarray(), PATH / 1.5)
@@ -86,7 +86,7 @@ def test_a_broken_feature_names_its_node_and_column(form, value):
         ((PATH, None, None, ["user"]), "node_types"),
     ],
 )
-def test_mismatches_are_refused(arguments, message):
+def test_parts_of_a_graph_that_do_not_match_are_refused(arguments, message):
     with pytest.raises(gz.InputError, match=message):
         gz.Graph(*arguments)
 

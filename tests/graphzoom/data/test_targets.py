@@ -26,7 +26,7 @@ def path(build):
         (pd.Series({"c": "elm", "a": "oak"}, dtype="category"), ["elm", "oak"]),
     ],
 )
-def test_classes_stay_as_given(path, y, classes):
+def test_classes_keep_the_values_and_types_that_were_given(path, y, classes):
     targets = as_targets(path, y)
     assert repr(targets.classes.tolist()) == repr(classes) and targets.form == "single"
     assert targets.rows.tolist() == [0, 2] and targets.y.tolist() == [[0, 1], [1, 0]]
@@ -64,6 +64,6 @@ def test_labels_of_unknown_nodes_are_counted(path):
         ([0, 1], None, "2 rows, but there are 4 nodes"),
     ],
 )
-def test_refusals(path, y, validation, message):
+def test_bad_targets_are_refused_with_their_cause(path, y, validation, message):
     with pytest.raises(gz.InputError, match=message):
         as_targets(path, y, validation)

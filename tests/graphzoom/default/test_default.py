@@ -67,13 +67,13 @@ def test_noise_for_features_costs_at_most_two_points(noise):
     assert trusted == "structure" and score > max(_fit(adjacency)[0] - 0.02, 0.8)
 
 
-def test_noise_is_set_aside_beside_weak_communities_too():
+def test_noise_features_are_ignored_when_communities_are_weak():
     adjacency = _blocks(30, 0.33)
     score, trusted = _fit(adjacency, NOISE["normal"](np.random.default_rng(0)))
     assert trusted == "structure" and score > max(_fit(adjacency)[0] - 0.02, 0.4)
 
 
-def test_the_words_of_other_nodes_are_set_aside_beside_many_clear_communities():
+def test_shuffled_words_are_ignored_when_there_are_many_clear_communities():
     graph, labels = gz.as_graph(nx.planted_partition_graph(20, 150, 0.04, 5e-4, 0)), np.arange(3000) // 150
     score, trusted = _fit(graph.adjacency, _words()[np.random.default_rng(0).permutation(3000)], labels)
     assert trusted == "structure" and score > max(_fit(graph.adjacency, None, labels)[0] - 0.02, 0.8)
@@ -95,18 +95,18 @@ def test_random_edges_cost_at_most_two_points(features, degree):
 
 
 @pytest.mark.parametrize("features", [np.zeros((3000, 40)), np.ones((3000, 3)), sp.eye_array(3000)])
-def test_features_that_say_nothing_cost_nothing(features):
+def test_uninformative_features_do_not_lower_the_score(features):
     adjacency = _blocks(8, 0.7)
     assert _fit(adjacency, features)[0] > _fit(adjacency)[0] - 0.02
 
 
 @pytest.mark.parametrize("adjacency", [_blocks(30, 0.33), _blocks(4, 0)], ids=["undecided", "features"])
-def test_the_tests_of_the_sources_give_the_same_bits_on_any_thread_count(adjacency):
+def test_the_weighting_of_features_and_edges_is_the_same_on_any_thread_count(adjacency):
     graph = gz.Graph(adjacency, _words(np.random.default_rng(0).permutation(LABELS)))
     assert np.array_equal(*(gz.GraphZoom(n_jobs=n_jobs).fit_transform(graph) for n_jobs in (1, 3)))
 
 
-def test_a_given_weight_trusts_both_sources():
+def test_a_given_feature_weight_keeps_both_features_and_edges():
     graph = gz.Graph(_rewired(_blocks(4, 0.7)), _words())
     choices = gz.GraphZoom(16, refiner=AutoRefiner(feature_weight=0.5)).fit(graph).choices_
     assert choices.items() >= {"trusted": "both", "hops": 10, "feature_weight": 0.5}.items()
@@ -157,7 +157,7 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("name", SHAPES)
-def test_coarsening_does_not_stall_and_rows_are_sound(name):
+def test_coarsening_does_not_stall_and_gives_valid_vectors(name):
     model = gz.GraphZoom().fit(SHAPES[name])
     assert model.hierarchy_.coarsest.n_nodes < len(SHAPES[name]) / 4
     assert np.allclose(np.linalg.norm(model.embedding_.vectors, axis=1), 1, atol=1e-5)
@@ -195,7 +195,7 @@ def test_the_hub_subspace_of_a_small_graph_is_its_whole_matrix(random_graph, n, 
 
 
 @pytest.mark.parametrize("form", [lambda words: words, lambda words: words.toarray() + 1e-3])
-def test_a_mix_turns_the_axes_to_what_it_favours(form):
+def test_the_axes_of_a_mix_follow_the_part_with_more_weight(form):
     rng, others = np.random.default_rng(0), np.random.default_rng(0).permutation(LABELS)
     features = form(sp.hstack([_words(others)[:, :100]] * 2 + [_words()[:, :100]], "csr", np.float32))
     means = np.eye(6, dtype="f")[LABELS] / np.float32(500**0.5)

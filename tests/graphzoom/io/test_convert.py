@@ -32,13 +32,13 @@ COLUMNS = {"weight": [2, 0.5], "to": [3, 5_000_000_000], "from": [40, 3]}
         pd.DataFrame(PATH, ["40", "3", "5000000000"], ["40", "3", "5000000000"]),
     ],
 )
-def test_forms_of_one_graph(data):
+def test_every_form_of_an_edge_list_gives_the_same_graph(data):
     graph = as_graph(data)
     assert graph.find([40, 3, 5_000_000_000]).tolist() == [0, 1, 2]
     assert graph.adjacency.toarray().tolist() == PATH
 
 
-def test_names():
+def test_names_stay_integers_unless_one_of_them_is_text():
     assert as_graph(nx.path_graph(3).edges).nodes.tolist() == [0, 1, 2]
     assert as_graph([(40, -3)]).nodes.tolist() == [40, -3]
     assert as_graph([(40, "040"), ("40", 1)]).nodes.tolist() == ["40", "040", "1"]
@@ -46,20 +46,20 @@ def test_names():
     assert as_graph(nx.grid_2d_graph(1, 2)).nodes.tolist() == ["(0, 0)", "(0, 1)"]
 
 
-def test_matrices(barbell):
+def test_dense_and_sparse_matrices_give_the_same_graph(barbell):
     assert as_graph(barbell) is barbell
     for data in (PATH, np.array(PATH), sp.coo_matrix(PATH), sp.dok_array(np.array(PATH))):
         assert as_graph(data).adjacency.toarray().tolist() == PATH
 
 
-def test_small_square_arrays():
+def test_an_array_that_could_be_a_matrix_or_an_edge_list_is_refused():
     pairs = np.array([[0, 1], [1, 2]])
     with pytest.raises(InputError, match="matrix or a list of edges"):
         as_graph(pairs)
     assert as_graph(pairs, source=1, target=2).n_nodes == as_graph(pairs.tolist()).n_nodes == 3
 
 
-def test_networkx():
+def test_a_networkx_graph_keeps_its_node_order_and_sums_parallel_edges():
     network = nx.MultiGraph()
     network.add_node("alone")
     network.add_edges_from([("b", "a", {"weight": 2, "km": 7}), ("a", "b"), ("a", "a", {"weight": 4})])
@@ -94,7 +94,7 @@ def test_invalid_weights_name_the_pair(weight):
         ({"user_id": [1, 2], "item_id": [2, 2]}, "bipartite"),
     ],
 )
-def test_refusals(data, message):
+def test_objects_that_are_no_graph_are_refused_with_the_cause(data, message):
     with pytest.raises(InputError, match=message):
         as_graph(data)
 
@@ -123,7 +123,7 @@ sys.exit(bool({"pyarrow", "pandas", "networkx"} & set(sys.modules)))
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_networkx_relations_and_types():
+def test_networkx_attributes_give_relations_and_node_types():
     network = nx.MultiGraph([("u", "i", {"relation": "buys"}), ("i", "u", {"relation": "sees", "weight": 2})])
     nx.set_node_attributes(network, {"u": "user", "i": "item"}, "node_type")
     graph = as_graph(network)
@@ -132,7 +132,7 @@ def test_networkx_relations_and_types():
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_pytorch_geometric():
+def test_pytorch_geometric_data_gives_edges_features_and_relations():
     geometric, torch = pytest.importorskip("torch_geometric.data"), pytest.importorskip("torch")
     ends, x = torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]]), torch.eye(4, requires_grad=True)
     graph = as_graph(

@@ -41,7 +41,7 @@ def test_nodes_only_in_the_table_follow_in_order_of_name(read):
         ("id,a,Label,split\nn1,1,0,train\nn2,2,1,test\nn10,3,1,\n", "'Label', 'split'", [[3], [2], [1]]),
     ],
 )
-def test_losses_are_warned_of_and_noted(read, table, message, expected):
+def test_missing_and_left_out_features_give_a_warning_and_a_note(read, table, message, expected):
     with pytest.warns(GraphZoomWarning, match=message) as caught:
         graph = read(table)
     assert graph.features.tolist() == expected
@@ -58,7 +58,7 @@ def test_losses_are_warned_of_and_noted(read, table, message, expected):
         ("id,a\n", "no rows"),
     ],
 )
-def test_refusals(read, table, message):
+def test_bad_feature_files_are_refused_with_the_cause(read, table, message):
     with pytest.raises(InputError, match=message):
         read(table)
 
@@ -72,7 +72,7 @@ def test_refusals(read, table, message):
         ("b a\n", 2, [0, 1]),
     ],
 )
-def test_unnamed_rows(file, tmp_path, edges, n_rows, expected):
+def test_unnamed_feature_rows_are_matched_to_nodes_by_position(file, tmp_path, edges, n_rows, expected):
     matrix = np.arange(n_rows)[:, None]
     np.save(tmp_path / "x.npy", matrix)
     sp.save_npz(tmp_path / "x.npz", sp.csc_array(matrix))

@@ -33,7 +33,7 @@ def node_link(network, path):
     ],
 )
 @pytest.mark.parametrize("kind", [nx.Graph, nx.MultiGraph])
-def test_what_networkx_writes(tmp_path, suffix, write, kind):
+def test_files_that_networkx_writes_are_read_with_names_and_weights(tmp_path, suffix, write, kind):
     network = nx.from_pandas_edgelist(EDGES, "from", "to", "weight", kind)
     network.add_node("St Mary's")
     write(network, tmp_path / f"g.{suffix}")
@@ -68,7 +68,7 @@ def test_what_networkx_writes(tmp_path, suffix, write, kind):
     ],
 )
 @pytest.mark.filterwarnings("error")
-def test_what_other_programs_write(file, name, text, nodes):
+def test_files_that_other_programs_write_are_read_with_names_and_weights(file, name, text, nodes):
     graph = gz.read_graph(file(text, name))
     assert list(map(str, graph.nodes)) == list(nodes)
     assert graph.adjacency.toarray().tolist() == PATH
@@ -94,12 +94,12 @@ def test_what_other_programs_write(file, name, text, nodes):
         ),
     ],
 )
-def test_refusals(file, name, text, message):
+def test_a_bad_file_of_each_format_is_refused_with_the_cause(file, name, text, message):
     with pytest.raises(gz.InputError, match=f"{name}.*{message}"):
         gz.read_graph(file(text, name))
 
 
-def test_two_kinds_of_node(file):
+def test_bipartite_formats_keep_their_two_kinds_of_node_apart(file):
     assert gz.read_graph(file("% bip unweighted\n1 1\n1 2\n", "out.g")).n_nodes == 3
     path = file("%%MatrixMarket matrix coordinate real general\n1 2 1\n1 2 5\n", "g.mtx")
     graph = gz.read_graph(path, bipartite=True)
@@ -122,7 +122,7 @@ def test_a_laplacian_is_recognised():
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "feather"])
-def test_tables_of_pandas_and_polars(tmp_path, suffix):
+def test_tables_that_pandas_and_polars_write_are_read_as_edge_lists(tmp_path, suffix):
     nodes = pd.DataFrame({"v": [[5, 6], [3, 4], [1, 2.0]], "class": [0, 1, 1]}, ["007", "b", "a"])
     paths = [tmp_path / f"{name}.{suffix}" for name in ("edges", "nodes")]
     for frame, path in zip((EDGES, nodes), paths, strict=True):
@@ -137,7 +137,7 @@ def test_tables_of_pandas_and_polars(tmp_path, suffix):
     assert labels.y[labels.find(["007", "a"])].tolist() == [0, 1]
 
 
-def test_standard_input(file):
+def test_a_graph_is_read_from_standard_input(file):
     for arguments, data in ([[], b"a b\nb c\n"], [["--format", "parquet"], EDGES.to_parquet()]):
         result = CliRunner().invoke(main, ["info", "-", "--json", *arguments], input=data)
         assert json.loads(result.stdout)["edges"] == 2
@@ -145,7 +145,7 @@ def test_standard_input(file):
     assert gz.read_labels(file(gzip.compress(b"a,x\nb,y\n"), "labels.csv.gz")).y.tolist() == [0, 1]
 
 
-def test_a_matlab_data_set(tmp_path):
+def test_a_matlab_file_gives_graph_features_and_labels(tmp_path):
     path = tmp_path / "g.mat"
     scipy.io.savemat(path, {"Network": sp.csc_array(PATH), "Attributes": np.eye(3), "Label": [2, 1, 2]})
     graph = gz.read_graph(path)
@@ -153,7 +153,7 @@ def test_a_matlab_data_set(tmp_path):
     assert gz.read_labels(path).y.tolist() == [1, 0, 1]
 
 
-def test_json_features_and_labels(file):
+def test_json_files_give_features_and_labels(file):
     edges = file("a b\n")
     assert gz.read_graph(edges, file('{"b": [2, 2, 0], "a": []}', "f.json")).features.toarray().tolist() == [
         [0, 0, 0],
@@ -191,7 +191,7 @@ def test_json_features_and_labels(file):
         ("power.graph", 4941, 6594),
     ],
 )
-def test_public_graphs(public, name, n_nodes, n_edges):
+def test_public_graph_files_have_their_known_node_and_edge_counts(public, name, n_nodes, n_edges):
     graph = gz.read_graph(public / "formats" / name)
     assert (graph.n_nodes, graph.n_edges) == (n_nodes, n_edges)
 
@@ -207,7 +207,7 @@ def test_public_graphs(public, name, n_nodes, n_edges):
         ("marvel-unimodal-edges.csv", "marvel-unimodal-nodes.csv", None),
     ],
 )
-def test_public_features(public, edges, name, shape):
+def test_public_feature_files_have_their_known_shapes(public, edges, name, shape):
     graph = gz.read_graph(public / "formats" / edges, public / "formats" / name)
     assert getattr(graph.features, "shape", None) == shape
 
@@ -221,11 +221,11 @@ def test_public_features(public, edges, name, shape):
         ("citeseer.mat", (3312,), 6),
     ],
 )
-def test_public_labels(public, name, shape, n_classes):
+def test_public_label_files_have_their_known_shapes_and_classes(public, name, shape, n_classes):
     labels = gz.read_labels(public / "formats" / name)
     assert (labels.y.shape, len(labels.classes)) == (shape, n_classes)
 
 
-def test_a_quantity_is_no_class(public):
+def test_a_column_of_quantities_is_not_read_as_classes(public):
     with pytest.raises(gz.InputError, match=r"2,277 nodes.*not classes"):
         gz.read_labels(public / "formats/musae/chameleon_target.csv")

@@ -51,7 +51,7 @@ def read_in_every_role(path):
 @pytest.mark.filterwarnings("ignore::graphzoom.errors.GraphZoomWarning")
 @pytest.mark.parametrize("name", SAMPLES)
 @given(edits)
-def test_damaged_files(tmp_path_factory, name, changes):
+def test_a_damaged_file_is_read_or_refused_without_a_crash(tmp_path_factory, name, changes):
     path = tmp_path_factory.mktemp("damaged") / name
     path.write_bytes(edited(SAMPLES[name], changes).encode())
     read_in_every_role(path)

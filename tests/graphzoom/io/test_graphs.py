@@ -46,7 +46,7 @@ def edges(graph):
     ],
 )
 @pytest.mark.filterwarnings("error")
-def test_spellings_of_one_graph(file, text):
+def test_every_spelling_of_an_edge_list_gives_the_same_graph(file, text):
     graph = read_graph(file(text))
     assert graph.nodes.tolist() == ["a", "b", "c"]
     assert edges(graph) == {"a-b": 2, "b-c": 0.5}
@@ -102,7 +102,7 @@ def test_names_are_kept_as_written(file, text, names):
         ('<?xml version="1.0"?>\n<a b>\n', "not a delimited table"),
     ],
 )
-def test_refusals_name_the_culprit(file, text, message):
+def test_a_refused_edge_list_names_the_line_or_column(file, text, message):
     with pytest.raises(InputError, match=f"edges.csv.*{message}"):
         read_graph(file(text))
 
@@ -124,7 +124,7 @@ def test_loops_and_zero_weights_leave_their_nodes(file):
     assert graph.notes[1] == "read as undirected; self-loops dropped: 2; zero weights dropped: 1"
 
 
-def test_options(file):
+def test_options_choose_the_separator_and_the_columns(file):
     path = file("Year:Payer:Payee:Sum\n2020:a:b:3\n")
     graph = read_graph(path, sep=":", source="payer", target=3, weight="4")
     assert edges(graph) == {"a-b": 3}
@@ -149,7 +149,7 @@ def test_names_that_look_alike_are_pointed_out(file):
     assert "look alike" in str(read_graph(file("Z\xfcrich Bern\nZu\u0308rich Genf\n")))
 
 
-def test_bipartite(file):
+def test_bipartite_reading_keeps_equal_ids_of_the_two_columns_apart(file):
     path = file("user_id,item_id\n1,1\n1,2\n2,2\n")
     graph = read_graph(path, bipartite=True)
     assert graph.nodes.tolist() == ["user_id:1", "item_id:1", "item_id:2", "user_id:2"]
@@ -165,7 +165,7 @@ def test_bipartite(file):
     "header",
     ["source_id,target_id", "from,to", "id1,id2", "node1,node2", "user1,user2", "FromNodeId,ToNodeId"],
 )
-def test_headers_whose_columns_share_ids(file, header):
+def test_columns_that_share_ids_are_one_kind_of_node(file, header):
     assert read_graph(file(f"{header}\n1,2\n2,3\n")).nodes.tolist() == ["1", "2", "3"]
 
 
@@ -175,7 +175,7 @@ def test_other_formats_are_not_taken_for_edge_lists(file, name):
         read_graph(file("1 2\n", name))
 
 
-def test_archives(file, tmp_path):
+def test_an_npz_archive_gives_edges_names_types_and_features(file, tmp_path):
     matrix = sp.csr_array([[0, 2], [2, 0]])
     parts = {f"adj_{part}": getattr(matrix, part) for part in ("data", "indices", "indptr", "shape")}
     path = tmp_path / "graph.npz"
@@ -216,7 +216,7 @@ def test_any_line_order_gives_the_summed_edges(tmp_path_factory, rows, sep, rand
     assert graph.nodes.tolist() == list(dict.fromkeys(name for row in rows for name in row[:2]))
 
 
-def test_a_file_of_several_blocks(file):
+def test_a_file_of_several_blocks_is_read_whole(file):
     n = 400_000
     text = "".join(f"{node} {node + 1}\n" for node in range(n))
     assert read_graph(file(f"{text}0 00\n")).nodes.tolist() == [*map(str, range(n + 1)), "00"]
@@ -258,6 +258,6 @@ sys.exit("pandas" in sys.modules)
         ("data/acm_hetero.npz", 11246, 17426),
     ],
 )
-def test_public_graphs(public, name, n_nodes, n_edges):
+def test_public_graphs_have_their_known_node_and_edge_counts(public, name, n_nodes, n_edges):
     graph = read_graph(public / name)
     assert (graph.n_nodes, graph.n_edges) == (n_nodes, n_edges)

@@ -7,7 +7,7 @@ from graphzoom.io.labels import read_labels
 
 
 @pytest.mark.parametrize("header", ["", "node,class,split\n", "ID,Topic,Part\n"])
-def test_row_order_changes_nothing(file, header):
+def test_the_order_of_rows_changes_no_label_or_split(file, header):
     for rows in permutations(["b,oak,Training\n", "a,elm,val\n", "c,,test\n", "d,oak,test\n"]):
         labels = read_labels(file(header + "".join(rows)))
         assert (labels.nodes.tolist(), labels.classes.tolist()) == (["a", "b", "c", "d"], ["elm", "oak"])
@@ -37,7 +37,7 @@ def test_several_rows_give_several_labels(file):
         ("node,class\n", "no labels"),
     ],
 )
-def test_refusals(file, text, message):
+def test_bad_label_files_are_refused_with_the_cause(file, text, message):
     with pytest.raises(InputError, match=message):
         read_labels(file(text))
 
@@ -50,7 +50,7 @@ def test_row_numbers_give_way_to_names(file):
     assert read_labels(file(",paper,class\n0,p,x\n1,q,y\n")).nodes.tolist() == ["p", "q"]
 
 
-def test_public_labels(public):
+def test_public_labels_have_their_known_splits_and_shapes(public):
     assert list(map(len, read_labels(public / "data/citeseer.npz").splits[0])) == [120, 500, 1000]
     assert len(read_labels(public / "data/actor.npz").splits) == 10
     assert read_labels(public / "data/ppi.npz").y.shape == (3890, 50)

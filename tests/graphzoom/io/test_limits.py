@@ -41,7 +41,7 @@ def test_a_wrong_matlab_tag_does_not_end_the_process(file, old, new):
         gz.read_graph(file(wrong, "g.mat"))
 
 
-def test_a_compressed_column_that_lies_about_its_length(file):
+def test_a_compressed_column_with_a_false_length_is_refused(file):
     pd.DataFrame({"source": range(999), "target": 0}).to_feather(data := io.BytesIO(), compression="lz4")
     lying = data.getvalue().replace(
         struct.pack("<q", 999 * 8) + b"\x04\x22", struct.pack("<q", 2**61) + b"\x04\x22"
@@ -57,7 +57,7 @@ def test_indices_out_of_range_reach_no_compiled_code(form, indices, indptr):
         gz.Graph(form((np.ones(len(indices)), indices, indptr), shape=(2, 2)))
 
 
-def test_nodes_columns_and_lines(file, monkeypatch):
+def test_too_many_nodes_or_columns_are_refused_and_long_lines_are_read(file, monkeypatch):
     with pytest.raises(gz.InputError, match="2,147,483,647 nodes"):
         gz.Graph(sp.coo_array((2**31, 2**31)))
     with pytest.raises(gz.InputError, match="100,001 columns"):

@@ -28,7 +28,7 @@ PEOPLE = pd.DataFrame(
 )
 
 
-def test_mixed_columns_from_a_frame_and_from_its_file(file):
+def test_a_frame_and_its_file_encode_mixed_columns_alike(file):
     words = TfidfVectorizer().fit_transform(BIOS).toarray()
     expected = np.c_[[1, 0, 0.5], [0.5, 1, 0], [1, 0, 1], [0, 1, 0], words]
     saved = gz.read_graph(file("a b\nb c\n"), file(PEOPLE[::-1].to_csv(), "nodes.csv"))
@@ -69,7 +69,7 @@ def test_numbers_keep_their_values_order_and_means(file):
     assert gz.as_graph(swapped, feature_encoding=saved).features.tolist() == [[6, 5], [8, 7]]
 
 
-def test_kinds_can_be_given(file):
+def test_the_kind_of_each_column_can_be_given(file):
     table = file("id,zip,label,phone\na,01,5,1-2\nb,1,6,3-4\n", "nodes.csv")
     graph = gz.read_graph(file("a b\n"), table, columns={"ZIP": "category", 3: "number", "phone": "skip"})
     assert graph.feature_encoding.feature_names == ["label", "zip=01", "zip=1"]
@@ -114,7 +114,7 @@ def test_a_bare_list_adds_isolated_nodes(file):
 
 
 @pytest.mark.parametrize("cell", ["-1,234.5", "-1.234,5", "−1\xa0234,5", "-1'234.5", "-１２３４．５"])
-def test_numbers_that_can_be_read_in_one_way(file, cell):
+def test_unambiguous_number_formats_are_read_as_numbers(file, cell):
     table = file(f'id,f\na,"{cell}"\nb,7\n', "nodes.csv")
     assert gz.read_graph(file("a b\n"), table).features.tolist() == [[-1234.5], [7]]
 
@@ -134,7 +134,7 @@ def test_doubtful_cells_are_refused(file, table, message):
         gz.read_graph(file("a b\n"), file(table, "nodes.csv"))
 
 
-def test_the_types_of_a_data_frame():
+def test_the_dtypes_of_a_data_frame_decide_the_column_kinds():
     table = pd.DataFrame(
         {
             "band": pd.cut([1, 9, 2], [0, 5, 10]),

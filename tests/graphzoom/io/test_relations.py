@@ -18,13 +18,13 @@ def weights(graph):
         ("a b 2 likes\nb c 3 knows\na b 1 knows\n", {"relation": 4}),
     ],
 )
-def test_a_relation_column_parts_the_edges(file, text, options):
+def test_a_relation_column_splits_the_edges_by_relation(file, text, options):
     graph = gz.read_graph(file(text), file("node,f\na,1\nb,1\nc,1\nz,2\n", "nodes.csv"), **options)
     assert weights(graph) == {"knows": 4, "likes": 2}
     assert (sum(graph.relations.values()) != graph.adjacency).nnz == 0
 
 
-def test_columns_that_are_not_relations(file):
+def test_a_type_column_gives_no_relations_if_it_holds_directions_or_is_turned_off(file):
     assert gz.read_graph(file("Source,Target,Type\na,b,Directed\nb,c,Undirected\n")).relations is None
     path = file("Source,Target,Type\na,b,x\nb,c,y\n")
     assert list(gz.read_graph(path).relations) == ["x", "y"]
@@ -41,7 +41,7 @@ def test_relations_are_checked_and_made_symmetric():
             gz.Graph(path, relations={"r": matrix})
 
 
-def test_public_relations(public):
+def test_the_public_heterogeneous_graph_has_its_known_relations(public):
     graph = gz.read_graph(public / "data/acm_hetero.npz")
     assert weights(graph) == {"paper_author": 13407, "paper_subject": 4019}
     assert np.count_nonzero(graph.node_types == "paper") == 4019

@@ -113,7 +113,7 @@ NUMBERED = {
 @pytest.mark.parametrize("name", [*NAMED, *NUMBERED])
 @settings(max_examples=15)
 @given(data=st.data())
-def test_a_graph_survives(name, data):
+def test_a_graph_written_in_any_format_reads_back_the_same(name, data):
     names, write = NAMED.get(name) or (PLAIN, NUMBERED[name])
     network = data.draw(networks(names))
     if name in NUMBERED:

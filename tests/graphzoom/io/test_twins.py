@@ -26,7 +26,7 @@ NAMES = st.one_of(st.text("07a\0é", min_size=1, max_size=20), st.integers(0, 10
         lambda names: st.lists(st.sampled_from(names), min_size=2)
     )
 )
-def test_numbering(size, cells):
+def test_numbering_in_pieces_follows_first_appearance(size, cells):
     cells, numberer = cells[: len(cells) // 2 * 2], numbering.Numberer(0)
     pieces = (cells[at : at + size] for at in range(0, len(cells), size))
     numbers = [numberer.number(*(pa.chunked_array([piece[end::2]]) for end in (0, 1))) for piece in pieces]
@@ -40,7 +40,7 @@ def test_numbering(size, cells):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize(("n", "m"), [(1, 1), (9, 40), (700, 200_000)])
-def test_the_larger_direction(dtype, n, m):
+def test_symmetrising_keeps_the_larger_direction_as_a_dense_twin_does(dtype, n, m):
     rng = np.random.default_rng(0)
     weights = rng.choice([0, -0.0, 1, 2.5], m).astype(dtype)
     matrix = as_csr(sp.coo_array((weights, rng.integers(n, size=(2, m))), shape=(n, n)), "")
@@ -53,14 +53,14 @@ def test_the_larger_direction(dtype, n, m):
 
 
 @given(st.lists(st.text("a\0é字😀\ud800\udc00", max_size=4)))
-def test_packed_names(names):
+def test_packed_names_unpack_to_the_same_names(names):
     data, offsets = pack(names)
     assert np.diff(offsets).tolist() == [len(name.encode(errors="surrogatepass")) for name in names]
     assert unpack(data, offsets).tolist() == names
 
 
 @pytest.mark.parametrize("n", [20, 300])
-def test_words(n):
+def test_a_text_column_is_encoded_by_the_tf_idf_formula(n):
     rng, words = np.random.default_rng(0), [*(f"w{at}" for at in range(400)), "Été", "été,", "x_1", "?"]
     cells = [" ".join(rng.choice(words, rng.integers(9))) for _ in range(n // 2)]
     cells += cells[:3] * (n // 6)
@@ -76,7 +76,7 @@ def test_words(n):
 
 
 @pytest.mark.filterwarnings("ignore::graphzoom.errors.GraphZoomWarning")
-def test_means():
+def test_column_means_do_not_depend_on_the_order_of_rows():
     rng, graph = np.random.default_rng(0), gz.Graph(sp.csr_array((5000, 5000)))
     values = (rng.standard_normal((5000, 40)) * np.logspace(-30, 30, 40)).astype(np.float32)
     table = pd.DataFrame(np.where(rng.random(values.shape) < 0.1, np.nan, values)).add_prefix("x")

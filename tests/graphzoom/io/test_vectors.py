@@ -17,7 +17,7 @@ awkward = st.sampled_from(["007", "NA", "#a", "# a", " a ", "owl, barn", 'say "h
 
 @pytest.mark.parametrize("suffix", NAMED)
 @given(st.lists(awkward | st.text(max_size=3), min_size=1, max_size=5, unique=True), st.data())
-def test_round_trip_or_refusal(tmp_path_factory, suffix, names, data):
+def test_vectors_read_back_exactly_or_are_refused_with_no_file(tmp_path_factory, suffix, names, data):
     values = st.floats(width=32, allow_nan=False, allow_infinity=False)
     vectors = data.draw(arrays(np.float32, (len(names), data.draw(st.integers(1, 3))), elements=values))
     path = tmp_path_factory.mktemp("vectors") / f"v{suffix}"
@@ -34,7 +34,7 @@ def test_round_trip_or_refusal(tmp_path_factory, suffix, names, data):
 
 
 @pytest.mark.parametrize("suffix", [*NAMED, ".npy"])
-def test_many_rows_with_integer_names(tmp_path, suffix):
+def test_many_vectors_with_integer_names_read_back_exactly(tmp_path, suffix):
     rng = np.random.default_rng(0)
     saved = Embedding(rng.permutation(9000), rng.normal(size=(9000, 64)))
     saved.save(tmp_path / f"v{suffix}")
@@ -54,7 +54,7 @@ def test_gensim_reads_word2vec_text(tmp_path):
     assert models.KeyedVectors.load_word2vec_format(tmp_path / "v.txt")['b"'].tolist() == [3, 4]
 
 
-def test_files_of_other_programs(file, tmp_path):
+def test_vector_files_of_other_programs_are_read(file, tmp_path):
     assert read_embedding(file("2 2\r\na 1 2 \r\n#b 3 4 \r\n", "v.txt"))["#b"].tolist() == [3, 4]
     frame = pd.DataFrame([[1.0, 2], [3, 4]], ["a", "b"], ["x", "y"])
     frame.to_parquet(tmp_path / "v.parquet")
@@ -78,12 +78,12 @@ def test_files_of_other_programs(file, tmp_path):
         ("v.parquet", "junk", "Parquet"),
     ],
 )
-def test_damaged_files(file, name, content, message):
+def test_damaged_vector_files_are_refused_by_name(file, name, content, message):
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         read_embedding(file(content, name))
 
 
-def test_files_whose_bytes_are_no_array_or_no_text(tmp_path):
+def test_files_whose_bytes_are_no_array_or_no_text_are_refused(tmp_path):
     with (tmp_path / "v.npy").open("wb") as stream:
         np.lib.format.write_array_header_1_0(
             stream, {"descr": "<f4", "fortran_order": False, "shape": (2**50, 4)}
@@ -105,7 +105,7 @@ def test_nothing_is_unpickled(tmp_path):
 @pytest.mark.parametrize(
     ("name", "message"), [("v.xlsx", "suffix"), ("no/v.npz", "folder"), ("v.emb", "'a b'")]
 )
-def test_check_output(tmp_path, name, message):
+def test_an_output_that_cannot_be_written_is_refused_beforehand(tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         check_output(tmp_path / name, ["a b"])
 
@@ -121,7 +121,7 @@ def test_a_file_appears_whole_or_not_at_all(file, tmp_path):
     assert (tmp_path / "new.txt").stat().st_mode == path.stat().st_mode
 
 
-def test_write_table(tmp_path):
+def test_tables_are_written_as_csv_tsv_and_parquet(tmp_path):
     write_table(tmp_path / "t.csv", {"node": np.array(["#a", "b c"], object), "x": np.eye(2)})
     assert (tmp_path / "t.csv").read_text() == 'node,x_0,x_1\n"#a",1,0\n"b c",0,1\n'
     columns = {"node": np.array(["a", "b"], object), "level_1": np.array([0, 1], np.int32)}

@@ -16,7 +16,7 @@ def test_product_equals_the_dense_product(n, width, density, kind):
     assert np.allclose(product(matrix, block), matrix.toarray() @ block, atol=1e-5)
 
 
-def test_products_over_many_blocks():
+def test_products_over_many_blocks_equal_the_dense_ones():
     rng = np.random.default_rng(0)
     matrix, block = sp.random_array((5000, 5000), density=0.01, rng=rng).tocsr(), random_block(5000, 136, rng)
     exact = block.astype(float)
@@ -51,7 +51,7 @@ def test_the_leading_subspace_has_the_leading_singular_values(values):
 
 
 @pytest.mark.parametrize("power", [0, 0.5])
-def test_whitening_follows_its_formula_and_spares_zero_rows(power):
+def test_whitening_follows_its_formula_and_leaves_zero_rows_zero(power):
     block = np.random.default_rng(0).normal(1, np.arange(1, 7), (300, 6)).astype(np.float32)
     centered = block - block.mean(axis=0)
     left, values, _ = np.linalg.svd(centered, full_matrices=False)
@@ -62,7 +62,7 @@ def test_whitening_follows_its_formula_and_spares_zero_rows(power):
     assert not result[300:].any()
 
 
-def test_the_plateau_evens_out_strong_components_and_keeps_weak_ones_in_order():
+def test_partial_whitening_equalises_strong_components_and_keeps_weak_ones_in_order():
     sizes = 0.9 ** np.arange(64)
     after = sizes * denoising_gains(24, 2, 10_000)(sizes)
     assert after[8] > 0.9 * after[0] and after[40] < 0.05 * after[0] and (np.diff(after) < 0).all()

@@ -47,7 +47,7 @@ AWKWARD = {
 @pytest.mark.parametrize("levels", ["auto", 0, 9])
 @pytest.mark.parametrize("features", [None, np.zeros, np.ones, lambda shape: sp.eye_array(*shape)])
 @pytest.mark.parametrize("name", AWKWARD)
-def test_awkward_graphs_give_sound_rows(build, name, features, levels, settings):
+def test_awkward_graphs_give_valid_vectors(build, name, features, levels, settings):
     graph = build(*AWKWARD[name])
     graph = graph.with_features(features and features((graph.n_nodes, 40)))
     vectors = gz.GraphZoom(levels=levels, **settings).fit_transform(graph)
@@ -130,7 +130,7 @@ def test_a_given_hierarchy_is_cut_as_asked(communities):
         gz.GraphZoom(8, levels=4).fit(hierarchy)
 
 
-def test_the_default_on_cora(public):
+def test_the_default_reaches_its_accuracy_floors_on_cora(public):
     graph, labels = gz.read_graph(public / "data/cora.npz"), gz.read_labels(public / "data/cora.npz")
     assert gz.evaluate(gz.GraphZoom().fit(graph).embedding_, labels)["accuracy"] > 0.81
     assert gz.evaluate(gz.GraphZoom().fit(graph.adjacency).embedding_, labels)["accuracy"] > 0.68
@@ -155,7 +155,7 @@ def test_the_stages_alone_give_the_pipelines_result(communities):
     assert model.hierarchy_.n_levels == 2 and model.hierarchy_.levels[2] is hierarchy.levels[2]
 
 
-def test_no_levels_run_a_named_embedder_alone(barbell):
+def test_with_zero_levels_a_named_embedder_runs_on_the_whole_graph(barbell):
     class Degrees:
         def embed(self, graph, n_components, rng):
             return np.outer(graph.degrees, np.ones(n_components))
@@ -173,7 +173,7 @@ def test_the_fitted_model_reports_times_and_choices(communities):
     assert model.hierarchy_.finest.n_edges > communities[0].n_edges
 
 
-def test_scikit_learn_conventions(barbell):
+def test_the_model_can_be_cloned_pickled_and_given_nested_parameters(barbell):
     model = gz.GraphZoom(8, embedder="node2vec", levels=1).set_params(embedder__q=2, fusion__beta=0.5)
     assert clone(model).get_params().items() >= {"embedder__q": 2, "fusion__beta": 0.5}.items()
     restored = pickle.loads(pickle.dumps(model.fit(barbell)))
@@ -195,7 +195,7 @@ def test_scikit_learn_conventions(barbell):
         ({"random_state": -1}, "random_state"),
     ],
 )
-def test_bad_settings_are_named(barbell, settings, message):
+def test_a_bad_model_setting_is_refused_by_name(barbell, settings, message):
     with pytest.raises(gz.InputError, match=message):
         gz.GraphZoom(**settings).fit(barbell)
 

@@ -22,7 +22,7 @@ NEW = [("new", "l1"), ("new", "l2"), ("new", "l3")]
 LEFT, RIGHT = (1.1, 1.1, 0.1, 0.1), (0.1, 0.1, 1.1, 1.1)
 
 
-def side(embedding, name):
+def nearer_clique(embedding, name):
     """The clique to which the node has the higher mean cosine."""
     left, right = (normalize(embedding.vectors[:12]) @ embedding[name]).reshape(2, 6).mean(axis=1)
     return "l" if left > right else "r" if right > left else None
@@ -34,19 +34,19 @@ def plain(barbell):
 
 
 @pytest.fixture(scope="module")
-def featured(sided):
-    return gz.GraphZoom(8).fit(sided)
+def featured(featured_barbell):
+    return gz.GraphZoom(8).fit(featured_barbell)
 
 
 @pytest.mark.parametrize("features", [False, True])
 @pytest.mark.parametrize("embedder", registered("embedder"))
-def test_a_saved_model_places_a_new_node(tmp_path, barbell, sided, embedder, features):
-    model = gz.GraphZoom(8, embedder=embedder, levels=0).fit(sided if features else barbell)
+def test_a_saved_model_places_a_new_node(tmp_path, barbell, featured_barbell, embedder, features):
+    model = gz.GraphZoom(8, embedder=embedder, levels=0).fit(featured_barbell if features else barbell)
     model.save(tmp_path / "model.npz")
     grown = gz.GraphZoom.load(tmp_path / "model.npz").extend(NEW, {"new": LEFT} if features else None)
     assert grown.nodes.tolist() == [*barbell.nodes, "new"]
     assert grown.vectors[:12].tobytes() == model.embedding_.vectors.tobytes()
-    assert np.isfinite(grown["new"]).all() and side(grown, "new") == "l"
+    assert np.isfinite(grown["new"]).all() and nearer_clique(grown, "new") == "l"
 
 
 def test_new_edges_and_the_grown_graph_agree(plain, barbell):
@@ -62,20 +62,22 @@ def test_a_larger_weight_pulls_harder_in_any_unit(plain):
     grown = [
         plain.extend([("new", "l1", unit), ("new", "l2", unit), ("new", "r1", 9 * unit)]) for unit in (1, 1e9)
     ]
-    assert side(grown[0], "new") == "r" and np.allclose(grown[0].vectors, grown[1].vectors, atol=1e-6)
+    assert nearer_clique(grown[0], "new") == "r" and np.allclose(
+        grown[0].vectors, grown[1].vectors, atol=1e-6
+    )
 
 
 def test_long_chains_of_new_nodes_follow_their_ends(plain):
     grown = plain.extend(list(pairwise(["l1", *range(1000), "r1"])))
-    assert [side(grown, name) for name in (0, 400, 600, 999)] == ["l", "l", "r", "r"]
+    assert [nearer_clique(grown, name) for name in (0, 400, 600, 999)] == ["l", "l", "r", "r"]
     assert np.allclose(np.linalg.norm(grown.vectors, axis=1), 1, atol=1e-5)
 
 
 def test_features_alone_place_a_node_and_its_friends(featured):
-    assert side(featured.extend(features={"new": RIGHT}), "new") == "r"
+    assert nearer_clique(featured.extend(features={"new": RIGHT}), "new") == "r"
     with pytest.warns(gz.GraphZoomWarning, match="by their edges alone: 'friend'$"):
         grown = featured.extend([("new", "friend")], {"new": RIGHT, "lone": LEFT})
-    assert [side(grown, name) for name in ("new", "friend", "lone")] == ["r", "r", "l"]
+    assert [nearer_clique(grown, name) for name in ("new", "friend", "lone")] == ["r", "r", "l"]
 
 
 def test_nodes_that_cannot_be_placed_are_named(plain, featured):
@@ -86,7 +88,7 @@ def test_nodes_that_cannot_be_placed_are_named(plain, featured):
         featured.extend(features={"blank": (0, 0, 0, 0)})
 
 
-def test_mistakes_are_told(plain, featured):
+def test_extending_with_mismatched_input_gives_an_error_or_a_warning(plain, featured):
     with pytest.raises(gz.InputError, match="fitted on 4 features, but the new nodes have 2"):
         featured.extend(NEW, {"new": (1, 0)})
     with pytest.warns(gz.GraphZoomWarning, match="fitted without features"):
@@ -132,7 +134,7 @@ def test_features_place_a_node_where_release_0_2_did():
         assert np.allclose(placer.place(*edges, features[30:].astype(np.float32)), expected, atol=1e-4)
 
 
-def test_eigenvectors_extend_as_nystrom_says():
+def test_eigenvectors_extend_by_the_nystrom_formula():
     """Waves on a ring are eigenvectors of its walk, so a twin of a node belongs exactly on that node."""
     angles = np.arange(30)[:, None] * np.array([1, 4, 11]) * 2 * np.pi / 30
     vectors, ring = np.c_[np.sin(angles), np.cos(angles)].astype(np.float32), gz.as_graph(nx.cycle_graph(30))
@@ -162,7 +164,7 @@ def test_features_alone_beat_shuffled_ones_and_threads_change_nothing(form):
 
 @pytest.mark.filterwarnings("ignore::graphzoom.errors.GraphZoomWarning")
 @given(n=st.integers(2, 25), seed=st.integers(0, 999), columns=st.sampled_from([0, 1, 3, 40]))
-def test_any_graph_grows_soundly(random_graph, n, seed, columns):
+def test_extending_any_graph_gives_finite_vectors_and_moves_no_old_node(random_graph, n, seed, columns):
     rng, whole = np.random.default_rng(seed), random_graph(n + 6, 0.15, seed)
     features = (
         rng.integers(0, 9, (n + 6, columns)) * (rng.random((n + 6, columns)) < 0.3) if columns else None
@@ -206,7 +208,7 @@ def test_the_command_line_extends_in_a_fresh_process_without_the_embedder(files)
     assert grown.nodes.tolist() == [*old.nodes, "new", "lone"] and np.array_equal(
         grown.vectors[:12], old.vectors
     )
-    assert (side(grown, "new"), side(grown, "lone")) == ("l", "r")
+    assert (nearer_clique(grown, "new"), nearer_clique(grown, "lone")) == ("l", "r")
     run(f"{command} --new-only")
     assert np.array_equal(gz.read_embedding("grown.csv").vectors, grown.vectors[12:])
 
@@ -232,7 +234,7 @@ def test_no_spelling_of_an_input_is_overwritten(files, plain, output):
 def test_the_command_line_places_by_features_alone(files):
     run("embed edges.csv --features nodes.csv -o old.npz --save-model model.npz")
     assert not run("extend model.npz --features new-nodes.csv -o grown.npz").exit_code
-    assert [side(gz.read_embedding("grown.npz"), name) for name in ("new", "lone")] == ["l", "r"]
+    assert [nearer_clique(gz.read_embedding("grown.npz"), name) for name in ("new", "lone")] == ["l", "r"]
 
 
 def test_the_command_line_keeps_users_and_items_apart(files):

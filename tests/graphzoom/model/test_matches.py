@@ -18,7 +18,7 @@ from graphzoom.linalg.nearest import exhaustive as tiles
 from graphzoom.linalg.nearest import inverted_file as cells
 from graphzoom.model import matches as entrance
 
-WAYS = {
+SEARCHES = {
     "direct": [(entrance, "_FEW_QUERIES", 10**9)],
     "tiles": [
         (entrance, "_FEW_PAIRS", 0),
@@ -27,8 +27,8 @@ WAYS = {
         (tiles, "_STRIP", 2),
     ],
 }
-WAYS["cells"] = [
-    *WAYS["tiles"],
+SEARCHES["cells"] = [
+    *SEARCHES["tiles"],
     (cells, "TILE", 16),
     (cells, "_COST", 0),
     (cells, "_may_pay", lambda *_: True),
@@ -38,15 +38,15 @@ FAN = gz.Embedding("abcd", [[1, 0], [3, 4], [0, 2], [-1, 0]])
 
 
 @contextmanager
-def searching(way):
-    """Send small searches the way of large ones."""
+def forced_search(search):
+    """Make small searches take the path of large ones."""
     with pytest.MonkeyPatch.context() as patch:
-        for setting in WAYS[way]:
+        for setting in SEARCHES[search]:
             patch.setattr(*setting)
         yield
 
 
-def test_one_name():
+def test_the_matches_of_one_name_are_ranked_by_cosine():
     names, cosines = zip(*FAN.most_similar("a"), strict=True)
     assert (names, cosines) == (("b", "c", "d"), pytest.approx((0.6, 0, -1)))
     assert FAN.most_similar("c", 1) == [("b", pytest.approx(0.8))]
@@ -58,12 +58,12 @@ def test_one_name():
     assert gz.Embedding([(0, 0), (0, 1)], [[1], [1]]).most_similar((0, 0)) == [("(0, 1)", 1)]
 
 
-@pytest.mark.parametrize("way", WAYS)
-def test_all_nodes_match_sklearn_at_any_length_and_thread_count(way):
+@pytest.mark.parametrize("search", SEARCHES)
+def test_all_nodes_match_sklearn_at_any_length_and_thread_count(search):
     embedding = gz.Embedding(range(1300), X)
     units = X / np.linalg.norm(X, axis=1, keepdims=True)
     distances, rows = NearestNeighbors(n_neighbors=7, metric="cosine").fit(units).kneighbors()
-    with searching(way):
+    with forced_search(search):
         one, four = (embedding.most_similar(k=7, n_jobs=count) for count in (1, 4))
         half = embedding.most_similar(range(1, 1300, 2), 7)
     assert np.array_equal(one.rows, rows) and np.allclose(one.similarities, 1 - distances, atol=1e-6)
@@ -74,16 +74,16 @@ def test_all_nodes_match_sklearn_at_any_length_and_thread_count(way):
 @pytest.mark.parametrize("width", [2, 5])
 def test_cells_that_are_skipped_hold_no_match(width):
     embedding = gz.Embedding(range(1300), X[:, :width])
-    with searching("cells"):
+    with forced_search("cells"):
         found = embedding.most_similar()
-    with searching("direct"):
+    with forced_search("direct"):
         assert np.allclose(found.similarities, embedding.most_similar().similarities, atol=1e-6, rtol=0)
 
 
 @pytest.mark.parametrize("recall", [0.5, 0.9])
 def test_a_lower_recall_is_met_and_repeatable(recall):
     embedding = gz.Embedding(range(1300), X)
-    with searching("cells"):
+    with forced_search("cells"):
         one, four = (embedding.most_similar(recall=recall, n_jobs=count) for count in (1, 4))
         assert (embedding.most_similar(k=200, recall=recall).rows >= 0).all()
     assert (
@@ -102,16 +102,18 @@ def test_vectors_that_were_changed_in_place_are_searched_as_they_are():
 
 
 @pytest.mark.filterwarnings("ignore:nodes with a zero vector")
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("search", SEARCHES)
 @given(st.integers(2, 90), st.integers(1, 100), st.booleans(), st.booleans(), st.integers(0, 99))
-def test_ties_zeros_types_and_neighbours_against_sorting(random_graph, way, n, k, typed, excluding, seed):
+def test_matches_equal_a_full_sort_with_ties_zeros_types_and_exclusions(
+    random_graph, search, n, k, typed, excluding, seed
+):
     rng = np.random.default_rng(seed)
     axes = np.r_[np.eye(3), -np.eye(3), np.zeros((1, 3))][rng.integers(7, size=n)]
     types = np.resize(["user", "item"], n)
     adjacency, order = random_graph(n, 0.3, seed).adjacency, rng.permutation(n)
     graph = gz.Graph(adjacency[order][:, order], nodes=order, node_types=types[order])
     settings = {"graph": graph, "node_type": "item" if typed else None, "exclude_neighbors": excluding}
-    with searching(way):
+    with forced_search(search):
         matches = gz.Embedding(range(n), 2 * axes).most_similar(k=k, **settings)
     allowed = np.outer(axes.any(axis=1), axes.any(axis=1) & ((types == "item") | (not typed)))
     allowed &= ~np.eye(n, dtype=bool) & ((adjacency.toarray() == 0) | (not excluding))
@@ -120,7 +122,7 @@ def test_ties_zeros_types_and_neighbours_against_sorting(random_graph, way, n, k
         assert matches[u] == sorted(pairs, key=lambda pair: -pair[1])[:k]
 
 
-def test_a_fitted_model(barbell):
+def test_matches_of_a_fitted_model_lie_in_the_same_clique(barbell):
     embedding = gz.GraphZoom().fit(barbell).embedding_
     assert {name for name, _ in embedding.most_similar("l1", 5)} == {"l0", "l2", "l3", "l4", "l5"}
     strangers = embedding.most_similar("l0", graph=barbell, exclude_neighbors=True)
@@ -135,7 +137,7 @@ def test_zero_vectors_and_nodes_outside_the_graph_are_named(build):
     assert [matches[name][0][0] for name in matches] == ["c", "c", "b", "c"]
 
 
-def test_refusals(build):
+def test_bad_search_arguments_are_refused_with_the_cause(build):
     graph = build("a-b c-d")
     typed = gz.Graph(graph.adjacency, nodes=graph.nodes, node_types="uiui")
     for settings, message in [
@@ -192,7 +194,7 @@ class TestCommand:
         ).split()
         assert words[4:7] == ["a", "1", "b"] and not {"numba", "scipy", "sklearn", "pandas"} & set(words)
 
-    def test_recommendations(self):
+    def test_recommendations_leave_out_the_items_already_linked(self):
         Path("buys.csv").write_text("user_id,item_id\n1,1\n1,2\n2,2\n2,3\n3,3\n")
         self.run("embed buys.csv --bipartite -o v.npz")
         options = "--graph buys.csv --bipartite --query-type user_id --type item_id --exclude-neighbors"
@@ -232,7 +234,7 @@ class TestCommand:
             ("--type item", "--graph"),
         ],
     )
-    def test_refusals(self, options, message):
+    def test_a_refused_similar_command_names_its_cause(self, options, message):
         FAN.save("v.csv")
         result = self.run(f"similar v.csv {options}")
         assert result.exit_code and message in result.stderr

@@ -26,7 +26,7 @@ def assert_is_the_barbell(graph, barbell):
 
 
 @pytest.mark.parametrize("name", CHECKSUMS)
-def test_models_open_whole(name, barbell):
+def test_stored_sample_models_open_with_the_same_vectors_and_settings(name, barbell):
     model = gz.GraphZoom.load(SAMPLES / f"{name}.npz")
     vectors = model.embedding_.vectors
     assert zlib.crc32(vectors) == CHECKSUMS[name]
@@ -39,7 +39,7 @@ def test_models_open_whole(name, barbell):
         assert np.allclose(model.transform(model.hierarchy_), vectors, atol=1e-5)
 
 
-def test_a_hierarchy_opens_whole(barbell):
+def test_the_stored_sample_hierarchy_opens_with_all_its_levels(barbell):
     hierarchy = gz.Hierarchy.load(SAMPLES / "hierarchy-1.npz")
     assert_is_the_barbell(hierarchy.finest, barbell)
     assert hierarchy.clusters().tolist() == [0] * 6 + [1] * 6

@@ -96,9 +96,11 @@ SIZES = st.sampled_from([1e-30, 0.1, 1.0, 1e30])
     SIZES,
 )
 @settings(max_examples=12)
-def test_awkward_names_and_values_come_back(tmp_path_factory, sided, names, kind, weight, size):
-    adjacency = sided.adjacency.astype(float) * weight
-    graph = gz.Graph(adjacency, sided.features * size, names, [kind] * 12, {kind: adjacency}, notes=[kind])
+def test_awkward_names_and_values_come_back(tmp_path_factory, featured_barbell, names, kind, weight, size):
+    adjacency = featured_barbell.adjacency.astype(float) * weight
+    graph = gz.Graph(
+        adjacency, featured_barbell.features * size, names, [kind] * 12, {kind: adjacency}, notes=[kind]
+    )
     model = gz.GraphZoom(4, levels=1).fit(graph)
     loaded = reloaded(model, folder := tmp_path_factory.mktemp("saved"))
     model.hierarchy_.save(folder / "levels.npz")
@@ -110,25 +112,25 @@ def test_awkward_names_and_values_come_back(tmp_path_factory, sided, names, kind
     )
 
 
-def test_a_hierarchy_may_start_at_a_coarse_level(tmp_path, sided):
-    hierarchy = gz.coarsen(gz.coarsen(sided, levels=1).coarsest, levels=1)
+def test_a_hierarchy_may_start_at_a_coarse_level(tmp_path, featured_barbell):
+    hierarchy = gz.coarsen(gz.coarsen(featured_barbell, levels=1).coarsest, levels=1)
     hierarchy.save(tmp_path / "levels.npz")
     assert_same_levels(gz.Hierarchy.load(tmp_path / "levels.npz"), hierarchy)
 
 
-def test_settings_come_back_and_fit_the_same(tmp_path, sided):
+def test_settings_come_back_and_fit_the_same(tmp_path, featured_barbell):
     parts = {"embedder": Node2Vec(q=2, n_walks=2), "refiner": LowPassRefiner(steps=3), "coarsener": "lamg"}
-    model = gz.GraphZoom(8, levels=1, fusion=Fusion(beta=2), random_state=3, **parts).fit(sided)
+    model = gz.GraphZoom(8, levels=1, fusion=Fusion(beta=2), random_state=3, **parts).fit(featured_barbell)
     loaded = reloaded(model, tmp_path)
     assert repr(loaded) == repr(model)
-    assert same(loaded.fit_transform(sided), model.embedding_.vectors)
+    assert same(loaded.fit_transform(featured_barbell), model.embedding_.vectors)
 
 
 @pytest.mark.parametrize(
     ("embedder", "refiner"), [(DGI(epochs=3), "auto"), (GraphSAGE("lstm", steps=2), "mile")], ids=str
 )
-def test_a_loaded_encoder_still_transforms(tmp_path, sided, random_graph, embedder, refiner):
-    model = gz.GraphZoom(8, embedder=embedder, refiner=refiner, levels=1).fit(sided)
+def test_a_loaded_encoder_still_transforms(tmp_path, featured_barbell, random_graph, embedder, refiner):
+    model = gz.GraphZoom(8, embedder=embedder, refiner=refiner, levels=1).fit(featured_barbell)
     other = random_graph(30, 0.2, 0).with_features(np.random.default_rng(0).random((30, 4)))
     twice = reloaded(reloaded(model, tmp_path), tmp_path)
     assert same(twice.transform(other), model.transform(other))
@@ -136,15 +138,17 @@ def test_a_loaded_encoder_still_transforms(tmp_path, sided, random_graph, embedd
 
 
 @pytest.mark.parametrize(("refiner", "setting"), [("auto", "steps"), ("auto", "hops"), ("lowpass", "steps")])
-def test_endless_smoothing_is_refused_also_when_a_file_asks_for_it(tmp_path, sided, refiner, setting):
-    model = gz.GraphZoom(4, embedder=DGI(epochs=1), refiner=refiner, levels=1).fit(sided)
+def test_endless_smoothing_is_refused_also_when_a_file_asks_for_it(
+    tmp_path, featured_barbell, refiner, setting
+):
+    model = gz.GraphZoom(4, embedder=DGI(epochs=1), refiner=refiner, levels=1).fit(featured_barbell)
     model.save(tmp_path / "model.npz")
     rewrite(tmp_path / "model.npz", lambda state: state["refiner"]["settings"].update({setting: 1001}))
     loaded = gz.GraphZoom.load(tmp_path / "model.npz")
     with pytest.raises(gz.InputError, match=f"{setting} must be .* to 1,000"):
-        loaded.transform(sided)
+        loaded.transform(featured_barbell)
     with pytest.raises(gz.InputError, match=f"{setting} must be .* to 1,000"):
-        gz.GraphZoom(4, refiner=loaded.refiner_).fit(sided)
+        gz.GraphZoom(4, refiner=loaded.refiner_).fit(featured_barbell)
     assert same(loaded.extend(NEW, {"new": [1, 1, 0, 0]}).vectors[:12], model.embedding_.vectors)
 
 
@@ -164,26 +168,26 @@ def degrees(graph, n_components, rng):
 
 
 @pytest.mark.parametrize("embedder", [degrees, TruncatedSVD(), Centring(), f"{__name__}:Centring"], ids=type)
-def test_a_part_of_ones_own_is_only_needed_to_run_it(tmp_path, sided, embedder):
-    model = gz.GraphZoom(4, embedder=embedder, levels=0, fusion=False).fit(sided)
+def test_a_part_of_ones_own_is_only_needed_to_run_it(tmp_path, featured_barbell, embedder):
+    model = gz.GraphZoom(4, embedder=embedder, levels=0, fusion=False).fit(featured_barbell)
     loaded = reloaded(reloaded(model, tmp_path), tmp_path)
     new = gz.as_graph(NEW, dict.fromkeys(["new", "l1", "l2", "l3"], (1, 1, 0, 0)))
     assert same(loaded.extend(new).vectors, model.extend(new).vectors)
     for method in (loaded.fit, loaded.transform):
         with pytest.raises(gz.InputError, match=r"pass it again, as in GraphZoom.load\(path, embedder="):
-            method(sided)
+            method(featured_barbell)
     again = reloaded(loaded, tmp_path, embedder=embedder)
     if hasattr(model.embedder_, "encode"):
-        other = sided.with_features(sided.features + 1)
+        other = featured_barbell.with_features(featured_barbell.features + 1)
         assert same(again.transform(other), model.transform(other))
-    assert same(again.fit_transform(sided), model.embedding_.vectors)
+    assert same(again.fit_transform(featured_barbell), model.embedding_.vectors)
 
 
 @pytest.mark.parametrize("place", ["parts", "fitted", "fusion", "parameters"])
-def test_no_name_in_a_file_is_imported(tmp_path, monkeypatch, sided, place):
+def test_no_name_in_a_file_is_imported(tmp_path, monkeypatch, featured_barbell, place):
     (tmp_path / "planted_module.py").write_text("Part = dict")
     monkeypatch.syspath_prepend(tmp_path)
-    gz.GraphZoom(4, fusion=Fusion()).fit(sided).save(tmp_path / "model.npz")
+    gz.GraphZoom(4, fusion=Fusion()).fit(featured_barbell).save(tmp_path / "model.npz")
 
     def plant(state):
         parts = {"parts": state["parts"]["embedder"], "fitted": state["embedder"], "parameters": {}}
@@ -194,21 +198,21 @@ def test_no_name_in_a_file_is_imported(tmp_path, monkeypatch, sided, place):
     model = gz.GraphZoom.load(tmp_path / "model.npz")
     if place in ("parts", "fusion"):
         with pytest.raises(gz.InputError, match="is not installed"):
-            model.fit(sided)
+            model.fit(featured_barbell)
     else:
-        model.fit(sided)
+        model.fit(featured_barbell)
     assert "planted_module" not in sys.modules
 
 
-def test_a_setting_that_a_later_release_drops_costs_nothing_else(tmp_path, barbell):
+def test_a_file_with_an_unknown_setting_keeps_its_other_settings(tmp_path, barbell):
     model = gz.GraphZoom(4, refiner=LowPassRefiner(steps=3), levels=1).fit(barbell)
     model.save(tmp_path / "model.npz")
 
-    def age(state):
+    def add_unknown_setting(state):
         assert state["parts"]["refiner"]["settings"] == {"steps": 3}
         state["parts"]["refiner"]["settings"]["gone"] = state["parameters"]["gone"] = 1
 
-    rewrite(tmp_path / "model.npz", age)
+    rewrite(tmp_path / "model.npz", add_unknown_setting)
     with pytest.warns(gz.GraphZoomWarning, match="no longer has the saved settings gone"):
         loaded = gz.GraphZoom.load(tmp_path / "model.npz")
     assert loaded.refiner.steps == 3 and same(loaded.extend(NEW).vectors, model.extend(NEW).vectors)
@@ -216,9 +220,9 @@ def test_a_setting_that_a_later_release_drops_costs_nothing_else(tmp_path, barbe
 
 def test_the_feature_encoding_is_kept_and_applied(tmp_path, barbell):
     names = barbell.nodes.tolist()
-    table = pd.DataFrame({"town": ["Bern"] * 6 + ["Oslo"] * 6, "age": range(12)}, names)
+    table = pd.DataFrame({"town": ["Bern"] * 6 + ["Oslo"] * 6, "add_unknown_setting": range(12)}, names)
     model = reloaded(gz.GraphZoom(8).fit(gz.as_graph(barbell, table)), tmp_path)
-    new = pd.DataFrame({"age": [9], "town": ["Oslo"]}, ["new"])
+    new = pd.DataFrame({"add_unknown_setting": [9], "town": ["Oslo"]}, ["new"])
     grown = model.extend(features=new)
     assert (grown.vectors[6:12] @ grown["new"]).min() > (grown.vectors[:6] @ grown["new"]).max()
     # This graph has an encoding of its own, in which Oslo comes first.
@@ -226,9 +230,11 @@ def test_the_feature_encoding_is_kept_and_applied(tmp_path, barbell):
 
 
 @pytest.fixture(scope="module")
-def saved(tmp_path_factory, sided):
+def saved(tmp_path_factory, featured_barbell):
     path = tmp_path_factory.mktemp("saved") / "model.npz"
-    graph = gz.Graph(sided.adjacency * 2.5, sp.csr_array(sided.features), sided.nodes)
+    graph = gz.Graph(
+        featured_barbell.adjacency * 2.5, sp.csr_array(featured_barbell.features), featured_barbell.nodes
+    )
     gz.GraphZoom(4, levels=1, fusion=Fusion()).fit(graph).save(path)
     return path
 
@@ -294,11 +300,11 @@ def test_a_feature_encoding_is_checked(tmp_path, change):
     "change",
     [{"linear_": 3}, {"classes_": np.arange(1)}, {"form_": "x"}, {"temperature_": "x"}, {"vectors_": []}],
 )
-def test_a_damaged_head_names_its_file(tmp_path, sided, change):
-    SGC().fit(sided, np.arange(12) // 6).save(path := tmp_path / "head.npz")
+def test_a_damaged_head_names_its_file(tmp_path, featured_barbell, change):
+    SGC().fit(featured_barbell, np.arange(12) // 6).save(path := tmp_path / "head.npz")
     rewrite(path, lambda state: state["__head__"]["learned"].update(change), "head")
     with pytest.raises(gz.InputError, match=r"head\.npz"):
-        gz.load_head(path).predict(sided)
+        gz.load_head(path).predict(featured_barbell)
 
 
 def loads_or_is_refused(path, vectors):

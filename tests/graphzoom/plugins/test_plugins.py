@@ -56,18 +56,18 @@ class Attributed:
         return self._embedding
 
 
-def alone(embedder, width=2):
+def embedder_only(embedder, width=2):
     return gz.GraphZoom(width, embedder=embedder, levels=0, fusion=False)
 
 
 @pytest.mark.parametrize("embedder", [degrees, Degrees, Degrees()])
-def test_a_function_a_class_and_an_instance(barbell, embedder):
-    assert alone(embedder).fit_transform(barbell)[:2, 0].tolist() == [6, 5]
+def test_an_embedder_may_be_a_function_a_class_or_an_instance(barbell, embedder):
+    assert embedder_only(embedder).fit_transform(barbell)[:2, 0].tolist() == [6, 5]
 
 
 @pytest.mark.parametrize("embedder", [degrees, Degrees])
 def test_nested_parameters_reach_plain_plug_ins(barbell, embedder):
-    assert alone(embedder).set_params(embedder__factor=3).fit_transform(barbell)[0, 0] == 18
+    assert embedder_only(embedder).set_params(embedder__factor=3).fit_transform(barbell)[0, 0] == 18
 
 
 def test_functions_serve_as_coarseners_and_refiners(barbell):
@@ -88,7 +88,7 @@ FOREIGN = [TruncatedSVD(), PCA, KernelPCA(), make_pipeline(Normalizer(), Truncat
 @pytest.mark.parametrize(
     "embedder", [*FOREIGN, "sklearn.decomposition:NMF", SpectralEmbedding(affinity="precomputed")], ids=str
 )
-def test_foreign_models_serve_as_they_are(embedder):
+def test_models_of_other_libraries_work_as_embedders_unchanged(embedder):
     network = nx.planted_partition_graph(3, 50, 0.4, 0.01, seed=0)
     vectors = gz.GraphZoom(8, embedder=embedder, levels=1).fit_transform(network)
     assert gz.evaluate(vectors, np.arange(150) // 50)["accuracy"] > 0.9
@@ -99,7 +99,7 @@ def test_foreign_models_serve_as_they_are(embedder):
 def test_a_transformer_gives_its_own_result_and_is_not_changed(barbell):
     transformer = TruncatedSVD(7, random_state=1)
     expected = TruncatedSVD(2, random_state=1).fit_transform(barbell.weights)
-    assert np.allclose(alone(transformer).fit_transform(barbell), expected, atol=1e-5)
+    assert np.allclose(embedder_only(transformer).fit_transform(barbell), expected, atol=1e-5)
     assert transformer.n_components == 7 and not hasattr(transformer, "components_")
 
 
@@ -107,12 +107,12 @@ def test_a_transformer_gives_its_own_result_and_is_not_changed(barbell):
 def test_an_attributed_model_gets_the_features_and_any_width(barbell, width):
     features = np.outer(np.arange(12), [1, 2, 3]) + 1
     vectors, raw = (
-        alone(Attributed(), width).fit_transform(barbell.with_features(features)),
+        embedder_only(Attributed(), width).fit_transform(barbell.with_features(features)),
         barbell.adjacency @ features,
     )
     assert np.allclose(vectors @ vectors.T, raw @ raw.T, rtol=1e-4)
     with pytest.raises(gz.InputError, match="Attributed needs node features"):
-        alone(Attributed()).fit(barbell)
+        embedder_only(Attributed()).fit(barbell)
 
 
 @pytest.mark.parametrize(
@@ -132,14 +132,14 @@ def test_a_fault_is_reported_with_the_plug_ins_name(barbell, result, message):
         return result()
 
     with pytest.raises(gz.InputError, match=f"embedder faulty .*{message}"):
-        alone(faulty).fit(barbell)
+        embedder_only(faulty).fit(barbell)
 
 
 def test_an_embedder_that_ignores_weights_says_so(build):
     embedder = Degrees()
     embedder.uses_weights = False
     with pytest.warns(gz.GraphZoomWarning, match="Degrees ignores edge weights"):
-        alone(embedder).fit(build("h-x:3 h-y:1"))
+        embedder_only(embedder).fit(build("h-x:3 h-y:1"))
 
 
 def scales_the_graph(graph, n_components, rng):
@@ -215,7 +215,7 @@ def test_the_example_works_from_the_command_line(installed):
     assert (vectors @ vectors.T).min() > 0.99  # that many steps leave nothing but the mean
 
 
-def test_module_and_name_on_the_command_line(installed):
+def test_the_command_line_loads_a_part_by_module_and_name(installed):
     run, folder = installed
     assert run("embed edges.txt --embedder mine:flat --set value=7 --levels 0 -o w.npz").returncode == 0
     assert (gz.read_embedding(folder / "w.npz").vectors == 7).all()
@@ -246,6 +246,6 @@ def test_each_model_keeps_its_own_encoder(barbell):
             return np.full((graph.n_nodes, 2), self.size)
 
     shared = Remembers()
-    first = alone(shared).fit(barbell)
-    alone(shared).fit(nx.path_graph(5))
+    first = embedder_only(shared).fit(barbell)
+    embedder_only(shared).fit(nx.path_graph(5))
     assert (first.transform(nx.path_graph(3)) == 12).all()

@@ -78,7 +78,7 @@ def test_the_top_entries_are_chosen_before_they_are_rescaled(random_graph, seed,
     )
 
 
-def test_threads_change_no_bit(random_graph):
+def test_the_thread_count_changes_no_bit_of_pagerank(random_graph):
     graph = random_graph(900, 0.01, 0)
     one, two = (gz.personalized_pagerank(graph, np.arange(900), n_jobs=jobs) for jobs in (1, 2))
     assert np.array_equal(one.data, two.data) and np.array_equal(one.indices, two.indices)
@@ -96,7 +96,7 @@ def test_a_hub_costs_no_more_than_its_edges():
     assert peak < 20e6 and (ranks.diagonal() >= 0.25).all()
 
 
-def test_sources_by_name_and_refusals(barbell):
+def test_pagerank_takes_sources_by_name_and_refuses_bad_settings(barbell):
     by_name, by_row = (gz.personalized_pagerank(barbell, rows) for rows in (["r1"], [barbell.index("r1")]))
     assert (by_name != by_row).nnz == 0
     assert gz.personalized_pagerank(barbell, []).shape == (0, 12)
@@ -114,7 +114,7 @@ def test_sources_by_name_and_refusals(barbell):
 
 
 @given(seeds, st.integers(0, 12), st.integers(1, 11))
-def test_power_iteration_closes_in_at_the_promised_rate(random_graph, seed, steps, width):
+def test_power_iteration_converges_at_the_documented_rate(random_graph, seed, steps, width):
     graph, alpha = random_graph(25, 0.2, seed), 0.2
     start = np.random.default_rng(seed).normal(size=(25, width)).astype("f")
     operator = dense_operator(graph, 0.5, loops=1)

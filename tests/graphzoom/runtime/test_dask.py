@@ -44,7 +44,7 @@ def test_a_shard_multiplies_like_its_rows_of_the_whole(random_graph, tmp_path, m
 
 
 @pytest.mark.parametrize("kind", ["in memory", "on disk", "with features"])
-def test_the_embedding_is_the_local_one(communities, client, tmp_path, kind):
+def test_a_cluster_gives_the_same_embedding_as_one_machine(communities, client, tmp_path, kind):
     graph = communities(features=kind == "with features")[0]
     expected = gz.GraphZoom(32).fit_transform(graph)
     graph = gz.store_graph(graph, tmp_path / "graph") if kind == "on disk" else graph
@@ -53,7 +53,7 @@ def test_the_embedding_is_the_local_one(communities, client, tmp_path, kind):
     assert np.array_equal(vectors, expected) and tasks > 50
 
 
-def test_hops_and_pagerank_are_the_local_ones(communities, client, tmp_path):
+def test_a_cluster_gives_the_same_hops_and_pagerank_as_one_machine(communities, client, tmp_path):
     graph, block = communities()[0], np.random.default_rng(0).random((6000, 24), "f")
 
     def results():

@@ -24,7 +24,7 @@ def test_tasks_overlap_and_results_keep_their_order():
         assert run(lambda item: (meeting.wait(), item)[1], range(9)) == list(range(9))
 
 
-def test_an_error_stops_the_rest():
+def test_an_error_in_one_task_cancels_the_remaining_tasks():
     started = []
 
     def task(item):

@@ -42,7 +42,7 @@ def test_under_a_budget_the_vectors_spill_and_stay_the_same(communities, tmp_pat
 
 
 @pytest.mark.parametrize("head", [AutoClassifier(network=False), GAMLP(epochs=2)], ids=str)
-def test_so_do_the_heads(communities, head):
+def test_under_a_budget_the_heads_predict_the_same(communities, head):
     graph, y = communities(features=True)
     y = np.where(np.arange(len(y)) < 200, y, -1)
     expected = head.fit(graph, y).predict_proba(graph)
@@ -51,7 +51,7 @@ def test_so_do_the_heads(communities, head):
 
 
 @given(st.integers(0, 1000), st.integers(1, 30))
-def test_contraction_in_pieces_is_that_in_memory(random_graph, seed, k):
+def test_contraction_in_pieces_equals_contraction_in_memory(random_graph, seed, k):
     matrix = random_graph(30, 0.2, seed).weights
     clusters = np.unique(np.random.default_rng(seed).integers(k, size=30), return_inverse=True)[1].astype("i")
     whole, diagonal = contraction.contract(matrix, clusters)
@@ -78,7 +78,7 @@ def test_a_matrix_keeps_the_arrays_that_were_counted():
     assert np.shares_memory(matrix.data, data) and np.shares_memory(matrix.indices, indices)
 
 
-def test_sizes_as_people_write_them():
+def test_memory_sizes_are_parsed_with_their_units():
     for text, size in {"8GB": 8e9, "1.5 g": 1.5e9, "512MiB": 2**29, 3e6: 3e6, "2000000": 2e6}.items():
         with gz.resources(text):
             assert current().budget == size
@@ -137,9 +137,7 @@ def test_a_limit_too_low_for_the_libraries_is_refused():
 
 
 @pytest.mark.parametrize("command", ["embed", "classify --labels labels.csv --head sgc"])
-def test_commands_read_a_large_edge_list_in_pieces_to_the_same_end(
-    communities, tmp_path, monkeypatch, command
-):
+def test_commands_give_the_same_result_when_they_read_in_pieces(communities, tmp_path, monkeypatch, command):
     graph, y = communities(features=True)
     monkeypatch.chdir(tmp_path)
     upper, names = sp.triu(graph.adjacency), np.char.add("n", np.arange(6000).astype(str))
@@ -215,7 +213,7 @@ def test_a_killed_run_resumes_to_the_same_vectors(communities, tmp_path):
     ],
     ids=lambda value: next(iter(value)) if isinstance(value, dict) else "",
 )
-def test_only_the_stages_of_the_same_input_and_settings_are_taken_up(
+def test_only_checkpoints_of_the_same_input_and_settings_are_resumed(
     communities, tmp_path, monkeypatch, change, resumed
 ):
     graph = other = communities()[0]

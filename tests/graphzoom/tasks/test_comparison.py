@@ -46,7 +46,7 @@ def test_wrong_labels_are_refused_before_any_training(graph):
         gz.compare(graph, {"stranger": 1, "other": 0}, [lambda *arguments: pytest.fail("it trained")])
 
 
-def test_one_embedder_at_one_depth_and_the_note_on_features(graph):
+def test_a_comparison_takes_one_embedder_and_depth_and_notes_the_use_of_features(graph):
     result = gz.compare(graph, LABELS, ProNE(), 1)
     assert [(trial.embedder, trial.levels) for trial in result.trials] == [("ProNE", 1)]
     assert "--refiner lowpass" in str(result)

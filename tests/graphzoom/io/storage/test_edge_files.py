@@ -79,7 +79,7 @@ BAD_FILES = {
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_awkward_files(name, tmp_path, compare):
+def test_awkward_files_read_the_same_in_pieces_and_whole(name, tmp_path, compare):
     (tmp_path / "e.txt").write_bytes(FILES[name].encode())
     assert isinstance(compare(tmp_path / "e.txt"), gz.Graph)
 
@@ -92,7 +92,7 @@ def test_errors_give_the_line_of_the_file(problem, tmp_path, compare):
     assert problem in message and f"line {line}:" in message
 
 
-def test_compression_encoding_and_emptiness(tmp_path, compare):
+def test_compressed_encoded_and_empty_files_read_the_same_in_pieces(tmp_path, compare):
     (tmp_path / "e.gz").write_bytes(packed := gzip.compress(FILES["weights"][1:].encode("utf-16")))
     assert compare(tmp_path / "e.gz", encoding="utf-16").n_nodes == 300
     (tmp_path / "e.gz").write_bytes(packed[:-500])
@@ -103,7 +103,7 @@ def test_compression_encoding_and_emptiness(tmp_path, compare):
     assert "no edges" in compare(tmp_path / "sub" / "e.csv")
 
 
-def test_features_add_nodes(tmp_path, compare):
+def test_a_feature_table_adds_its_nodes_to_a_graph_read_in_pieces(tmp_path, compare):
     (tmp_path / "e.csv").write_text(FILES["relations"])
     (tmp_path / "f.csv").write_text(
         "node,age,town\n" + "".join(f"{u},{u % 9},t{u % 4}\n" for u in range(310))
@@ -113,7 +113,7 @@ def test_features_add_nodes(tmp_path, compare):
 
 
 @pytest.mark.parametrize("last", [-5, 2**64 - 1, None])
-def test_parquet(last, tmp_path, compare):
+def test_parquet_reads_the_same_in_pieces_and_whole(last, tmp_path, compare):
     kind, (u, v) = pa.uint64() if last and last > 0 else pa.int64(), zip(*ENDS, strict=True)
     columns = {"src": pa.array([*u, last], kind), "dst": pa.array([*v, 1], kind), "w": np.arange(3001) % 4}
     pq.write_table(pa.table(columns), tmp_path / "e.parquet")
@@ -130,7 +130,7 @@ def test_names_with_one_hash_stay_apart(tmp_path, compare, monkeypatch):
 
 @settings(max_examples=15)
 @given(st.integers(1, 400), st.integers(1, 3000), st.sampled_from(["", " {w}.5"]), st.booleans())
-def test_random_lists(compare, n, m, weight, bipartite):
+def test_any_edge_list_reads_the_same_in_pieces_and_whole(compare, n, m, weight, bipartite):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "e.txt"
         path.write_text(lines("{u} {v}" + weight, np.random.default_rng(m).integers(0, n, (m, 2)).tolist()))

@@ -56,7 +56,7 @@ def test_the_first_format_is_still_read():
 
 @pytest.mark.parametrize("name", sorted(file.name for file in SAMPLE.iterdir()))
 @pytest.mark.parametrize("damage", ["cut", "changed", "missing"])
-def test_damage_is_named(sample, name, damage):
+def test_a_damaged_file_of_a_stored_graph_is_refused_by_name(sample, name, damage):
     data = (sample / name).read_bytes()
     (sample / name).unlink()
     if damage != "missing":
@@ -106,7 +106,7 @@ def test_a_small_disk_is_refused_with_the_size(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_the_same_vectors_as_in_memory(weighted, tmp_path, random_graph, assert_same):
+def test_a_stored_graph_gives_the_same_vectors_as_in_memory(weighted, tmp_path, random_graph, assert_same):
     matrix = random_graph(600, 0.02, 0).adjacency
     graph = gz.Graph(matrix if weighted else matrix > 0, sp.random_array((600, 40), density=0.1, rng=0))
     stored = gz.store_graph(graph, tmp_path / "g")
@@ -124,7 +124,7 @@ def test_the_same_vectors_as_in_memory(weighted, tmp_path, random_graph, assert_
     np.testing.assert_array_equal(one, other)
 
 
-def test_pieces_and_wide_offsets(tmp_path, monkeypatch):
+def test_a_graph_stored_from_pieces_can_have_64_bit_offsets(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
     ends, features = rng.integers(0, 50, (2, 900)), rng.random((50, 3), "f")
     expected = np.zeros((50, 50))
@@ -151,7 +151,7 @@ def test_pieces_and_wide_offsets(tmp_path, monkeypatch):
         ([], [np.ones((2, 1))], "2 rows"),
     ],
 )
-def test_bad_pieces(edges, features, message, tmp_path):
+def test_bad_pieces_are_refused_and_nothing_is_stored(edges, features, message, tmp_path):
     with pytest.raises(gz.InputError, match=message):
         store_pieces(tmp_path / "g", 3, edges, features)
     assert not list(tmp_path.iterdir())
@@ -169,7 +169,7 @@ def test_labels_are_kept_out_of_stored_features(code, tmp_path, assert_same):
     assert_same(stored, gz.read_graph(edges, nodes, columns={"code": "skip"}), notes=False)
 
 
-def test_commands(tmp_path, monkeypatch):
+def test_the_store_command_writes_a_graph_that_other_commands_open(tmp_path, monkeypatch):
     def run(line, text=None):
         return CliRunner().invoke(main, line.split(), text)
 

@@ -50,7 +50,7 @@ def test_held_out_edges_are_really_held_out(barbell, settings):
 
 
 @given(st.integers(4, 30), st.floats(0.2, 0.9), st.floats(0.01, 0.99), st.integers(0, 99))
-def test_any_split_is_sound(random_graph, n, density, share, seed):
+def test_a_link_split_of_any_graph_keeps_its_invariants(random_graph, n, density, share, seed):
     graph = random_graph(n, density, seed)
     free = graph.n_linked * (graph.n_linked - 1) // 2 - graph.n_edges
     assume(graph.n_edges >= n and free)
@@ -99,7 +99,7 @@ def test_nothing_predicts_a_random_graph_even_with_hubs():
     assert [scores["auc"] for scores in report.scores.values()] == pytest.approx([0.5] * 3, abs=0.04)
 
 
-def test_constant_vectors_tie(barbell):
+def test_constant_vectors_score_an_auc_of_one_half(barbell):
     model = gz.GraphZoom(3, embedder=lambda graph, width, rng: np.ones((12, 3)), levels=0)
     assert gz.evaluate_links(barbell, model, hold_out=6)["auc"] == 0.5
 
@@ -125,12 +125,12 @@ def test_non_edges_join_the_same_types_as_edges():
         (nx.cycle_graph(9), {"model": gz.Embedding(range(9), np.eye(9))}, "have seen"),
     ],
 )
-def test_refusals(network, settings, message):
+def test_bad_link_evaluation_settings_are_refused_with_the_cause(network, settings, message):
     with pytest.raises(gz.InputError, match=message):
         gz.evaluate_links(network, **settings)
 
 
-def test_the_command(barbell, tmp_path, monkeypatch):
+def test_evaluate_links_on_the_command_line_reports_its_split_and_scores(barbell, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ends = barbell.nodes[np.transpose(barbell.adjacency.nonzero())]
     pd.DataFrame(ends, columns=["source", "target"]).to_csv("edges.csv", index=False)

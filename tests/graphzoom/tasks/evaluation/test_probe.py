@@ -24,7 +24,7 @@ HALVES = range(120), range(120, 240)
 
 
 @pytest.mark.parametrize("scale", [True, False])
-def test_one_label_matches_sklearn(scale):
+def test_single_label_scores_match_sklearn(scale):
     x = normalize(X) if scale else X
     predicted = LogisticRegression().fit(x[:120], Y[:120]).predict(x[120:])
     report = evaluate(X, Y, split=HALVES, scale=scale)
@@ -42,7 +42,7 @@ def test_several_labels_match_sklearn_and_state_their_rule():
     assert "reads the test label counts" in str(evaluate(X, y))
 
 
-def test_the_two_rules():
+def test_the_threshold_and_top_k_rules_give_the_f1_worked_by_hand():
     truth = np.array([[1, 0, 0], [0, 1, 1]], bool)
     scores = np.array([[0.9, 0.6, 0.1], [0.2, 0.7, 0.4]])
     assert f1_scores(truth, predict_labels(scores)) == pytest.approx((2 / 3, 5 / 9))
@@ -56,13 +56,13 @@ def test_every_form_of_labels_gives_the_same_report():
     assert all(report == reports[0] for report in reports)
 
 
-def test_seeds_and_threads():
+def test_scores_depend_on_the_seed_and_not_on_the_thread_count():
     state = np.random.get_state()[1].copy()  # noqa: NPY002
     assert evaluate(X, Y, n_jobs=1) == evaluate(X, Y, n_jobs=2) != evaluate(X, Y, random_state=1)
     assert np.array_equal(np.random.get_state()[1], state)  # noqa: NPY002
 
 
-def test_split_sizes_and_json():
+def test_a_report_states_its_split_sizes_and_converts_to_json():
     assert evaluate(X, Y, per_class=7).n_train == 21
     report = evaluate(X, np.r_[np.arange(200) % 2, [-1] * 40], train_fraction=0.25, repeats=3)
     plain = json.loads(json.dumps(report.to_dict()))
@@ -70,7 +70,7 @@ def test_split_sizes_and_json():
     assert plain["accuracy_std"] == np.std(plain["scores"]["accuracy"])
 
 
-def test_a_tiny_input_with_a_node_that_has_no_vector(barbell):
+def test_a_tiny_input_is_scored_though_a_node_has_no_vector(barbell):
     labels = {name: name[0] for name in [*barbell.nodes, "lost"]}
     report = evaluate(Embedding(barbell.nodes, np.eye(2).repeat(6, axis=0)), labels)
     assert (report["accuracy"], report.n_without_vector) == (1, 1)
@@ -105,12 +105,12 @@ def test_rare_classes_give_scores(sets):
         ({"a": 1}, {}, "no labelled node has a vector"),
     ],
 )
-def test_refusals(labels, settings, message):
+def test_bad_evaluation_input_is_refused_with_the_cause(labels, settings, message):
     with pytest.raises(InputError, match=message):
         evaluate(X, labels, **settings)
 
 
-def test_clustering_scores():
+def test_separate_clusters_score_an_nmi_and_ari_of_one():
     corners = np.eye(3)[Y] + np.random.default_rng(1).normal(0, 0.01, (240, 3))
     report = evaluate(corners, Y)
     assert (report["nmi"], report.to_dict()["ari"]) == pytest.approx((1, 1))
@@ -125,7 +125,7 @@ def test_clustering_scores():
     ("rule", "scores", "words"),
     [("threshold", (2 / 3, 5 / 9), "above 0.5"), ("top-k", (1, 1), "reads the test label counts")],
 )
-def test_the_two_rules_on_the_command_line(rule, scores, words, tmp_path, monkeypatch):
+def test_the_command_line_offers_both_multi_label_rules(rule, scores, words, tmp_path, monkeypatch):
     """Ten training nodes on each of two axes, with classes as frequent as the probabilities to be learned."""
     monkeypatch.chdir(tmp_path)
     rows = ["node,class,split", "s,A,test", "t,B,test", "t,C,test"]

@@ -11,14 +11,14 @@ Y = np.where(np.arange(3000) % 10, np.arange(3000) % 3, -1)
 
 
 @pytest.mark.parametrize("redraw", [False, True])
-def test_ppnp_splits(redraw):
+def test_ppnp_splits_are_disjoint_and_have_the_papers_sizes(redraw):
     one, other = islice(ppnp_splits(Y, 1500, redraw, np.random.default_rng(0)), 2)
     assert np.bincount(Y[one.train]).tolist() == [20] * 3 and list(map(len, one)) == [60, 500, 1200]
     assert len(set(np.concatenate(one))) == 1760 and Y[np.concatenate(one)].min() == 0
     assert (set(one.test) == set(other.test)) != redraw and set(one.train) != set(other.train)
 
 
-def test_pprgo_splits():
+def test_pprgo_splits_cover_the_labelled_nodes_with_the_papers_sizes():
     split = next(pprgo_splits(Y, np.random.default_rng(0)))
     assert list(map(len, split)) == [60, 600, 2040]
     assert sorted(np.concatenate(split)) == np.flatnonzero(Y >= 0).tolist()

@@ -40,7 +40,7 @@ def test_neighbours_stay_near_whether_sampled_or_placed(sample, monkeypatch):
     assert trustworthiness(X, positions) > 0.98 > 0.95 > trustworthiness(X, PCA(2).fit_transform(X))
 
 
-def test_the_seed_alone_decides(monkeypatch):
+def test_the_layout_depends_on_the_seed_and_not_on_the_thread_count(monkeypatch):
     monkeypatch.setattr(layout, "_SAMPLE", 2500)
     monkeypatch.setattr(layout, "_EPOCHS", 10)
     vectors = np.random.default_rng(0).normal(size=(5000, 8))
@@ -108,12 +108,12 @@ def test_clusters_are_joined_by_name():
         ("vectors.npz", {}, "read_embedding"),
     ],
 )
-def test_refusals(vectors, settings, message):
+def test_bad_plot_input_is_refused_with_the_cause(vectors, settings, message):
     with pytest.raises(gz.InputError, match=message):
         gz.plot(vectors, **settings)
 
 
-def test_the_commands(barbell):
+def test_the_plot_commands_write_pictures_with_names_and_classes(barbell):
     def run(command):
         return CliRunner().invoke(main, command.split(), catch_exceptions=False)
 
