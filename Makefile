@@ -21,7 +21,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 peers: $(VENV)/.dev
-	$(BIN)/python -m pip install --quiet --no-deps -r scripts/peers.txt
+	$(BIN)/python -m pip install --quiet --no-deps -r scripts/bench/peers.txt
 
 # Also drops numba's compiled kernels.
 clean:

@@ -1,22 +1,15 @@
 """Large generated graphs: time and peak memory per stage. Each row runs in a process of its own (Linux only).
 
-large    8 million nodes and 400 million edges, beside the million-node graph
-pprgo    PPRGo on 1 and 12.4 million nodes with 2.8 million feature columns
-growth   the default embedder and `classify`, from 100,000 to 10 million nodes
-cluster  two workers, each allowed a third of the graph and its vectors
-capped   `embed` and `classify` from text files, as whole commands under a memory limit (ulimit)
-
 The graphs are generated once, under the folder that GRAPHZOOM_SCRATCH names (by default build/scale). All
 suites together need about 25 GB there.
 """
 
-import multiprocessing
 import os
+import resource
 import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import generate
@@ -25,7 +18,7 @@ import protocol
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from measure import row, run_suites, table, timed
+from measure import in_process, memory_gb, row, run_suites, table, timed, watched
 
 import graphzoom as gz
 from graphzoom.runtime.workspace import current
@@ -34,24 +27,18 @@ ROOT = Path(os.environ.get("GRAPHZOOM_SCRATCH", "build/scale"))
 MEMORY = ("Peak GB", "Mapped GB")
 
 
-def apart(function, *arguments):
-    """Run in a fresh process, after a run on a small stored graph that loads the kernels."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_warmed, function, *arguments).result()
+def apart(function, folder):
+    """Return `function(folder)` and what `watched` found, from a fresh process with its kernels loaded."""
+    small = generate.planted(
+        ROOT, 20_000, 10, 8, columns=1000 * (gz.read_graph(folder).n_features is not None)
+    )
 
+    def run():
+        function(small)
+        with watched() as found:
+            return function(folder), found
 
-def _warmed(function, folder, *arguments):
-    columns = 1000 * (gz.read_graph(folder).n_features is not None)
-    function(generate.planted(ROOT, 20_000, 10, 8, columns=columns), *arguments)
-    with generate.watched() as found:
-        result = function(folder, *arguments)
-    return result, found
-
-
-def probe(vectors, y):
-    """`measure.structure_score` of a planted graph."""
-    splits = protocol.random_splits(y[:50_000], 0.2, reps=1)
-    return protocol.probe(vectors[:50_000], y[:50_000], splits, C=10)
+    return in_process(run)
 
 
 def few_labels(folder, per_class=20):
@@ -73,21 +60,16 @@ def embed(folder, write=False):
     return stages, model.graph_.n_edges, np.array(model.embedding_.vectors[:50_000])
 
 
-def large(sizes=((1_000_000, 20), (8_000_000, 100))):
+def large(nodes=(1_000_000, 8_000_000), degrees=(20, 100)):
+    """8 million nodes and 400 million edges, beside the million-node graph."""
     stages = ("coarsening", "embedding", "refinement", "all", "writing")
     table("Seconds", "Nodes", "Edges", *stages, "µs per edge", *MEMORY, "Probe")
-    for n, degree in sizes:
+    for n, degree in zip(nodes, degrees, strict=False):
         folder = generate.planted(ROOT, n, degree)
-        (seconds, edges, vectors), found = apart(embed, folder, True)
+        (seconds, edges, vectors), found = apart(partial(embed, write=True), folder)
         cells = [*(seconds[stage] for stage in stages), f"{1e6 * seconds['all'] / edges:.2f}"]
-        row(
-            f"{n:,}",
-            f"{edges:,}",
-            *cells,
-            found["peak"],
-            found["mapped"],
-            probe(vectors, generate.labels(folder)),
-        )
+        score = protocol.planted_score(vectors, generate.labels(folder))
+        row(f"{n:,}", f"{edges:,}", *cells, found["peak"], found["mapped"], score)
 
 
 def run_pprgo(folder):
@@ -104,21 +86,15 @@ def run_pprgo(folder):
     return opening + checking, ranking, fitting, predicting, 100 * np.mean(predicted[2000:] == y[2000:])
 
 
-def pprgo(sizes=(1_000_000, 12_400_000)):
+def pprgo(nodes=(1_000_000, 12_400_000)):
+    """PPRGo on 1 and 12.4 million nodes with 2.8 million feature columns."""
     stages = ("Opening", "PageRank alone", "PageRank and 200 epochs", "Predicting all")
     table("PPRGo: seconds", "Nodes", "Edges", *stages, *MEMORY, "Accuracy")
-    for n in sizes:
+    for n in nodes:
         folder = generate.planted(ROOT, n, 28, classes=8, columns=2_800_000)
         (*seconds, score), found = apart(run_pprgo, folder)
         edges = gz.read_graph(folder).n_edges
-        row(
-            f"{n:,}",
-            f"{edges:,}",
-            *(f"{each:.2f}" for each in seconds),
-            found["peak"],
-            found["mapped"],
-            score,
-        )
+        row(f"{n:,}", f"{edges:,}", *map("{:.2f}".format, seconds), found["peak"], found["mapped"], score)
 
 
 def classify(folder):
@@ -130,10 +106,11 @@ def classify(folder):
     output.unlink()
 
 
-def growth(sizes=(100_000, 1_000_000, 10_000_000)):
+def growth(nodes=(100_000, 1_000_000, 10_000_000)):
+    """The default embedder and `classify`, from 100,000 to 10 million nodes."""
     table("Per edge, net of a warm interpreter", "Call", "Nodes", "Seconds", "µs", "Bytes", "Mapped bytes")
     for function in (embed, classify):
-        for n in sizes:
+        for n in nodes:
             folder = generate.planted(ROOT, n, 10, classes=10)
             found, edges = apart(function, folder)[1], gz.read_graph(folder).n_edges
             held = [
@@ -142,40 +119,39 @@ def growth(sizes=(100_000, 1_000_000, 10_000_000)):
             row(function.__name__, f"{n:,}", found["seconds"], f"{1e6 * found['seconds'] / edges:.2f}", *held)
 
 
-def _worker_peak():
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e9
+def cluster(nodes=(2_800_000,), share=1 / 3):
+    """Two Dask workers, each allowed a third of the graph and its vectors."""
+    for n in nodes:
+        on_two_workers(n, share)
 
 
-def cluster(n=2_800_000, degree=10):
+def on_two_workers(n, share):
     from distributed import Client, LocalCluster
 
-    folder = generate.planted(ROOT, n, degree, classes=10)
+    folder = generate.planted(ROOT, n, 10, classes=10)
     graph = gz.read_graph(folder)
     size = sum(path.stat().st_size for path in folder.iterdir()) + 512 * n
+    limit = int(size * share)
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
-        LocalCluster(n_workers=2, memory_limit=size // 3, **options) as workers,
+        LocalCluster(n_workers=2, memory_limit=limit, **options) as workers,
         Client(workers) as client,
-        gz.resources(size // 3, folder=ROOT / "work", client=client),
+        gz.resources(limit, folder=ROOT / "work", client=client),
     ):
-        pids, began = client.run(os.getpid), time.perf_counter()
-        with generate.watched() as found:
+        pids = client.run(os.getpid)
+        with watched() as found:
             vectors = gz.GraphZoom().fit_transform(graph)
-        seconds, counts, peak = (
-            time.perf_counter() - began,
-            current().cluster,
-            max(client.run(_worker_peak).values()),
-        )
+        counts, peak = current().cluster, max(client.run(memory_gb, "VmHWM").values())
         restarts = len(set(client.run(os.getpid).values()) - set(pids.values()))
     same = np.array_equal(vectors, gz.GraphZoom().fit_transform(graph))
     table(f"{graph!r} on two workers", "Figure", "Value")
     figures = {
         "Graph and vectors, GB": size / 1e9,
-        "A worker's limit, GB": size / 3e9,
+        "A worker's limit, GB": limit / 1e9,
         "A worker's peak, mapped pages included, GB": peak,
         "The client's peak, GB": found["peak"],
         "The client's mapped pages, GB": found["mapped"],
-        "Seconds": seconds,
+        "Seconds": found["seconds"],
         "Read from shared files, GB": counts.bytes_read / 1e9,
         "Written to them, GB": counts.bytes_written / 1e9,
     }
@@ -228,9 +204,10 @@ def under_limit(folder, arguments, limit):
     return seconds, sum(os.times()[2:4]) - before, end, ", ".join(left) or "nothing"
 
 
-def capped():
-    embedding = "embed edges.csv", 3_000_000
-    classifying = "classify edges.csv --features features.csv --labels labels.csv", 1_000_000
+def capped(nodes=(3_000_000,)):
+    """`embed`, and `classify` of a third as many nodes, from text files under a memory limit (ulimit)."""
+    embedding = "embed edges.csv", nodes[0]
+    classifying = "classify edges.csv --features features.csv --labels labels.csv", nodes[0] // 3
     small = text_files(20_000, 200_000, True)
     for arguments, _ in (embedding, classifying):
         under_limit(small, f"{arguments} --memory 20MB", "-d unlimited")  # compiles the kernels
@@ -243,5 +220,28 @@ def capped():
         row(arguments.split()[0], f"{n:,}", f"{10 * n:,}", f"ulimit -{kind}, {size} GB", *found)
 
 
+def storing(nodes=(200_000,), degrees=(600,), cap=0.5):
+    """`store_graph` of an edge list that is larger than the `cap` GB that its process may allocate."""
+    table(f"Storing under a cap of {cap} GB", "Nodes", "Edges", "GB of text", "Seconds", "Peak GB")
+    ROOT.mkdir(parents=True, exist_ok=True)
+
+    def store(path):
+        resource.setrlimit(resource.RLIMIT_DATA, (int(cap * 1e9),) * 2)
+        with watched() as found, gz.resources(int(cap * 1e9)):
+            return gz.store_graph(path, path.with_name("graph")).n_edges, found
+
+    for n, degree in zip(nodes, degrees, strict=False):
+        with tempfile.TemporaryDirectory(dir=ROOT) as folder:
+            path, schema = Path(folder) / "edges.csv", pa.schema({"source": pa.int32(), "target": pa.int32()})
+            with pyarrow.csv.CSVWriter(path, schema) as writer:
+                for ends in generate.edge_pieces(generate.shuffled(n, 50, 0)[0], n * degree // 2, 50, 0.4, 0):
+                    writer.write_table(pa.table([np.minimum(*ends), np.maximum(*ends)], schema=schema))
+            # The cap also counts what BLAS and Arrow's own allocator reserve but never touch.
+            environment = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
+            edges, found = in_process(partial(store, path), **environment)
+            sizes = path.stat().st_size / 1e9, found["seconds"], found["peak"]
+        row(f"{n:,}", f"{edges:,}", *map("{:.2f}".format, sizes))
+
+
 if __name__ == "__main__":
-    run_suites(__doc__, [large, pprgo, growth, cluster, capped])
+    run_suites(__doc__, [large, pprgo, growth, cluster, capped, storing])

@@ -1,4 +1,4 @@
-"""The suites of survey.py. Each module has `cases(sample, folder)`, which yields `Case`s."""
+"""The groups of survey.py. Each module has `cases(sample, folder)`, which yields `Case`s."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,11 +16,11 @@ class Case(NamedTuple):
     prepare: Callable[[], tuple[Callable[[], object], Callable[[], object] | None]]
 
 
-def pair(name, ours, peer="", theirs=None, given=lambda: ()):
-    """A case whose two calls both take the arguments that `given` prepares."""
+def pair(name, ours, peer="", theirs=None, *inputs):
+    """A case whose two calls take the same arguments. Each of `inputs` is a function that makes one."""
 
     def prepare():
-        arguments = given()
+        arguments = [make() for make in inputs]
         return partial(ours, *arguments), partial(theirs, *arguments) if theirs else None
 
     return Case(name, peer, prepare)

@@ -1,4 +1,4 @@
-"""Targets of fuzz.py: graphs in every format, with features and labels, and stored graphs."""
+"""Fuzzing targets: graphs in every format, with features and labels, and stored graphs."""
 
 import gzip
 import json

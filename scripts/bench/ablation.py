@@ -1,63 +1,50 @@
-"""What each ingredient of the default earns: validation scores without it, on graphs that are not held out.
+"""What each ingredient of the default earns: validation scores without it, on graphs not held out."""
 
-GRAPHZOOM_DATA=... .venv/bin/python scripts/ablation.py [SUITE...] [--graphs NAME...] [--seeds N]
-"""
-
-import copy
-from contextlib import nullcontext
 from functools import cache
-from unittest.mock import patch
 
 import numpy as np
 import protocol
-from benchmark import FEATURES, HELD_OUT, LINKS, STRUCTURE
-from measure import dataset, row, run_suites, table
+from measure import row, run_suites, table
+from protocol import FEATURES, HELD_OUT, LINKS, STRUCTURE, dataset
 
 import graphzoom as gz
-from graphzoom import hubs
-from graphzoom.default import features as spreading
-from graphzoom.default import structure as parts
-from graphzoom.linalg.reduction import reduce_features
-from graphzoom.refinement import auto
+from embedders.factorization import AutoEmbedder
+from graphzoom.coarsening.auto import AutoCoarsener
+from graphzoom.default import Settings
 from graphzoom.refinement.auto import AutoRefiner
 
 
-def blend_alone(out, graph, block):
-    unlinked = copy.copy(graph)
-    unlinked.weights = graph.weights * 0
-    return parts.blend(out, unlinked, block)
+def constants(**changes):
+    """The three parts of the default, with other constants."""
+    settings = Settings(**changes)
+    parts = {"coarsener": AutoCoarsener, "embedder": AutoEmbedder, "refiner": AutoRefiner}
+    return {name: part(settings=settings) for name, part in parts.items()}
 
 
-def plain_axes(features, width, rng, mix=None):
-    return reduce_features(features, width, rng)
-
-
-# A variant is settings of the estimator, or a patch of something that is no setting.
+# Each variant is a set of arguments for `GraphZoom`.
 WITHOUT_FEATURES = {
     "The default": {},
     "No coarsening": {"levels": 0},
-    "Exponent ½ in both SVDs": patch.object(hubs, "_NORMALIZATION", 0.5),
+    "Exponent ½ in both SVDs": constants(degree_exponent=0.5),
     "No smoothing on the way back": {"refiner": AutoRefiner(steps=1)},
-    "No whitening": patch.object(parts, "_gains", lambda block: np.ones_like),
-    "No hub part": patch.object(parts, "_HUB_SHARE", 0),
-    "No last step": patch.object(auto, "blend", blend_alone),
-    "No degree": patch.object(parts, "_DEGREE_WEIGHT", 0),
+    "No whitening": constants(whiten=False),
+    "No hub part": constants(hub_share=0),
+    "No last step": constants(last_step_loops=1e12),
+    "No degree": constants(degree_weight=0),
 }
 WITH_FEATURES = {
     "The default": {},
-    "Axes of most variance": patch.object(spreading, "reduce_features", plain_axes),
+    "Axes of most variance": constants(shared_axes=False),
     "No spreading": {"refiner": AutoRefiner(hops=0)},
-    "No denoising": patch.object(spreading, "_FEW", np.inf),
-    "No structure part": patch.object(auto, "natural_weight", lambda part: 1000),
-    "Both sources always trusted": patch.object(auto, "trusted_source", lambda *arguments: "both"),
+    "No denoising": constants(few_features=np.inf),
+    "No structure part": constants(least_feature_weight=1000, most_feature_weight=1000),
+    "Both sources always trusted": constants(fewest_tested_edges=np.inf),
     "Fusion as well": {"fusion": True},
 }
 
 
 def embed(variant, seed, *data):
-    settings, change = (variant, nullcontext()) if isinstance(variant, dict) else ({}, variant)
-    with change:
-        return gz.GraphZoom(random_state=seed, **settings).fit_transform(gz.Graph(*data))
+    return gz.GraphZoom(random_state=seed, **variant).fit_transform(gz.Graph(*data))
 
 
 def ablate(title, variants, graphs, seeds, score):
@@ -69,6 +56,8 @@ def ablate(title, variants, graphs, seeds, score):
 
 
 def structure(graphs=(*STRUCTURE, "flickr_attributed", "twitch_de"), seeds=2):
+    """Classes without features."""
+
     def score(name, variant, seed):
         adjacency, _, labels, _ = dataset(name)
         return protocol.structure_score(embed(variant, seed, adjacency), labels, on="validation")
@@ -77,6 +66,7 @@ def structure(graphs=(*STRUCTURE, "flickr_attributed", "twitch_de"), seeds=2):
 
 
 def links(graphs=(*LINKS, "twitch_de"), seeds=2):
+    """Held-out edges, without features."""
     split = cache(lambda name: protocol.hold_out(dataset(name)[0], seed=1))
 
     def score(name, variant, seed):
@@ -87,6 +77,8 @@ def links(graphs=(*LINKS, "twitch_de"), seeds=2):
 
 
 def features(graphs=FEATURES, seeds=2):
+    """Classes with features."""
+
     def score(name, variant, seed):
         adjacency, attributes, labels, splits = dataset(name)
         return protocol.probe(embed(variant, seed, adjacency, attributes), labels, splits, on="validation")

@@ -10,7 +10,7 @@ import graphzoom as gz
 from embedders import DGI, DeepWalk, GraphSAGE, NetMF, Node2Vec, random_walks
 from graphzoom import linalg
 from graphzoom.refinement.mile import MILERefiner
-from surveys import Case
+from surveys import Case, pair
 
 _WALKS = {"n_walks": 1, "walk_length": 10}
 _STEPS = 5
@@ -24,39 +24,30 @@ def cases(sample, folder):
     yield from _refiners(sample)
 
 
-def _duel(name, ours, peer="", theirs=None):
-    """A case whose calls are made by `ours()` and `theirs()`. Without the name of a peer, it has none."""
-    return Case(name, peer, lambda: (ours(), theirs() if peer else None))
-
-
 def _default(sample):
-    def fit(features=None):
-        matrices = sample.adjacency, features and getattr(sample, features)
-        return lambda: gz.GraphZoom().fit(gz.Graph(*matrices))
+    def prepare(kind=None):
+        matrices = sample.adjacency, kind and getattr(sample, kind)
+        return lambda: gz.GraphZoom().fit(gz.Graph(*matrices)), None if kind else peers.fastrp(matrices[0], 0)
 
-    yield _duel("the default", fit, "FastRP", lambda: peers.fastrp(sample.adjacency, 0))
-    for features in ("dense", "sparse"):
-        yield _duel(f"the default, {features} features", partial(fit, features))
+    yield Case("the default", "FastRP", prepare)
+    for kind in ("dense", "sparse"):
+        yield Case(f"the default, {kind} features", "", partial(prepare, kind))
 
 
 def _fusion(sample):
-    def nearest(features):
+    def nearest(graph):
         from sklearn.neighbors import kneighbors_graph
 
-        links = kneighbors_graph(features, 2, n_jobs=-1)
+        links = kneighbors_graph(graph.features, 2, n_jobs=-1)
         return sample.adjacency + links.maximum(links.T)
 
-    for features in ("dense", "sparse"):
-        yield _duel(
-            f"fuse, {features} features",
-            lambda features=features: partial(gz.fuse, sample.graph(features)),
-            "scikit-learn" * (sample.size != "large"),
-            lambda features=features: partial(nearest, getattr(sample, features)),
-        )
+    peer = ("scikit-learn", nearest) if sample.n <= 100_000 else ("", None)
+    for kind in ("dense", "sparse"):
+        yield pair(f"fuse, {kind} features", gz.fuse, *peer, partial(sample.graph, kind))
 
 
 def _coarseners(sample):
-    def pyamg(matchings):
+    def pyamg(matchings, _):
         """As many rounds of heavy-edge matching as shrink a graph about as far as our level does."""
         from pyamg.aggregation.aggregate import pairwise_aggregation
 
@@ -64,51 +55,45 @@ def _coarseners(sample):
         return clusters.T.tocsr() @ sample.adjacency @ clusters
 
     for name, matchings in {"auto": 2, "lamg": 1, "simple": 1, "mile": 1, "harp": 2}.items():
-        yield _duel(
-            f"coarsen, {name}",
-            lambda name=name: partial(gz.coarsen, sample.graph(), name, levels=1),
-            "PyAMG",
-            lambda matchings=matchings: partial(pyamg, matchings),
-        )
+        ours = partial(gz.coarsen, coarsener=name, levels=1)
+        yield pair(f"coarsen, {name}", ours, "PyAMG", partial(pyamg, matchings), sample.graph)
 
 
 def _embedders(sample):
-    tiny, large = sample.size == "tiny", sample.size == "large"
+    tiny, large = sample.size == "tiny", sample.n > 100_000
 
-    def alone(embedder, features=None):
-        return partial(gz.GraphZoom(embedder=embedder, levels=0, fusion=False).fit, sample.graph(features))
+    def alone(name, embedder, peer="", method=None, features=None, **settings):
+        def prepare():
+            model = gz.GraphZoom(embedder=embedder, levels=0, fusion=False)
+            data = (sample.adjacency, getattr(sample, features)) if features else (sample.adjacency,)
+            theirs = method(*data, 0, **settings) if peer and not large else None
+            return partial(model.fit, sample.graph(features)), theirs
 
-    def duel(name, embedder, peer="", method=None, features=None, **settings):
-        def theirs():
-            return method(sample.adjacency, *[getattr(sample, features)] if features else [], 0, **settings)
-
-        return _duel(name, partial(alone, embedder, features), "" if large else peer, theirs)
+        return Case(name, peer, prepare)
 
     # The peer's compilation takes seconds, so it runs at one size only.
     pecanpy = "PecanPy" * (not tiny), partial(peers.pecanpy, compiled=True, **_WALKS)
-    yield duel("deepwalk", DeepWalk(**_WALKS), *pecanpy)
-    yield duel("node2vec", Node2Vec(0.5, 2, **_WALKS), *pecanpy, p=0.5, q=2)
+    yield alone("deepwalk", DeepWalk(**_WALKS), *pecanpy)
+    yield alone("node2vec", Node2Vec(0.5, 2, **_WALKS), *pecanpy, p=0.5, q=2)
     for p, q in ((1, 1), (0.25, 4), (4, 0.25), (1000, 1000)):
-        yield _duel(
-            f"random_walks, p={p}, q={q}",
-            lambda p=p, q=q: partial(random_walks, sample.graph(), length=20, p=p, q=q),
-        )
-    yield duel("netmf", NetMF(rank=64 if large else 256), "SciPy" * tiny, peers.netmf)
-    yield duel("prone", "prone", "nodevectors", peers.prone)
+        walk = partial(random_walks, length=20, p=p, q=q)
+        yield pair(f"random_walks, p={p}, q={q}", walk, "", None, sample.graph)
+    yield alone("netmf", NetMF(rank=64 if large else 256), "SciPy" * tiny, peers.netmf)
+    yield alone("prone", "prone", "nodevectors", peers.prone)
     # PyG holds sparse features dense, which takes gigabytes beyond the tiny size.
     for features, pyg in (("dense", "PyG"), ("sparse", "PyG" * tiny)):
         dgi, sage = DGI(epochs=_STEPS), GraphSAGE(steps=_STEPS)
-        yield duel(f"dgi, {features} features", dgi, pyg, peers.pyg_dgi, features, epochs=_STEPS)
-        yield duel(f"graphsage, {features} features", sage, pyg, peers.pyg_graphsage, features, steps=_STEPS)
+        yield alone(f"dgi, {features} features", dgi, pyg, peers.pyg_dgi, features, epochs=_STEPS)
+        yield alone(f"graphsage, {features} features", sage, pyg, peers.pyg_graphsage, features, steps=_STEPS)
     for aggregator in () if large else ("gcn", "meanpool", "maxpool", "lstm"):
-        yield duel(f"graphsage, {aggregator}", GraphSAGE(aggregator, steps=_STEPS), features="dense")
+        yield alone(f"graphsage, {aggregator}", GraphSAGE(aggregator, steps=_STEPS), features="dense")
 
     def transform(embedder):
         graph = sample.graph("dense")
-        return partial(gz.GraphZoom(embedder=embedder).fit(graph).transform, graph)
+        return partial(gz.GraphZoom(embedder=embedder).fit(graph).transform, graph), None
 
-    yield _duel("transform, dgi", partial(transform, DGI(epochs=0)))
-    yield _duel("transform, graphsage", partial(transform, GraphSAGE(steps=0)))
+    yield Case("transform, dgi", "", partial(transform, DGI(epochs=0)))
+    yield Case("transform, graphsage", "", partial(transform, GraphSAGE(steps=0)))
 
 
 def _refiners(sample):

@@ -1,4 +1,4 @@
-"""Targets of fuzz.py: vector files, and saved models, hierarchies and heads. Each is loaded and used."""
+"""Fuzzing targets: vector files, and saved models, hierarchies and heads. Each is loaded and used."""
 
 import copy
 import io
@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from fuzz import NUMBERS, damaged
+from damage import NUMBERS, damaged
 
 import graphzoom as gz
 from classifiers import SGC
 from graphzoom.io.vectors import FORMATS
 
-TESTS = Path(__file__).parents[1] / "tests"
+TESTS = Path(__file__).parents[2] / "tests"
 VALUES = [*NUMBERS, None, True, 0.5, -1e300, float("nan"), "", "x", "\ud800", [], [[1]], ["x"], {"dict": {}}]
 
 
@@ -88,7 +88,7 @@ def targets(folder):
         )
         found[f"vectors {suffix}"] = path, use_vectors
 
-    saved = TESTS / "graphzoom/saving/samples"
+    saved = TESTS / "graphzoom/model/samples"
     table = pd.DataFrame({"age": 8, "town": "Oslo"}, ["new"])
     found["hierarchy"] = saved / "hierarchy-1.npz", use_hierarchy, damaged_state
     for name in ("auto", "dgi", "graphsage"):

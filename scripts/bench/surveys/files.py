@@ -18,7 +18,6 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import OneHotEncoder, QuantileTransformer
 
 import graphzoom as gz
-from graphzoom.data.summary import summarize
 from surveys import pair
 
 _MOST_LINES = 20_000  # for the formats that networkx takes tens of microseconds a line to write and read
@@ -39,6 +38,10 @@ def from_frame(frame):
     return from_columns(*(column for _, column in frame.items()))
 
 
+def from_triples(edges):
+    return from_frame(pd.DataFrame(edges))
+
+
 def from_network(network):
     return symmetric(nx.to_scipy_sparse_array(network)), list(network)
 
@@ -52,11 +55,6 @@ def edge_frame(sample):
 
 def network_of(frame):
     return nx.from_pandas_edgelist(frame, edge_attr="weight", create_using=nx.DiGraph)
-
-
-def both(name, peer, make, ours, theirs):
-    """A case in which both sides get what `make` returns."""
-    return pair(name, ours, peer, theirs, lambda: [make()])
 
 
 def in_memory(sample, frame):
@@ -78,41 +76,31 @@ def in_memory(sample, frame):
     def rows():
         return np.c_[sample.sources * 7, sample.targets * 7, sample.weights]
 
-    yield both("Graph, symmetric", "SciPy", lambda: sample.adjacency, gz.Graph, symmetric)
-    yield both("Graph, directed", "SciPy", lambda: sample.directed, gz.Graph, symmetric)
-    yield both(
-        "Graph, named",
-        "SciPy, pandas",
-        lambda: sample.adjacency,
-        partial(gz.Graph, nodes=sample.names),
-        named,
-    )
-    yield both("as_graph, COO", "SciPy", lambda: sample.directed.tocoo(), gz.as_graph, symmetric)
-    yield both("as_graph, pandas", "pandas, SciPy", frame, gz.as_graph, from_frame)
-    yield both(
-        "as_graph, polars",
-        "pandas, SciPy",
-        lambda: pl.from_pandas(frame()),
-        gz.as_graph,
-        lambda table: from_frame(table.to_pandas()),
-    )
-    yield both("as_graph, array", "pandas, SciPy", rows, gz.as_graph, lambda array: from_columns(*array.T))
-    yield both("as_graph, PyG", "PyG, SciPy", geometric, gz.as_graph, from_geometric)
-    if sample.size != "large":
-        yield both(
-            "as_graph, triples",
-            "pandas, SciPy",
-            lambda: list(frame().itertuples(False, None)),
-            gz.as_graph,
-            lambda edges: from_frame(pd.DataFrame(edges)),
-        )
-        yield both("as_graph, networkx", "networkx", lambda: network_of(frame()), gz.as_graph, from_network)
+    def from_polars(table):
+        return from_frame(table.to_pandas())
+
+    named_graph = partial(gz.Graph, nodes=sample.names)
+    yield pair("Graph, symmetric", gz.Graph, "SciPy", symmetric, lambda: sample.adjacency)
+    yield pair("Graph, directed", gz.Graph, "SciPy", symmetric, lambda: sample.directed)
+    yield pair("Graph, named", named_graph, "SciPy, pandas", named, lambda: sample.adjacency)
+    forms = {
+        "COO": ("SciPy", symmetric, lambda: sample.directed.tocoo()),
+        "pandas": ("pandas, SciPy", from_frame, frame),
+        "polars": ("pandas, SciPy", from_polars, lambda: pl.from_pandas(frame())),
+        "array": ("pandas, SciPy", lambda array: from_columns(*array.T), rows),
+        "PyG": ("PyG, SciPy", from_geometric, geometric),
+    }
+    if sample.n <= 100_000:
+        forms["triples"] = "pandas, SciPy", from_triples, lambda: list(frame().itertuples(False, None))
+        forms["networkx"] = "networkx", from_network, lambda: network_of(frame())
+    for name, form in forms.items():
+        yield pair(f"as_graph, {name}", gz.as_graph, *form)
 
 
 def on_a_graph(sample):
     graph, names = cache(sample.graph), sample.names[::-1].tolist()
 
-    def checked(features):
+    def checked(_, features):
         from sklearn.utils import check_array
 
         return check_array(features, "csr", dtype=np.float32, copy=True)
@@ -121,32 +109,28 @@ def on_a_graph(sample):
         labels = sp.csgraph.connected_components(graph.adjacency, directed=False)[1]
         return np.bincount(labels).max(), np.diff(graph.adjacency.indptr).max(), graph.adjacency.data.max()
 
-    def fresh():
-        return gz.Graph.unchecked(sp.csr_array((sample.n, sample.n)), graph().nodes)
+    def find(graph):
+        """On a new graph each time, since a graph keeps its index of the names."""
+        return gz.Graph(sp.csr_array((sample.n, sample.n)), nodes=graph.nodes).find(names)
+
+    def summary(graph):
+        from graphzoom.data.summary import summarize
+
+        return summarize(graph)
 
     for kind in ("dense", "sparse"):
-        yield both(
-            f"with_features, {kind}",
-            "scikit-learn",
-            lambda kind=kind: (graph(), getattr(sample, kind)),
-            lambda given: given[0].with_features(given[1]),
-            lambda given: checked(given[1]),
-        )
-    yield both(
-        "find, all names",
-        "pandas",
-        graph,
-        lambda _: fresh().find(names),
-        lambda graph: pd.Index(graph.nodes).get_indexer(names),
-    )
-    yield both(
+        inputs = graph, partial(getattr, sample, kind)
+        yield pair(f"with_features, {kind}", gz.Graph.with_features, "scikit-learn", checked, *inputs)
+    yield pair("find, all names", find, "pandas", lambda it: pd.Index(it.nodes).get_indexer(names), graph)
+    yield pair(
         "index, each name",
+        lambda graph, _: list(map(graph.index, names)),
         "pandas",
-        lambda: (graph(), pd.Index(sample.names)),
-        lambda given: list(map(given[0].index, names)),
-        lambda given: list(map(given[1].get_loc, names)),
+        lambda _, index: list(map(index.get_loc, names)),
+        graph,
+        partial(pd.Index, sample.names),
     )
-    yield both("summarize", "SciPy", graph, summarize, facts)
+    yield pair("summarize", summary, "SciPy", facts, graph)
 
 
 def write_metis(path, matrix):
@@ -162,58 +146,31 @@ def read_metis(path):
 
 
 def graph_files(sample, frame, written):
-    def numbered():
-        return pd.DataFrame({"source": sample.sources, "target": sample.targets, "weight": sample.weights})
+    def numbered(path):
+        columns = {"source": sample.sources, "target": sample.targets, "weight": sample.weights}
+        pl.DataFrame(columns).write_csv(path, separator=" ", include_header=False)
 
-    def csv(path):
-        return from_frame(pd.read_csv(path, engine="pyarrow"))
+    def polars(**options):
+        return lambda path: pl.from_pandas(frame()).write_csv(path, **options)
 
-    pandas, matrices = "pandas, SciPy", "SciPy"
+    def tabular(write, read):
+        return "pandas, SciPy", write, lambda path: from_frame(read(path))
+
+    def matrix(write, read):
+        return "SciPy", lambda path: write(path, sample.directed), lambda path: symmetric(read(path))
+
+    csv, gzip = partial(pd.read_csv, engine="pyarrow"), {"method": "gzip", "compresslevel": 1}
     formats = {
-        "edges.csv": (pandas, lambda path: pl.from_pandas(frame()).write_csv(path), csv),
-        "quoted.csv": (
-            pandas,
-            lambda path: pl.from_pandas(frame()).write_csv(
-                path, quote_style="non_numeric", line_terminator="\r\n"
-            ),
-            csv,
-        ),
-        "edges.csv.gz": (
-            pandas,
-            lambda path: frame().to_csv(
-                path, index=False, compression={"method": "gzip", "compresslevel": 1}
-            ),
-            csv,
-        ),
-        "integers.txt": (
-            pandas,
-            lambda path: pl.from_pandas(numbered()).write_csv(path, separator=" ", include_header=False),
-            lambda path: from_frame(pd.read_csv(path, sep=" ", header=None, engine="pyarrow")),
-        ),
-        "edges.parquet": (
-            pandas,
-            lambda path: frame().to_parquet(path),
-            lambda path: from_frame(pd.read_parquet(path)),
-        ),
-        "edges.feather": (
-            pandas,
-            lambda path: frame().to_feather(path),
-            lambda path: from_frame(pd.read_feather(path)),
-        ),
-        "graph.npz": (
-            matrices,
-            lambda path: sp.save_npz(path, sample.directed, False),
-            lambda path: symmetric(sp.load_npz(path)),
-        ),
-        "graph.mtx": (
-            matrices,
-            lambda path: scipy.io.mmwrite(path, sample.directed),
-            lambda path: symmetric(scipy.io.mmread(path)),
-        ),
-        "graph.mat": (
-            matrices,
-            lambda path: scipy.io.savemat(path, {"A": sample.directed}),
-            lambda path: symmetric(scipy.io.loadmat(path)["A"]),
+        "edges.csv": tabular(polars(), csv),
+        "quoted.csv": tabular(polars(quote_style="non_numeric", line_terminator="\r\n"), csv),
+        "edges.csv.gz": tabular(lambda path: frame().to_csv(path, index=False, compression=gzip), csv),
+        "integers.txt": tabular(numbered, partial(csv, sep=" ", header=None)),
+        "edges.parquet": tabular(lambda path: frame().to_parquet(path), pd.read_parquet),
+        "edges.feather": tabular(lambda path: frame().to_feather(path), pd.read_feather),
+        "graph.npz": matrix(partial(sp.save_npz, compressed=False), sp.load_npz),
+        "graph.mtx": matrix(scipy.io.mmwrite, scipy.io.mmread),
+        "graph.mat": matrix(
+            lambda path, A: scipy.io.savemat(path, {"A": A}), lambda path: scipy.io.loadmat(path)["A"]
         ),
         "graph.metis": ("NumPy, SciPy", lambda path: write_metis(path, sample.adjacency), read_metis),
     }
@@ -229,16 +186,16 @@ def graph_files(sample, frame, written):
         ),
     }
     for name, (peer, write, read) in formats.items():
-        yield both(f"read_graph, {name}", peer, partial(written, name, write), gz.read_graph, read)
+        yield pair(f"read_graph, {name}", gz.read_graph, peer, read, partial(written, name, write))
     network = cache(lambda: network_of(frame()[:_MOST_LINES]))
-    for name, (write, read) in networks.items() if sample.size != "large" else ():
+    for name, (write, read) in networks.items() if sample.n <= 100_000 else ():
         make = partial(written, name, lambda path, write=write: write(network(), path))
-        yield both(
+        yield pair(
             f"read_graph, {name}",
-            "networkx",
-            make,
             gz.read_graph,
+            "networkx",
             lambda path, read=read: from_network(read(path)),
+            make,
         )
 
 
@@ -280,46 +237,35 @@ def node_files(sample, written):
 
     csv = partial(pd.read_csv, engine="pyarrow")
     tables = {
-        "dense.csv": ("pandas", lambda path: dense().write_csv(path), lambda path: numbers(csv(path))),
+        "dense.csv": ("pandas", lambda path: dense().write_csv(path), lambda _, path: numbers(csv(path))),
         "dense.parquet": (
             "pandas",
             lambda path: dense().write_parquet(path),
-            lambda path: numbers(pd.read_parquet(path)),
+            lambda _, path: numbers(pd.read_parquet(path)),
         ),
         "mixed.csv": (
             "pandas, scikit-learn",
             lambda path: mixed().write_csv(path),
-            lambda path: encoded(csv(path)),
+            lambda _, path: encoded(csv(path)),
         ),
         "sparse.npz": (
             "SciPy",
-            lambda path: sp.save_npz(path, sample.sparse),
-            lambda path: (names(), sp.load_npz(path)),
+            partial(sp.save_npz, matrix=sample.sparse),
+            lambda _, path: (names(), sp.load_npz(path)),
         ),
         "dense.npy": (
             "NumPy",
-            lambda path: np.save(path, sample.dense),
-            lambda path: (names(), np.asarray_chkfinite(np.load(path))),
+            partial(np.save, arr=sample.dense),
+            lambda _, path: (names(), np.asarray_chkfinite(np.load(path))),
         ),
     }
     for name, (peer, write, read) in tables.items():
-        yield both(
-            f"features, {name}",
-            peer,
-            lambda name=name, write=write: (stored(), written(name, write)),
-            lambda paths: gz.read_graph(*paths),
-            lambda paths, read=read: read(paths[1]),
-        )
-    yield both(
-        "features, pandas",
-        "pandas",
-        lambda: (sample.graph(), dense().to_pandas()),
-        lambda given: gz.as_graph(*given),
-        lambda given: numbers(given[1], given[0].nodes),
-    )
+        yield pair(f"features, {name}", gz.read_graph, peer, read, stored, partial(written, name, write))
+    inputs = sample.graph, lambda: dense().to_pandas()
+    yield pair("features, pandas", gz.as_graph, "pandas", lambda it, frame: numbers(frame, it.nodes), *inputs)
     classes = pl.DataFrame({"node": sample.names, "class": np.array(list("uvwxyz"))[sample.classes]})
-    yield both(
-        "read_labels", "pandas", partial(written, "labels.csv", classes.write_csv), gz.read_labels, labels
+    yield pair(
+        "read_labels", gz.read_labels, "pandas", labels, partial(written, "labels.csv", classes.write_csv)
     )
 
 
@@ -339,20 +285,17 @@ def stored_graphs(sample, frame, written, folder):
     def load(_):
         return sp.load_npz(folder / "peer.npz"), np.load(folder / "names.npy").astype(object)
 
-    store = lambda graph: gz.store_graph(graph, folder / "stored")  # noqa: E731
+    def store(graph):
+        gz.store_graph(graph, folder / "stored")
+
+    def convert(path):
+        save(*from_frame(pd.read_csv(path, engine="pyarrow")))
+
     edges = partial(written, "edges.csv", lambda path: pl.from_pandas(frame()).write_csv(path))
-    yield both(
-        "store_graph, Graph", "SciPy", sample.graph, store, lambda graph: save(graph.adjacency, graph.nodes)
-    )
-    yield both(
-        "store_graph, edges.csv",
-        "pandas, SciPy",
-        edges,
-        store,
-        lambda path: save(*from_frame(pd.read_csv(path, engine="pyarrow"))),
-    )
-    yield both("stored graph, open", "", both_stored, gz.read_graph, None)
-    yield both("stored graph, open and check", "SciPy", both_stored, use, load)
+    yield pair("store_graph, Graph", store, "SciPy", lambda it: save(it.adjacency, it.nodes), sample.graph)
+    yield pair("store_graph, edges.csv", store, "pandas, SciPy", convert, edges)
+    yield pair("stored graph, open", gz.read_graph, "", None, both_stored)
+    yield pair("stored graph, open and check", use, "SciPy", load, both_stored)
 
 
 def cases(sample, folder):

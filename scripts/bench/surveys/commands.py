@@ -1,11 +1,11 @@
 """Each command as a whole process, with its kernels compiled. The peers are short scripts for that job."""
 
-import subprocess
 import sys
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
+from measure import command
 
 from surveys import Case
 
@@ -87,12 +87,6 @@ MAKERS = {
 }
 
 
-def python(folder, *arguments):
-    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(done.stderr)
-
-
 def write_inputs(sample, folder):
     names, known = sample.names, sample.known >= 0
     new = np.char.add("new", np.arange(sample.n // 10).astype(str))
@@ -112,14 +106,16 @@ def cases(sample, folder):
     write_inputs(sample, folder)
 
     def graphzoom(line):
-        python(folder, "-m", "graphzoom", *line.format(node=sample.names[0]).split())
+        command(folder, sys.executable, "-m", "graphzoom", *line.format(node=sample.names[0]).split())
 
     make = cache(graphzoom)
 
     def prepare(line, peer):
         for file in MAKERS.keys() & set(line.split()):
             make(MAKERS[file])
-        return partial(graphzoom, line), peer and partial(python, folder, "-c", SCRIPTS[peer])
+        return partial(graphzoom, line), peer and partial(
+            command, folder, sys.executable, "-c", SCRIPTS[peer]
+        )
 
     for name, (line, peer) in COMMANDS.items():
         yield Case(f"graphzoom {name}", peer, partial(prepare, line, peer))

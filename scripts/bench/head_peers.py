@@ -101,19 +101,16 @@ def smoothed_regression(adjacency, features, y, coefficients):
 
 
 def self_trained_blend(adjacency, features, y, filters):
-    """The mean of such regressions, before and after the surer two thirds of 3,000 guesses become labels.
+    """The mean of such regressions, before and after the surest 2,000 of 3,000 predictions become labels.
 
     Those are the default head's first two stages. It also fits the weights, and a model of the labels nearby.
     """
     views = [normalize(_smoothed(adjacency, features, each)) for each in filters]
-    probabilities, pool, taught = (
-        sum(_regression(x, y) for x in views),
-        np.flatnonzero(y < 0)[:3000],
-        y.copy(),
-    )
+    probabilities = sum(_regression(x, y) for x in views)
+    pool, extended = np.flatnonzero(y < 0)[:3000], y.copy()
     sure = pool[np.argsort(probabilities[pool].max(axis=1))[len(pool) // 3 :]]
-    taught[sure] = probabilities[sure].argmax(axis=1)
-    return (probabilities + sum(_regression(x, taught) for x in views)).argmax(axis=1)
+    extended[sure] = probabilities[sure].argmax(axis=1)
+    return (probabilities + sum(_regression(x, extended) for x in views)).argmax(axis=1)
 
 
 def correct_and_smooth(adjacency, features, y):

@@ -10,9 +10,11 @@ import joblib
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.linalg.matrices import dense
-
 WIDTH = 128
+
+
+def dense(matrix):
+    return matrix.toarray() if sp.issparse(matrix) else matrix
 
 
 def fastrp(adjacency, seed):

@@ -28,7 +28,7 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 import graphzoom as gz
-from surveys import pair
+from surveys import Case, pair
 
 
 def cases(sample, folder):
@@ -78,34 +78,38 @@ def files(sample, folder):
             KeyedVectors.load_word2vec_format,
         ),
     }
-    if sample.size == "large":
+    if sample.n > 100_000:
         peers[".emb"] = ("", None, None)
 
     def written(path):
-        sample.embedding.save(path)
-        return [path]
+        sample.embedding().save(path)
+        return path
 
     for suffix, (peer, write, read) in peers.items():
         path = folder / f"vectors{suffix}"
         yield pair(
-            f"write {suffix}", gz.Embedding.save, peer, write, lambda path=path: (sample.embedding, path)
+            f"write {suffix}", gz.Embedding.save, peer, write, sample.embedding, lambda path=path: path
         )
         yield pair(f"read {suffix}", gz.read_embedding, peer, read, partial(written, path))
 
 
 def conversions(sample, folder):
-    def given():
-        return [sample.embedding]
-
-    yield pair("to_frame", gz.Embedding.to_frame, "pandas", lambda e: pd.DataFrame(e.vectors, e.nodes), given)
-    yield pair("to_keyed_vectors", gz.Embedding.to_keyed_vectors, "gensim", as_keyed, given)
+    yield pair(
+        "to_frame",
+        gz.Embedding.to_frame,
+        "pandas",
+        lambda e: pd.DataFrame(e.vectors, e.nodes),
+        sample.embedding,
+    )
+    yield pair("to_keyed_vectors", gz.Embedding.to_keyed_vectors, "gensim", as_keyed, sample.embedding)
     names = sample.names[:10_000].tolist()
     yield pair(
         "look up by name",
         lambda embedding, _: [embedding[name] for name in names],
         "gensim",
         lambda _, keyed: [keyed[name] for name in names],
-        lambda: (sample.embedding, as_keyed(sample.embedding)),
+        sample.embedding,
+        lambda: as_keyed(sample.embedding()),
     )
 
 
@@ -114,34 +118,35 @@ def searches(sample, folder):
         units = normalize(embedding.vectors)  # the Euclidean metric is faster there than the cosine
         return NearestNeighbors(n_neighbors=11, algorithm="brute").fit(units).kneighbors(units[:count])
 
-    def given():
-        return [sample.embedding]
-
     name = sample.names[0]
     yield pair(
         "most_similar, one",
         lambda embedding, _: embedding.most_similar(name),
         "gensim, lengths cached",
         lambda _, keyed: keyed.most_similar(name),
-        lambda: (sample.embedding, as_keyed(sample.embedding)),
+        sample.embedding,
+        lambda: as_keyed(sample.embedding()),
     )
     peer = "scikit-learn"
     for count in (10, 1000):
         ours = partial(gz.Embedding.most_similar, name=sample.names[:count].tolist())
-        yield pair(f"most_similar, {count:,}", ours, peer, partial(brute_force, count), given)
-    if sample.size == "large":
-        yield pair(
-            "most_similar, all of 100,000, recall 0.9",
-            partial(gz.Embedding.most_similar, recall=0.9),
-            given=lambda: [gz.Embedding(sample.names[:100_000], sample.embedding.vectors[:100_000])],
-        )
+        yield pair(f"most_similar, {count:,}", ours, peer, partial(brute_force, count), sample.embedding)
+    if sample.n > 100_000:
+
+        def some():
+            return gz.Embedding(sample.names[:100_000], sample.embedding().vectors[:100_000])
+
+        ours = partial(gz.Embedding.most_similar, recall=0.9)
+        yield pair("most_similar, all of 100,000, recall 0.9", ours, "", None, some)
     else:
-        yield pair("most_similar, all", gz.Embedding.most_similar, peer, partial(brute_force, None), given)
+
+        def unlinked(embedding, graph):
+            return embedding.most_similar(graph=graph, exclude_neighbors=True)
+
         yield pair(
-            "most_similar, all but neighbours",
-            lambda embedding, graph: embedding.most_similar(graph=graph, exclude_neighbors=True),
-            given=lambda: (sample.embedding, sample.graph()),
+            "most_similar, all", gz.Embedding.most_similar, peer, partial(brute_force, None), sample.embedding
         )
+        yield pair("most_similar, all but neighbours", unlinked, "", None, sample.embedding, sample.graph)
 
 
 @threadpool_limits.wrap(1, "blas")  # faster than its default, at these sizes
@@ -180,30 +185,21 @@ def plain_comparison(graph, y):
 
 
 def scores(sample, folder):
-    def single():
-        return sample.embedding, sample.classes
-
-    def several():
-        """At most 20,000 nodes, as in the public multi-label graphs."""
-        y = np.eye(12, dtype=bool)[sample.classes] | (np.random.default_rng(0).random((sample.n, 12)) < 0.05)
-        return gz.Embedding(sample.names[:20_000], sample.embedding.vectors[:20_000]), y[:20_000]
-
-    peer = "scikit-learn"
-    yield pair("evaluate", partial(gz.evaluate, clustering=False), peer, probe, single)
-    yield pair("evaluate, with clustering", gz.evaluate, peer, partial(probe, clustering=True), single)
-    if sample.size != "large":
-        yield pair("evaluate, multi-label", gz.evaluate, peer, probe, several)
+    several = np.eye(12, dtype=bool)[sample.classes] | (
+        np.random.default_rng(0).random((sample.n, 12)) < 0.05
+    )
+    peer, single = "scikit-learn", (sample.embedding, lambda: sample.classes)
+    yield pair("evaluate", partial(gz.evaluate, clustering=False), peer, probe, *single)
+    yield pair("evaluate, with clustering", gz.evaluate, peer, partial(probe, clustering=True), *single)
+    if sample.n <= 100_000:
+        yield pair("evaluate, multi-label", gz.evaluate, peer, probe, sample.embedding, lambda: several)
         ours = partial(gz.compare, embedders="auto", levels=(0, 1, 2))
-        yield pair(
-            "compare", ours, "a loop of fits", plain_comparison, lambda: (sample.graph(), sample.classes)
-        )
-    yield pair("evaluate_links", gz.evaluate_links, "a plain split", plain_links, lambda: [sample.graph()])
+        yield pair("compare", ours, "a loop of fits", plain_comparison, sample.graph, lambda: sample.classes)
+    yield pair("evaluate_links", gz.evaluate_links, "a plain split", plain_links, sample.graph)
 
 
 def pictures(sample, folder):
-    @cache
-    def given():
-        return [gz.plot(sample.embedding, labels=sample.classes)]
+    picture = cache(lambda: gz.plot(sample.embedding(), labels=sample.classes))
 
     def scatter(picture):
         figure = Figure((9, 7), 150)
@@ -212,10 +208,14 @@ def pictures(sample, folder):
         axes.legend(*dots.legend_elements(), loc="center right")
         figure.savefig(folder / "theirs.png")
 
-    peer = ("t-SNE", lambda embedding: TSNE().fit_transform(embedding.vectors)) * (sample.size == "tiny")
-    yield pair("plot, the layout", gz.plot, *peer, given=lambda: [sample.embedding])
-    yield pair("plot, .png", lambda picture: picture.save(folder / "map.png"), "matplotlib", scatter, given)
-    yield pair("plot, .html", lambda picture: picture.save(folder / "map.html"), given=given)
+    peer = (
+        ("t-SNE", lambda embedding: TSNE().fit_transform(embedding.vectors))
+        if sample.size == "tiny"
+        else ("", None)
+    )
+    yield pair("plot, the layout", gz.plot, *peer, sample.embedding)
+    yield pair("plot, .png", lambda picture: picture.save(folder / "map.png"), "matplotlib", scatter, picture)
+    yield pair("plot, .html", lambda picture: picture.save(folder / "map.html"), "", None, picture)
 
 
 def new_edges(sample):
@@ -230,19 +230,19 @@ def models(sample, folder):
 
     ours, theirs = folder / "saved.npz", folder / "saved.joblib"
 
-    def written(find):
+    def loading(load, find):
         find().save(ours)
         joblib.dump(find(), theirs)
-        return ()
+        return partial(load, ours), partial(joblib.load, theirs)
 
-    for kind, load, find in (
-        ("model", gz.GraphZoom.load, model),
-        ("hierarchy", gz.Hierarchy.load, lambda: model().hierarchy_),
-    ):
+    kinds = {
+        "model": (gz.GraphZoom.load, model),
+        "hierarchy": (gz.Hierarchy.load, lambda: model().hierarchy_),
+    }
+    for kind, (load, find) in kinds.items():
         dump = partial(joblib.dump, filename=theirs)
-        yield pair(f"save a {kind}", lambda it: it.save(ours), "joblib", dump, lambda find=find: [find()])
-        calls = partial(load, ours), "joblib", partial(joblib.load, theirs)
-        yield pair(f"load a {kind}", *calls, partial(written, find))
+        yield pair(f"save a {kind}", lambda it: it.save(ours), "joblib", dump, find)
+        yield Case(f"load a {kind}", "joblib", partial(loading, load, find))
 
     def neighbour_means(model, edges):
         old, edges = model.embedding_, pd.DataFrame(edges, columns=["new", "old"])
@@ -250,4 +250,4 @@ def models(sample, folder):
         return pd.concat([frame, frame.loc[edges.old].groupby(edges.new.to_numpy()).mean()])
 
     peer = "pandas, neighbours' means"
-    yield pair("extend", gz.GraphZoom.extend, peer, neighbour_means, lambda: (model(), new_edges(sample)))
+    yield pair("extend", gz.GraphZoom.extend, peer, neighbour_means, model, partial(new_edges, sample))

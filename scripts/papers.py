@@ -1,23 +1,24 @@
-"""The shape of the GraphZoom paper's tables, with the paper's stages: fusion, LAMG and the low-pass filter.
+"""The GraphZoom paper's experiments, with the paper's stages: fusion, LAMG and the low-pass filter.
 
-GRAPHZOOM_DATA=... .venv/bin/python scripts/reproduce_paper.py [methods] [claims] [ablation] [large]
-
-Cells are accuracy (seconds). Seconds are wall time for all stages.
+Cells are accuracy (seconds). Seconds are wall time for all stages. `--epochs` counts the passes of skip-gram;
+the paper has 5.
 """
 
+import json
 import warnings
 from functools import cache, partial
 
 import numpy as np
-import protocol
-from measure import dataset, row, run_suites, structure_score, table, timed
+import scipy.sparse as sp
+from bench.measure import row, run_suites, table, timed
+from bench.protocol import CITATIONS, dataset, dataset_score, probe, public_folder
 from sklearn.base import clone
 
 import graphzoom as gz
 from embedders import DGI, DeepWalk, GraphSAGE, Node2Vec
 from graphzoom.fusion import Fusion
 
-CITATIONS = ("cora", "citeseer", "pubmed")
+PUBLISHED = {0: 71.4, 1: 76.9, 2: 77.3, 3: 75.1}  # on Cora by level, Deng et al. 2020; 0 is DeepWalk alone
 ALONE = {"levels": 0, "fusion": False}
 PAPER = {"fusion": True, "coarsener": "lamg", "refiner": "lowpass"}
 MILE = {"fusion": False, "coarsener": "mile", "refiner": "mile"}
@@ -38,22 +39,50 @@ def _load_kernels():
         gz.GraphZoom(embedder=DeepWalk(n_walks=1), levels=2, **settings).fit(graph)
 
 
-def measure(name, model, seeds):
-    """Mean accuracy and seconds: on the public split, or else with a tenth of the nodes training."""
+def fits(model, data, seeds):
+    """Yield the fitted model and its seconds for each seed. `data` is the adjacency and the features."""
     _load_kernels()
-    adjacency, features, labels, splits = dataset(name)
-    runs = []
     for seed in range(seeds):
-        fit = clone(model).set_params(random_state=seed).fit_transform
-        vectors, seconds = timed(partial(fit, gz.Graph(adjacency, features)))
-        runs.append(
-            (protocol.probe(vectors, labels, splits) if splits else structure_score(name, vectors), seconds)
-        )
-    return np.mean(runs, axis=0)
+        yield timed(partial(clone(model).set_params(random_state=seed).fit, gz.Graph(*data)))
 
 
 def cell(name, model, seeds):
-    return "{:.1f} ({:.1f})".format(*measure(name, model, seeds))
+    """Mean accuracy and seconds: on the public split, or else with a tenth of the nodes training."""
+    *data, labels, splits = dataset(name)
+    score = partial(probe, labels=labels, splits=splits) if splits else partial(dataset_score, name)
+    runs = [(score(fitted.embedding_.vectors), seconds) for fitted, seconds in fits(model, data, seeds)]
+    return "{:.1f} ({:.1f})".format(*np.mean(runs, axis=0))
+
+
+def accuracy(model, labels, split, scale, **settings):
+    return 100 * gz.evaluate(model.embedding_, labels, split=split, scale=scale, **settings)["accuracy"]
+
+
+def read_cora():
+    """Return the adjacency and features, the classes and the (train, test) split of the original release."""
+    folder = public_folder() / "formats" / "graphsage"
+    content = json.loads((folder / "cora-G.json").read_text())
+    classes = json.loads((folder / "cora-class_map.json").read_text())
+    ends = np.array([(link["source"], link["target"]) for link in content["links"]]).T
+    matrix = sp.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(classes),) * 2)
+    train = [node["id"] for node in content["nodes"] if not node["val"] and not node["test"]]
+    test = [node["id"] for node in content["nodes"] if node["test"]][:1000]
+    return (matrix + matrix.T, np.load(folder / "cora-feats.npy")), classes, (train, test)
+
+
+def cora(seeds=10, epochs=5, softmax=False):
+    """The paper's result on its own Cora split. `--softmax` adds hierarchical softmax, on gensim."""
+    data, classes, split = read_cora()
+    trainer = {"trainer": "gensim", "hierarchical_softmax": True} if softmax else {}
+    model = gz.GraphZoom(embedder=DeepWalk(walk_length=81, epochs=epochs, **trainer), **PAPER)
+    table(f"Cora, {seeds} seeds", "level", "nodes", "seconds", "accuracy", "deviation", "published")
+    for level, published in PUBLISHED.items():
+        runs = [
+            (fitted.hierarchy_.coarsest.n_nodes, seconds, accuracy(fitted, classes, split, False, C=1))
+            for fitted, seconds in fits(model.set_params(levels=level, fusion=level > 0), data, seeds)
+        ]
+        nodes, seconds, mean = np.mean(runs, axis=0)
+        row(level, round(nodes), seconds, mean, np.std(runs, axis=0)[2], published)
 
 
 def methods(graphs=CITATIONS, seeds=2, epochs=1):
@@ -63,9 +92,7 @@ def methods(graphs=CITATIONS, seeds=2, epochs=1):
         models = {
             "DeepWalk": gz.GraphZoom(embedder=DeepWalk(epochs=epochs)),
             "node2vec": gz.GraphZoom(embedder=Node2Vec(q=0.5, epochs=epochs)),
-            "DGI": gz.GraphZoom(
-                256 if name == "pubmed" else 512, embedder=DGI()
-            ),  # the widths of DGI's paper
+            "DGI": gz.GraphZoom(256 if name == "pubmed" else 512, embedder=DGI()),  # as in DGI's paper
             "GraphSAGE": gz.GraphZoom(256, embedder=GraphSAGE()),
         }
         for title, model in models.items():
@@ -79,14 +106,11 @@ def methods(graphs=CITATIONS, seeds=2, epochs=1):
 
 def claim(name, model, seeds):
     """Mean seconds, and accuracy on unscaled vectors and on unit rows."""
-    _load_kernels()
-    adjacency, features, labels, [(train, _, test)] = dataset(name)
-    runs = []
-    for seed in range(seeds):
-        fit = clone(model).set_params(random_state=seed).fit_transform
-        vectors, seconds = timed(partial(fit, gz.Graph(adjacency, features)))
-        reports = (gz.evaluate(vectors, labels, split=(train, test), scale=scale) for scale in (False, True))
-        runs.append((seconds, *(100 * report["accuracy"] for report in reports)))
+    *data, labels, [(train, _, test)] = dataset(name)
+    runs = [
+        (seconds, *(accuracy(fitted, labels, (train, test), scale) for scale in (False, True)))
+        for fitted, seconds in fits(model, data, seeds)
+    ]
     return np.mean(runs, axis=0)
 
 
@@ -140,4 +164,4 @@ def large(graphs=("arxiv_ai",), seeds=1, epochs=1):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", gz.GraphZoomWarning)
-    run_suites(__doc__, [methods, claims, ablation, large], epochs="passes of skip-gram; the paper has 5")
+    run_suites(__doc__, [cora, methods, claims, ablation, large])

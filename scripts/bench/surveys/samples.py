@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 import graphzoom as gz
 
-SIZES = {"tiny": 300, "medium": 20_000, "large": 300_000}
+SIZES = {"tiny": 300, "medium": 20_000, "large": 300_000, "huge": 1_000_000}
 _CLASSES = 6
 
 
@@ -69,6 +69,10 @@ class Sample:
         """A new `Graph`, with the features "dense" or "sparse", or none."""
         return gz.Graph(self.adjacency, features and getattr(self, features), self.names)
 
-    @cached_property
     def embedding(self):
+        """The default's vectors without features, computed once."""
+        return self._embedding
+
+    @cached_property
+    def _embedding(self):
         return gz.GraphZoom().fit(self.graph()).embedding_

@@ -6,7 +6,6 @@ import numpy as np
 
 import classifiers
 import graphzoom as gz
-from graphzoom.tasks.evaluation.protocols import pprgo_splits
 from surveys import Case
 
 _EPOCHS = 5
@@ -38,9 +37,9 @@ def fit_predict(sample, name, kind):
         theirs = partial(peers().smoothed_regression, *data, _LINEAR[name])
     elif name == "AutoClassifier" and kind == "dense":
         theirs = partial(peers().self_trained_blend, *data, [*_LINEAR.values(), [0, 1]])
-    elif name == "CorrectAndSmooth" and kind and size != "large":
+    elif name == "CorrectAndSmooth" and kind and sample.n <= 100_000:
         theirs = peers().correct_and_smooth(*data)
-    elif name in ("GCN", "APPNP") and affordable and size != "large":
+    elif name in ("GCN", "APPNP") and affordable and sample.n <= 100_000:
         labelled = np.flatnonzero(sample.known >= 0)
         y, validation = sample.known.copy(), np.full(sample.n, -1)
         y[labelled[::5]], validation[labelled[::5]] = -1, y[labelled[::5]]
@@ -57,17 +56,16 @@ def pagerank(sample, sources):
 
 def protocol(sample):
     def plain():
-        split = next(pprgo_splits(sample.classes, np.random.default_rng(0)))
-        y = np.full(sample.n, -1)
-        y[split.train] = sample.classes[split.train]
+        train = np.random.default_rng(0).random(sample.n) < 20 * (sample.classes.max() + 1) / sample.n
+        y = np.where(train, sample.classes, -1)
         predicted = peers().smoothed_regression(sample.adjacency, sample.dense, y, _LINEAR["SGC"])
-        return np.mean(predicted[split.test] == sample.classes[split.test])
+        return np.mean(predicted[~train] == sample.classes[~train])
 
     return partial(gz.evaluate_head, "sgc", sample.graph("dense"), sample.classes, "pprgo", splits=1), plain
 
 
 def cases(sample, folder):
-    large = sample.size == "large"
+    large = sample.n > 100_000
     for name in ("AutoClassifier", *_LINEAR, "CorrectAndSmooth", *_NEURAL):
         peer = "PyG" if name in ("GCN", "APPNP", "CorrectAndSmooth") else "SciPy and scikit-learn"
         for kind in ("dense", "sparse", None):

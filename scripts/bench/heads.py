@@ -1,34 +1,17 @@
-"""The classifier heads: their speed beside PyG, the published figures, and the papers' other claims.
-
-speed       APPNP, GCN and SGC beside PyG with the same settings; the default head beside PyG's APPNP
-pagerank    top-k push beside PyG's get_ppr
-published   SGC and S²GC on the public splits
-ppnp        APPNP and GCN on Cora-ML under the PPNP protocol
-gamlp       GAMLP against SGC with half the nodes labelled, and with and without relations
-depth       accuracy as the hops grow to 50
-iterations  PPRGo's accuracy against its power iterations
-vectors     heads on GraphZoom's vectors, against logistic regression
-auto        the default head against every other, on 14 graphs
-"""
+"""The classifier heads: their speed beside PyG, the published figures, and the papers' other claims."""
 
 from functools import partial
 
 import numpy as np
 import protocol
-from measure import dataset, public_folder, row, run_suites, table, timed
+from measure import median_seconds, row, run_suites, table, timed
+from protocol import CITATIONS, FEATURES, data_file, dataset
 
 import graphzoom as gz
 from classifiers import APPNP, GAMLP, GCN, S2GC, SGC, AutoClassifier, Logistic, PPRGo
 from graphzoom.plugins.registry import registered
 from graphzoom.tasks.classification.heads import resolve_head
 from graphzoom.tasks.evaluation.protocols import pprgo_splits
-
-PLANETOID = ("cora", "citeseer", "pubmed")
-WITH_FEATURES = (
-    *PLANETOID,
-    *("cora_ml", "ms_academic", "amazon_photo", "amazon_computers", "coauthor_physics", "flickr_attributed"),
-    *("facebook_pages", "debian_packages", "actor", "chameleon_filtered", "squirrel_filtered"),
-)
 
 
 def only(y, rows):
@@ -57,6 +40,7 @@ def load(name, seeds, share=None):
 
 
 def speed(graphs=("cora", "pubmed"), seeds=1):
+    """APPNP, GCN and SGC beside PyG with the same settings; the default head beside PyG's APPNP."""
     import head_peers
 
     table("200 epochs, or SGC's fit: seconds (test accuracy)", "Graph", "Head", "Ours", "PyG", "Ratio")
@@ -86,44 +70,35 @@ def speed(graphs=("cora", "pubmed"), seeds=1):
             sides = [timed(partial(ours, make, seed)) for seed in range(max(seeds, 3))], peers[model]
             seconds = [np.median([run[1] for run in side]) for side in sides]
             scores = [np.mean([accuracy(run[0], y, test) for run in side]) for side in sides]
-            row(
-                name,
-                title,
-                *map("{:.3g} ({:.1f})".format, seconds, scores),
-                f"{seconds[1] / seconds[0]:.1f}×",
-            )
+            cells = map("{:.3g} ({:.1f})".format, seconds, scores)
+            row(name, title, *cells, f"{seconds[1] / seconds[0]:.1f}×")
 
 
 def pagerank(graphs=("arxiv_ai",), seeds=3):
+    """Top-k push beside PyG's get_ppr."""
     import head_peers
 
-    table(
-        "PageRank of every seventh node: seconds",
-        "Graph",
-        "Sources",
-        "Ours, top 32",
-        "Ours, all",
-        "PyG",
-        "Ratio",
-    )
+    headings = "Graph", "Sources", "Ours, top 32", "Ours, all", "PyG", "Ratio"
+    table("PageRank of every seventh node: seconds", *headings)
     for name in graphs:
         adjacency = dataset(name)[0]
         graph, sources = gz.Graph(adjacency), np.arange(0, adjacency.shape[0], 7)
         calls = [partial(gz.personalized_pagerank, graph, sources, top_k=k) for k in (32, None)]
         calls.append(head_peers.pagerank(adjacency, sources))
-        seconds = [np.median([timed(call)[1] for _ in range(seeds + 1)][1:]) for call in calls]
-        row(
-            name, f"{len(sources):,}", *(f"{each:.3f}" for each in seconds), f"{seconds[2] / seconds[0]:.1f}×"
-        )
+        median_seconds(calls, 1)  # both sides compile
+        seconds = median_seconds(calls, seeds)
+        row(name, f"{len(sources):,}", *map("{:.3f}".format, seconds), f"{seconds[2] / seconds[0]:.1f}×")
 
 
-def published(graphs=PLANETOID, seeds=1):
+def published(graphs=CITATIONS, seeds=1):
+    """SGC and S²GC on the public splits."""
     table("Public splits: test accuracy", "Head", *graphs)
     for head in (SGC(), S2GC()):
         row(type(head).__name__, *(score(head, *load(name, seeds)) for name in graphs))
 
 
 def ppnp(graphs=("cora_ml",), seeds=40):
+    """APPNP and GCN on Cora-ML under the PPNP protocol."""
     table("PPNP protocol, visible set redrawn for each split", "Graph", "Head", "Test")
     for name in graphs:
         graph, y, _ = load(name, 1)
@@ -132,20 +107,19 @@ def ppnp(graphs=("cora_ml",), seeds=40):
 
 
 def gamlp(graphs=("facebook_pages", "debian_packages", "acm_hetero"), seeds=2):
+    """GAMLP against SGC with half the nodes labelled, and with and without relations."""
     table("GAMLP: test accuracy", "Graph", "GAMLP", "Rival", "Its score")
     for name in graphs:
         if name.endswith("hetero"):
             _, y, splits = load(name, 5 * seeds)
-            data, rival = (
-                (gz.read_graph(public_folder() / "data" / f"{name}.npz"), y, splits),
-                GAMLP(relations=None),
-            )
+            data, rival = (gz.read_graph(data_file(name)), y, splits), GAMLP(relations=None)
         else:
             data, rival = load(name, seeds, share=0.5), SGC()
         row(name, score(GAMLP(), *data), str(rival), score(rival, *data))
 
 
 def depth(graphs=("cora",), seeds=3, hops=(2, 5, 10, 20, 50)):
+    """Accuracy as the hops grow to 50."""
     table("Test accuracy by hops", "Graph", "Head", *hops)
     for name in graphs:
         data = load(name, seeds)
@@ -159,6 +133,7 @@ def depth(graphs=("cora",), seeds=3, hops=(2, 5, 10, 20, 50)):
 
 
 def iterations(graphs=("pubmed", "ms_academic"), seeds=5, hops=(0, 1, 2, 3, 5, 10, 30)):
+    """PPRGo's accuracy against its power iterations."""
     table("PPRGo protocol: test accuracy by power iterations", "Graph", *hops, "2, on a tenth of the nodes")
     for name in graphs:
         (graph, y, _), scores = load(name, 1), []
@@ -172,6 +147,7 @@ def iterations(graphs=("pubmed", "ms_academic"), seeds=5, hops=(0, 1, 2, 3, 5, 1
 
 
 def vectors(graphs=("arxiv_ai", "facebook_pages"), seeds=2):
+    """Heads on GraphZoom's vectors, against logistic regression."""
     heads = (Logistic(), APPNP(), PPRGo(), GAMLP(), AutoClassifier())
     table("No features, a tenth labelled: test accuracy", "Graph", *(type(head).__name__ for head in heads))
     for name in graphs:
@@ -180,7 +156,8 @@ def vectors(graphs=("arxiv_ai", "facebook_pages"), seeds=2):
         row(name, *(score(head, graph, y, splits) for head in heads))
 
 
-def auto(graphs=WITH_FEATURES, seeds=1):
+def auto(graphs=FEATURES, seeds=1):
+    """The default head against every other, on 14 graphs."""
     heads = {"auto": AutoClassifier(), "auto, no torch": AutoClassifier(network=False)}
     # PPNP refuses debian_packages as too large, so it can have no mean.
     heads |= {name: resolve_head(name) for name in registered("head") if name not in ("auto", "ppnp")}
