@@ -1,5 +1,6 @@
 """What all heads share: their labels, their inputs, their confidence, and the calls that users make."""
 
+import copy
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -118,7 +119,7 @@ class Head(BaseEstimator):
         self._file = None
         with threads(self.n_jobs), progress.shown(self.verbose):
             self.feature_encoding_, self.vectors_ = graph.feature_encoding, None
-            self.reading_ = graph.parts.reading
+            self.reading_ = graph.reading
             if vectors is not None or graph.features is None:
                 block = _embed(graph, rng) if vectors is None else joined_vectors(graph, vectors)
                 self.vectors_ = NodeValues.of(graph, slice(None), block)
@@ -209,7 +210,19 @@ class Head(BaseEstimator):
     def save(self, path: FilePath) -> None:
         """Write the fitted head as arrays and JSON, whole or not at all."""
         check_is_fitted(self, "classes_")
-        save_head(self, path)
+        save_head(self._without_names(), path)
+
+    def _without_names(self) -> Self:
+        """A copy that holds no node names in clear."""
+        head = copy.copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, NodeValues | Head):
+                setattr(
+                    head,
+                    name,
+                    value.without_names() if isinstance(value, NodeValues) else value._without_names(),
+                )
+        return head
 
     @classmethod
     def load(cls, path: FilePath, **settings: Any) -> Self:
@@ -267,7 +280,7 @@ class Head(BaseEstimator):
         """The graph with the inputs that this head was fitted on."""
         check_is_fitted(self, "classes_")
         with head_errors(self), threads(self.n_jobs), progress.shown(self.verbose):
-            graph = as_graph(given, feature_encoding=self.feature_encoding_)
+            graph = as_graph(given, feature_encoding=self.feature_encoding_, reading=self.reading_)
             wanted = self.n_features_in_ - (0 if self.vectors_ is None else self.vectors_.values.shape[1])
             found = 0 if graph.features is None else graph.features.shape[1]
             if wanted and found != wanted:

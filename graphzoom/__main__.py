@@ -4,6 +4,8 @@ import atexit
 import gc
 import math
 import os
+import signal
+import sys
 
 from graphzoom.cli import main
 from graphzoom.runtime import ulimit
@@ -14,6 +16,8 @@ def run() -> None:
     # at exit, would take a quarter of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # An exit, unlike the default, removes half-written files on its way out.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     if min(ulimit("DATA"), ulimit("AS")) < math.inf:
         # Such a limit counts reserves as used: a gigabyte for Arrow's allocator, and more for each thread of
         # BLAS, although the work uses our own threads.

@@ -1,6 +1,5 @@
 """Stores graphs, which may be larger than memory, as folders of arrays that `read_graph` opens at once."""
 
-import inspect
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,8 +15,8 @@ from graphzoom.errors import InputError, check_integer
 from graphzoom.io.convert import as_graph
 from graphzoom.io.edges.matrix import EdgeArrays, EdgeSpool, stack_rows, symmetric_matrix
 from graphzoom.io.edges.remarks import edge_remarks
-from graphzoom.io.graphs import read_graph, read_ordered
-from graphzoom.io.options import Options, Rules
+from graphzoom.io.graphs import read_graph
+from graphzoom.io.options import Options
 from graphzoom.io.storage.folder import Draft, drafted
 from graphzoom.io.storage.opening import open_graph
 from graphzoom.io.storage.writing import write_graph
@@ -35,19 +34,13 @@ def store_graph(graph: Any, folder: FilePath, /, features: Any = None, **options
     graph : a path, or anything that `as_graph` takes
     features, options : those of `read_graph` for a path, and of `as_graph` otherwise
     """
-    is_path = isinstance(graph, str | os.PathLike)
-    given = inspect.signature(read_graph if is_path else as_graph).bind(graph, features, **options)
-    if is_path and Path(graph).resolve() == Path(folder).resolve():
+    paths = graph if isinstance(graph, list | tuple) else [graph]
+    is_path = all(isinstance(each, str | os.PathLike) for each in paths[:1])
+    if is_path and Path(folder).resolve() in [Path(each).resolve() for each in paths]:
         raise InputError(f"the output {folder} is also an input; choose another name")
     with _storing(folder) as draft:
-        if is_path:
-            given.apply_defaults()
-            reading = Options(*map(given.arguments.__getitem__, Options._fields))
-            rules = Rules(*map(given.arguments.__getitem__, ("columns", "feature_encoding", "labels")))
-            write_graph(draft, *read_ordered(graph, features, reading, given.arguments["format"], rules))
-        else:
-            write_graph(draft, as_graph(graph, features, **options))
-    return open_graph(folder)[0]
+        write_graph(draft, (read_graph if is_path else as_graph)(graph, features, **options))
+    return open_graph(folder)
 
 
 def store_pieces(
@@ -59,6 +52,7 @@ def store_pieces(
     nodes: Iterable[object] | None = None,
     binary: bool = False,
     n_edges: int | None = None,
+    directed: bool | str = "auto",
 ) -> Graph:
     """Store a graph from pieces, of which one at a time is in memory, and open it.
 
@@ -70,6 +64,8 @@ def store_pieces(
     nodes : `n_nodes` distinct names; their numbers by default
     binary : give the weight 1 to every pair that is listed, however often and in whichever direction
     n_edges : about how many are coming, so that a disk that is too small is found at the first piece
+    directed : whether to keep the arcs. "auto" does if some pairs are mirrored and others are not, unless
+        `binary`.
     """
     n = check_integer("n_nodes", n_nodes, 1, MOST_NODES)
     expected = 0 if n_edges is None else check_integer("n_edges", n_edges, 0)
@@ -86,11 +82,13 @@ def store_pieces(
                 raise InputError(f"edge piece {number}: all must have weights or none; if binary, none")
             spool.append(checked)
         spool = spool or EdgeSpool(0, False)
-        adjacency, changes = symmetric_matrix(spool.finish(), names, binary)
-        remarks = "; ".join(edge_remarks("the edge list", spool.count, adjacency.nnz // 2, changes))
+        adjacency, arcs, changes = symmetric_matrix(
+            spool.finish(), names, binary, Options.checked(directed=directed).directed
+        )
+        remarks = "; ".join(edge_remarks(spool.count, kept := Edges(adjacency, None, arcs), changes, False))
         stacked = None if features is None else Features(_stacked(_checked_rows(features, names)))
-        write_graph(draft, Graph(Edges(adjacency), stacked, Nodes(names), notes=[remarks]))
-    return open_graph(folder)[0]
+        write_graph(draft, Graph(kept, stacked, Nodes(names), notes=[remarks]))
+    return open_graph(folder)
 
 
 @contextmanager

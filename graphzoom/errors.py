@@ -1,14 +1,16 @@
 """How GraphZoom tells users about their input."""
 
 import math
+import shlex
 import sys
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from importlib.util import find_spec
 from numbers import Integral, Real
 from types import FrameType
+from typing import Any
 
 PACKAGES = ("graphzoom", "embedders", "classifiers")
 MOST_HOPS = 1000  # of any setting that counts steps on the graph; more would only look like a hang
@@ -78,3 +80,56 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse a setting that is none of `choices`."""
     if value not in list(choices):
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+class Question(InputError):
+    """Input that can be read in several ways.
+
+    `doubts` has, for each thing in doubt, the options of each reading.
+    """
+
+    def __init__(
+        self,
+        problem: str,
+        doubts: Mapping[str, Sequence[Mapping[str, Any]]] | None = None,
+        rows: Sequence[str] = (),
+    ) -> None:
+        self.doubts, lines = doubts or {}, [problem]
+        if rows:
+            lines = [f"{problem}. It starts:", *(f"    {row:.150}" for row in rows)]
+        for title, readings in self.doubts.items():
+            lines += [
+                f"Choose {title}:",
+                *(f"  {_as_flags(each)}   ({_as_keywords(each)})" for each in readings),
+            ]
+        super().__init__("\n".join(lines))
+
+
+def flag_of(keyword: str) -> str:
+    """The command line's option for a keyword of the readers."""
+    return {"columns": "--column", "multilabel": "--multi-label"}.get(
+        keyword, "--" + keyword.replace("_", "-")
+    )
+
+
+def _as_flags(options: Mapping[str, Any]) -> str:
+    words = []
+    for keyword, value in options.items():
+        flag = flag_of(keyword)
+        if isinstance(value, bool):
+            words.append(flag if value else flag.replace("--", "--no-"))
+            continue
+        values = (
+            [f"{k}={v}" for k, v in value.items()]
+            if isinstance(value, dict)
+            else value
+            if isinstance(value, list)
+            else [value]
+        )
+        words += [f"{flag} {shlex.quote(str(each))}" for each in values]
+    return " ".join(words)
+
+
+def _as_keywords(options: Mapping[str, Any]) -> str:
+    # In Python, the label table has a reader of its own, whose keywords need no prefix.
+    return ", ".join(f"{keyword.removeprefix('label_')}={value!r}" for keyword, value in options.items())

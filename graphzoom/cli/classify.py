@@ -74,6 +74,7 @@ def classify(
         )
     known = read_labels(labels, column=label_column, encoding=source.options["encoding"])
     graph = source.read(n_jobs, labels=known)
+    known = known.for_nodes(graph.nodes)
     with threads(n_jobs):
         predictions = heads.classify(head, graph, known, gz.read_embedding(vectors) if vectors else None)
         if save_model:
@@ -99,7 +100,7 @@ def predict(source: GraphFile, head_file: str, output: str, probabilities: bool)
     from graphzoom.tasks.classification import heads
 
     head = heads.load_head(head_file)
-    graph = source.read(None, head.feature_encoding_)
+    graph = source.read(None, head.feature_encoding_, reading=head.reading_)
     _write(heads.predict(head, graph, head.multilabel_), output, probabilities)
 
 
@@ -123,7 +124,7 @@ def explain(source: GraphFile, head_file: str, nodes: tuple[str, ...], top: int,
     from graphzoom.tasks.classification import load_head
 
     head = load_head(head_file)
-    graph = source.read(None, head.feature_encoding_)
+    graph = source.read(None, head.feature_encoding_, reading=head.reading_)
     found = head.explain_many(graph, nodes, top)
     click.echo(
         json.dumps([each.to_dict() for each in found], indent=2) if as_json else "\n\n".join(map(str, found))

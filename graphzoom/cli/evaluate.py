@@ -39,7 +39,8 @@ def evaluate(
     label_column: str | None,
     sep: str | None,
     header: bool | None,
-    encoding: str,
+    encoding: str | None,
+    sheet: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:

@@ -14,7 +14,7 @@ from graphzoom.runtime import progress
 @vectors_output
 @click.option("--new-only", is_flag=True, help="Leave the old nodes out of the output.")
 @threads_option
-@with_graph(click.argument("graph", type=GRAPH, required=False))
+@with_graph(click.argument("graph", type=GRAPH, nargs=-1))
 def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jobs: int | None) -> None:
     """Place new nodes beside those of a saved MODEL, whose vectors stay as they are.
 
@@ -32,14 +32,13 @@ def extend(source: GraphFile, model_file: str, output: str, new_only: bool, n_jo
     from graphzoom.model.extension.placement import Placer
     from graphzoom.runtime import threads
 
-    if not source.path and source.features in (None, "-"):
+    if not source.path and source.features in ((), ("-",)):
         raise click.UsageError("give GRAPH, or a file as --features")
     with threads(n_jobs):
         with progress.task("reading the model"):
             old, vectors = load_vectors(model_file)
 
-        options = Options(*map(source.options.__getitem__, Options._fields))
-        tell(graph := read_additions(old, source.path, source.features, options, source.options["format"]))
+        tell(graph := read_additions(old, source.paths, source.features, Options.checked(**source.options)))
         grown = extend(Placer(old, vectors), graph, None)
         added = len(grown) - len(old)
         if new_only:

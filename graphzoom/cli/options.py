@@ -35,9 +35,10 @@ def _levels(context: click.Context, option: click.Parameter, value: str) -> int 
 
 def table_options(option: Function = click.option) -> Function:
     return together(
-        option("--sep", metavar="CHARACTER", help="Separator, or tab or space.  [default: detected]"),
+        option("--sep", metavar="TEXT", help="Separator, or tab or space.  [default: detected]"),
         option("--header/--no-header", default=None, help="Whether the first row names the columns."),
-        option("--encoding", default="utf-8", show_default=True, help="Encoding of text files."),
+        option("--encoding", help="Encoding of text files.  [default: UTF-8, UTF-16 or Windows-1252]"),
+        option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     )
 
 
@@ -84,8 +85,34 @@ model_options = together(
     click.option("--fusion/--no-fusion", default=None, help="Add feature edges first.  [default: auto]"),
     settings_option,
 )
-label_column_option = click.option(
-    "--label-column", metavar="COLUMN", help="The class, by name or number from 1."
+
+
+def _for_labels(context: click.Context, option: click.Parameter, value: Any) -> None:
+    """Keep an option for `read_labels`, so that commands need not pass it on."""
+    name = str(option.name).removeprefix("label_")
+    context.meta.setdefault("graphzoom.labels", {})[name] = None if value == () else value
+
+
+_label_option = functools.partial(click.option, expose_value=False, callback=_for_labels)
+label_column_option = together(
+    click.option("--label-column", metavar="COLUMN", help="The class, by name or number from 1."),
+    _label_option(
+        "--label-node-column",
+        metavar="COLUMN",
+        help="The column of the labels that names the nodes, or 'row' if none does.",
+    ),
+    _label_option(
+        "--unlabelled",
+        multiple=True,
+        metavar="VALUE",
+        help="A value, such as unknown, that is no class. Repeatable.",
+    ),
+    _label_option(
+        "--multi-label/--no-multi-label",
+        "multilabel",
+        default=None,
+        help="Whether a node may have several classes.  [default: if many do]",
+    ),
 )
 label_file_options = together(
     click.option(
@@ -153,7 +180,10 @@ def read_labels(path: str, **options: Any) -> "Labels":
     """Read labels, and say how they were understood."""
     import graphzoom as gz
 
-    labels = gz.read_labels(path, **options)
+    context = click.get_current_context()
+    labels = gz.read_labels(
+        path, **{"sheet": context.params.get("sheet")} | options | context.meta["graphzoom.labels"]
+    )
     for note in labels.notes:
         tell(f"Labels: {note}")
     return labels

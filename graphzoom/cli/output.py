@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from graphzoom.cli.paths import check_outputs
+from graphzoom.cli.paths import TABLE, VECTORS, check_outputs
 from graphzoom.errors import GraphZoomWarning, InputError
 from graphzoom.runtime import check_ulimits, progress
 
@@ -40,6 +40,19 @@ class Command(click.Command):
         self.params.append(
             click.Option(["-q", "--quiet"], is_flag=True, help="Print only results and warnings.")
         )
+        if any(each.type in (TABLE, VECTORS) for each in self.params):
+            text = "In CSV and TSV, do not mark names that a spreadsheet would run as formulas."
+            self.params.append(click.Option(["--raw-names"], is_flag=True, help=text))
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        given = self.make_parser(context).parse_args(list(args))[2]
+        for option in self.params:
+            if given.count(option) > 1 and not option.multiple:
+                raise click.UsageError(
+                    f"{' or '.join(option.opts + option.secondary_opts)} is given twice; give it once",
+                    context,
+                )
+        return super().parse_args(context, args)
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Options": []}
@@ -55,12 +68,17 @@ class Command(click.Command):
         check_ulimits()
         quiet = context.meta["graphzoom.quiet"] = context.params.pop("quiet")
         logging.getLogger("graphzoom").setLevel(logging.ERROR if quiet else logging.NOTSET)
-        with progress.shown(not quiet and sys.stderr.isatty()):
+        from graphzoom.io.output import raw_names
+
+        with (
+            progress.shown(not quiet and sys.stderr.isatty()),
+            raw_names(context.params.pop("raw_names", False)),
+        ):
             return super().invoke(context)
 
 
 class Program(click.Group):
-    """ForkSafeLock a user's mistake into one message and a non-zero exit."""
+    """Turns a user's mistake into one message and a non-zero exit."""
 
     def invoke(self, context: click.Context) -> Any:
         try:

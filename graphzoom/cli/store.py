@@ -20,5 +20,5 @@ def store(source: GraphFile, output: str) -> None:
     """
     from graphzoom.disk import store_graph
 
-    tell(store_graph(source.path, output, source.features, **source.options))
+    tell(store_graph(source.paths, output, source.features or None, **source.options))
     tell(f"Wrote the graph to {output}")

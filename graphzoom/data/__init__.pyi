@@ -13,12 +13,15 @@ from .labels import as_labels as as_labels
 from .labels import from_pairs as from_pairs
 from .names import Named as Named
 from .names import as_names as as_names
+from .names import as_objects as as_objects
 from .names import integer_ids as integer_ids
 from .names import lookalikes as lookalikes
 from .names import pack as pack
 from .names import unpack as unpack
 from .nodes import MOST_NODES as MOST_NODES
 from .nodes import Nodes as Nodes
+from .nodes import plain_ids as plain_ids
+from .nodes import typed_names as typed_names
 from .summary import components as components
 from .summary import summarize as summarize
 from .targets import Form as Form

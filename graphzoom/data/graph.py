@@ -84,6 +84,12 @@ class Graph(Named):
         blocks += [] if features is None else [checked_matrix(features, self.nodes)]
         return self.replace(features=Features(join_columns(blocks)) if blocks else None)
 
+    def with_direction(self, directed: bool) -> Self:
+        """Return this graph without its arcs, or with them. An undirected edge becomes two arcs."""
+        edges = self.parts.edges.with_direction(directed)
+        notes = tuple(note for note in self.notes if not note.startswith("directed, since"))
+        return self if edges is self.parts.edges else self.replace(edges=edges, notes=notes)
+
     def subgraph(self, rows: np.ndarray) -> Self:
         """Return the nodes of `rows`, in that order, with their features and the edges between them."""
         nodes, edges, features, *_ = self.parts
@@ -210,6 +216,11 @@ class Graph(Named):
     def notes(self) -> tuple[str, ...]:
         """Remarks on where the graph came from, shown when it is printed."""
         return self.parts.notes
+
+    @property
+    def reading(self) -> dict[str, Any] | None:
+        """The options that it was read with. As `reading=`, they serve for the next version of its file."""
+        return self.parts.reading
 
     @property
     def _row_of(self) -> Any:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.data.names import Named, as_names
+from graphzoom.data.names import Named, as_names, as_objects, integer_ids
+from graphzoom.data.tables.keys import type_named
 from graphzoom.errors import InputError
 
 SEVERAL = (set, frozenset, list, tuple)  # a value of these types holds several classes
@@ -30,11 +31,15 @@ class Labels(Named):
     classes : the name of each class; by default the values of `y`, or its column numbers
     splits : each with row numbers into `nodes`
     notes : remarks on where the labels came from
+    by_row : the file had no names, so that row i belongs to the i-th node in order of id
 
     Attributes
     ----------
     y : (n,) int64 with -1 for none, or (n, classes) bool
+    heading : that of the column of names. If it is a node type's, the names may be that type's plain ids.
     """
+
+    heading: str | None = None
 
     def __init__(
         self,
@@ -43,8 +48,9 @@ class Labels(Named):
         classes: Iterable[object] | None = None,
         splits: Iterable[Split] = (),
         notes: Iterable[str] = (),
+        by_row: bool = False,
     ) -> None:
-        self.nodes = as_names(nodes)
+        self.nodes, self.by_row = as_names(nodes), by_row
         self.y = _checked(y.toarray() if sp.issparse(y) else np.asarray(y))
         if len(self.y) != len(self.nodes):
             raise InputError(f"the labels have {len(self.y):,} rows, but there are {len(self.nodes):,} nodes")
@@ -67,6 +73,29 @@ class Labels(Named):
     def labelled(self) -> np.ndarray:
         """(n,) whether each node has a class."""
         return np.asarray(self.y.any(axis=1) if self.multilabel else self.y >= 0)
+
+    def for_nodes(self, nodes: np.ndarray) -> "Labels":
+        """These labels under the names that the nodes of a graph or an embedding have."""
+        names = self.nodes
+        if self.by_row:
+            if (ids := integer_ids(nodes)) is None:
+                raise InputError(
+                    f"the labels have no node names, and names such as {str(nodes[0])!r} have no order; give"
+                    " a node and a class per row"
+                )
+            first, n = int(ids.min()), len(self)
+            if len(ids) != n and not (first in (0, 1) and ids.max() - first + 1 == n):
+                raise InputError(
+                    f"the labels have no node names and {n:,} rows, but there are {len(ids):,} nodes"
+                )
+            names = np.sort(ids) if len(ids) == n else np.arange(first, first + n)
+        elif self.heading and nodes.dtype == object and len(nodes) and ":" in nodes[0]:
+            kind = type_named(self.heading, {name.partition(":")[0] for name in nodes.tolist()})
+            if kind is not None:
+                names = as_objects(
+                    [f"{kind}:{str(name).removeprefix(f'{kind}:')}" for name in names.tolist()]
+                )
+        return self if names is self.nodes else Labels(names, self.y, self.classes, self.splits, self.notes)
 
     def _checked_split(self, split: Split) -> Split:
         split = Split(*(np.unique(np.asarray(rows, np.int64)) for rows in split))
@@ -131,7 +160,7 @@ def as_labels(labels: Any, nodes: np.ndarray, any_class: bool = False) -> Labels
     In a mapping, -1 means "none" as it does in arrays, unless `any_class`.
     """
     if isinstance(labels, Labels):
-        return labels
+        return labels.for_nodes(nodes)
     if hasattr(labels, "iloc"):
         if labels.ndim == 2 and labels.shape[1] > 1:
             return Labels(labels.index, labels.to_numpy(), labels.columns)

@@ -15,6 +15,7 @@ def summarize(graph: Graph) -> dict[str, object]:
     facts: dict[str, object] = {
         "nodes": graph.n_nodes,
         "edges": graph.n_edges,
+        "arcs": None if graph.arcs is None else graph.arcs.nnz,
         "features": graph.n_features,
         "components": len(sizes),
         "largest_component": int(sizes.max()),

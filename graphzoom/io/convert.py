@@ -1,10 +1,9 @@
-"""ForkSafeLock what users hold in memory into a `Graph`.
+"""Turns what users hold in memory into a `Graph`.
 
 Graphs and matrices need neither pyarrow, pandas nor networkx, so those are imported only where they are used.
 """
 
 import os
-import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +13,8 @@ import scipy.sparse as sp
 from graphzoom.data import Graph
 from graphzoom.errors import InputError
 from graphzoom.io.memory.geometric import from_geometric
-from graphzoom.io.memory.networks import from_networkx
-from graphzoom.io.nodes.features import add_features, encoded_as
+from graphzoom.io.memory.networks import from_networkx, is_networkx
+from graphzoom.io.nodes.features import add_features, encoded_as, is_frame
 from graphzoom.io.options import Column, Options, Rules
 
 if TYPE_CHECKING:
@@ -35,6 +34,10 @@ def as_graph(
     columns: Mapping[str | int, str] | None = None,
     feature_encoding: "FeatureEncoding | None" = None,
     labels: "Labels | None" = None,
+    directed: bool | str = "auto",
+    missing: Any = None,
+    node_column: Column = None,
+    reading: Mapping[str, Any] | None = None,
 ) -> Graph:
     """Return `data` as a `Graph`.
 
@@ -42,8 +45,9 @@ def as_graph(
     ----------
     data : a `Graph`, which is returned as it is; a sparse or square dense adjacency matrix or Laplacian; a
         networkx or PyG graph; or edges, as a pandas, polars or Arrow table, dict of columns, list of pairs
-        or triples, or array
-    features : a matrix in row order, or a table, mapping or `Embedding` that is joined by node name
+        or triples, or array; or a list or dict of several tables
+    features : a matrix in row order, or a table, mapping or `Embedding` that is joined by node name. A list
+        of tables is joined too, and a networkx graph gives the attributes of its nodes.
     source, target, weight : an edge table's columns, by name or by number from 1. For networkx and PyG,
         `weight` and `relation` name attributes. `weight=False` ignores weights.
     bipartite : whether the two columns of an edge table hold different kinds of node
@@ -52,37 +56,55 @@ def as_graph(
     feature_encoding : a model's encoding, to apply instead of learning one. A `Graph` whose features came
         from a table is encoded again if its own encoding differs.
     labels : the labels to be predicted. A column of a node table that repeats them is left out.
+    directed : whether to keep the direction of the edges, as `graph.arcs`. "auto" does if the format or the
+        headings say so, or if some pairs are mirrored and others are not.
+    missing : values, such as "NULL", that stand for no node at the end of an edge. False means there are
+        none.
+    node_column : the column of a node table that names the nodes, or "row" if it has none
+    reading : a model's `graph_.reading` or a head's `reading_`, which fills in the options that are not given
     """
-    options = Options(source=source, target=target, weight=weight, relation=relation, bipartite=bipartite)
-    return converted(data, features, options, Rules(columns, feature_encoding, labels))
+    options = Options.checked(**locals())
+    return converted(data, features, options, Rules(columns, feature_encoding, labels), reading)
 
 
-def converted(data: Any, features: Any, options: Options, rules: Rules) -> Graph:
+def converted(
+    data: Any, features: Any, options: Options, rules: Rules, reading: Mapping[str, Any] | None = None
+) -> Graph:
     """`as_graph`, with its arguments grouped."""
-    weight, relation = options.weight, options.relation
     for what, value in (("graph", data), ("features", features)):
         if isinstance(value, str | bytes | os.PathLike):
             raise InputError(f"the {what} {value!r} looks like a path; read files with graphzoom.read_graph")
+    named = is_frame(data) or isinstance(data, dict)
+    weighed = {name: value for name, value in (reading or {}).items() if name in ("weight", "relation")}
+    options = options.like(reading if named else weighed if is_networkx(data) else None, None)
+    graph = _graph(data, options)
+    graph = graph if options.directed is None else graph.with_direction(options.directed)
+    if options.given and not isinstance(data, Graph):
+        graph = graph.replace(reading=options.remembered(None))
+    return encoded_as(
+        graph if features is None else add_features(graph, features, options.for_nodes, rules), rules
+    )
+
+
+def _graph(data: Any, options: Options) -> Graph:
+    weight, relation = options.weight, options.relation
     columns_chosen = (options.source, options.target, options.bipartite) != (None, None, None)
-    from_edges = False
-    if "networkx" in sys.modules and isinstance(data, sys.modules["networkx"].Graph) and not columns_chosen:
-        graph = from_networkx(data).graph("weight" if weight is None else weight, relation)
-    elif hasattr(type(data), "edge_stores") and not columns_chosen:
-        graph = from_geometric(data, weight, relation)
-    elif isinstance(data, Graph) or sp.issparse(data):
+    if is_networkx(data) and not columns_chosen:
+        return from_networkx(data).graph(options)
+    if hasattr(type(data), "edge_stores") and not columns_chosen:
+        return from_geometric(data, weight, relation)
+    if isinstance(data, Graph) or sp.issparse(data):
         if columns_chosen or weight is not None or relation is not None:
             raise InputError(
                 "source, target, weight, relation and bipartite apply to edge tables, not to matrices"
             )
-        graph = data if isinstance(data, Graph) else Graph(data)
-    elif not columns_chosen and weight is None and not relation and _is_adjacency(data):
-        graph = Graph(data, nodes=data.index if hasattr(data, "iloc") else None)
-    else:
-        from graphzoom.io.edges.listing import frame_graph
-        from graphzoom.io.memory.edge_tables import edge_table
+        return data if isinstance(data, Graph) else Graph(data)
+    if not columns_chosen and weight is None and not relation and _is_adjacency(data):
+        return Graph(data, nodes=data.index if hasattr(data, "iloc") else None)
+    from graphzoom.io.edges.building import edge_graph, whole
+    from graphzoom.io.memory.edge_tables import edge_tables
 
-        graph, from_edges = frame_graph(edge_table(data), options), True
-    return encoded_as(graph if features is None else add_features(graph, features, from_edges, rules), rules)
+    return edge_graph({title: whole(table) for title, table in edge_tables(data).items()}, options)
 
 
 def _is_adjacency(data: Any) -> bool:

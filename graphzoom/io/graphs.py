@@ -1,19 +1,20 @@
 """Reads a graph and its features from files."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphzoom.data import Graph
-from graphzoom.errors import InputError, check_choice
+from graphzoom.errors import InputError
 from graphzoom.io.features import read_features
-from graphzoom.io.formats import find_reader
+from graphzoom.io.formats import find_reader, suffix_of
 from graphzoom.io.nodes.features import add_features, encoded_as, with_rules_applied
 from graphzoom.io.options import Column, Options, Rules
-from graphzoom.io.source import STANDARD_INPUT, as_source, rereadable
+from graphzoom.io.source import expanded, is_parquet_folder, rereadable
 from graphzoom.io.storage.opening import open_graph
-from graphzoom.runtime import FilePath, current
+from graphzoom.runtime import FilePath
 
 if TYPE_CHECKING:
     from graphzoom.data import Labels
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def read_graph(
-    path: FilePath,
+    path: FilePath | Sequence[FilePath],
     features: Any = None,
     *,
     sep: str | None = None,
@@ -31,81 +32,114 @@ def read_graph(
     weight: Column = None,
     relation: Column = None,
     bipartite: bool | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     format: str | None = None,
     columns: Mapping[str | int, str] | None = None,
     feature_encoding: "FeatureEncoding | None" = None,
     labels: "Labels | None" = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    directed: bool | str = "auto",
+    missing: Any = None,
+    node_column: Column = None,
+    reading: Mapping[str, Any] | None = None,
 ) -> Graph:
     """Read a graph from a file, a folder of `store_graph`, or standard input for "-". See `Graph.notes`.
 
     Parameters
     ----------
-    features : a file that holds a node table or a matrix, or anything that `as_graph` takes as features
-    sep : one character, "tab" or "space"; found from the first lines by default
+    path : also a list of edge files, a pattern such as "part-*.csv", or a folder of Parquet files
+    features : a file that holds a node table or a matrix, a list of node tables, or anything that `as_graph`
+        takes as features
+    sep : a character or several, "tab" or "space"; found from the first lines by default
     header : whether the first row names the columns; found from its content by default
     source, target, weight, relation : a column's name, or its number from 1. False ignores the last two.
     bipartite : whether the two columns hold different kinds of node
-    encoding : of the text files
+    encoding : of the text files, if they are not in UTF-8, UTF-16 or Windows-1252
+    decimal : "." or ",", the decimal mark
+    sheet : the sheet of a workbook
     format : a name in `graphzoom.io.formats.FORMATS`, such as "gml"; follows the suffix by default
     columns, feature_encoding, labels : how a node table becomes features, as in `as_graph`
+    directed : whether to keep the direction of the edges, as `graph.arcs`. "auto" does if the format or the
+        headings say so, or if some pairs are mirrored and others are not.
+    missing : values, such as "NULL", that stand for no node at the end of an edge. False means there are
+        none.
+    node_column : the column of a node table that names the nodes, or "row" if it has none
+    reading : a model's `graph_.reading` or a head's `reading_`, which fills in the options that are not given
     """
-    options = Options(encoding, sep, header, source, target, weight, relation, bipartite)
-    return read_ordered(path, features, options, format, Rules(columns, feature_encoding, labels))[0]
+    return read_files(
+        path, features, Options.checked(**locals()), Rules(columns, feature_encoding, labels), reading
+    )
 
 
-def read_ordered(
-    path: FilePath, features: Any, options: Options, format: str | None, rules: Rules
-) -> tuple[Graph, bool]:
-    """`read_graph`, and whether the nodes are in an order that the user did not choose."""
-    check_choice("header", options.header, (None, True, False))
-    check_choice("bipartite", options.bipartite, (None, True, False))
-    if isinstance(features, str) and path == features == "-":
+def read_files(
+    paths: Any, features: Any, options: Options, rules: Rules, reading: Mapping[str, Any] | None = None
+) -> Graph:
+    """`read_graph`, with its arguments grouped."""
+    if isinstance(features, str) and paths == features == "-":
         raise InputError("the graph and the features cannot both come from standard input")
-    path = as_source(path)
-    if isinstance(features, str | os.PathLike) and features != "-":
-        find_reader(as_source(features), "features")  # a mistake here is found before the edges are read
-    if path is not STANDARD_INPUT and Path(path).is_dir():
-        graph, from_edges = _open_stored(path, options, format)
-        graph = graph if features is not None else with_rules_applied(graph, rules)
+    files, feature_files = expanded(paths), expanded(features) if is_path(features) else []
+    for file in feature_files:  # a mistake here is found before the edges are read
+        find_reader(file, "features")
+    suffix = suffix_of(files[0])
+    if Path(files[0]).is_dir() and not is_parquet_folder(files[0]) and len(files) == 1:
+        graph = _open_stored(files[0], options)
+        graph, options = (
+            graph if features is not None else with_rules_applied(graph, rules),
+            options.like(reading, None),
+        )
     else:
-        reader = find_reader(path, "graph", format)
-        graph = (
-            reader.graph(path, options) if hasattr(reader, "graph") else _read_edges(reader, path, options)
-        )
-        from_edges = not (hasattr(reader, "has_row_order") and reader.has_row_order(path))
-    if isinstance(features, str | os.PathLike):
-        graph = read_features(graph, as_source(features), options.encoding, from_edges, rules)
+        graph, options = _read(files, options, reading, suffix)
+        graph = graph.replace(reading=options.remembered(suffix) if options.given else None)
+    graph = graph if options.directed is None else graph.with_direction(options.directed)
+    if feature_files:
+        graph = read_features(graph, feature_files, options.for_nodes, rules)
     elif features is not None:
-        graph = add_features(graph, features, from_edges, rules)
-    return encoded_as(graph, rules), from_edges
+        graph = add_features(graph, features, options.for_nodes, rules)
+    return encoded_as(graph, rules)
 
 
-def _read_edges(reader: Any, path: FilePath, options: Options) -> Graph:
-    """Read an edge table, in pieces that suit the memory budget if its format allows that."""
-    from graphzoom.io.columns.edge_columns import without_index  # they load pyarrow
-    from graphzoom.io.edges.listing import edge_graph, frame_graph
-
-    if not getattr(reader, "IS_TEXT", False):
-        options.allow("source", "target", "weight", "relation", "bipartite")
-    if not hasattr(reader, "tables"):
-        return frame_graph(reader.table(path, "edges", options, None), options)
-    size = min(max(current().budget // 128, 1 << 12), 1 << 25)
-    with rereadable(path) as file:
-        return edge_graph(
-            lambda: ((without_index(table), share) for table, share in reader.tables(file, options, size)),
-            options,
-        )
+def is_path(value: Any) -> bool:
+    """Whether this is a path, or a list of them."""
+    first = value[0] if isinstance(value, list | tuple) and len(value) else value
+    return isinstance(first, str | os.PathLike)
 
 
-def _open_stored(path: FilePath, options: Options, format: str | None) -> tuple[Graph, bool]:
+def _read(
+    files: list[FilePath], given: Options, reading: Mapping[str, Any] | None, suffix: str
+) -> tuple[Graph, Options]:
+    """Return the graph, and the options that it was read with."""
+    options = given.like(reading, suffix)
+    readers = [find_reader(file, "graph", options.format) for file in files]
+    for file, reader in zip(files, readers, strict=True):
+        if hasattr(reader, "graph"):
+            if len(files) > 1:
+                raise InputError(f"only tables of edges can be joined, and {file} holds a whole graph")
+            if reading and reading.get("suffix") != suffix:  # columns mean nothing here, but attributes do
+                options = given.like(
+                    {name: reading.get(name) for name in ("weight", "relation") if hasattr(reader, "table")},
+                    None,
+                )
+            return reader.graph(file, options), options
+    if not any(getattr(reader, "IS_TEXT", False) for reader in readers):
+        options.allow("source", "target", "weight", "relation", "bipartite", "missing")
+    from graphzoom.io.edges.building import edge_graph  # they load pyarrow
+    from graphzoom.io.edges.files import edge_sources
+
+    with ExitStack() as stack:
+        files = [file if Path(file).is_dir() else stack.enter_context(rereadable(file)) for file in files]
+        return edge_graph(edge_sources(files, readers, options), options), options
+
+
+def _open_stored(path: FilePath, options: Options) -> Graph:
     def settled(name: str) -> InputError:
         return InputError(f"{path} is a folder, so {name} (--{name}) was settled when it was stored")
 
-    for name, value in (options._asdict() | {"format": format}).items():
-        if value is not None and name not in ("encoding", "bipartite"):
-            raise settled(name)
-    graph, from_edges = open_graph(path)
+    for name in options.given.keys() - options.for_nodes.given.keys() - {"bipartite", "directed"}:
+        raise settled(name)
+    graph = open_graph(path)
     if options.bipartite is not None and options.bipartite == (graph.node_types is None):
         raise settled("bipartite")
-    return graph, from_edges
+    if options.directed and graph.arcs is None:
+        raise settled("directed")
+    return graph

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
-from graphzoom.errors import InputError
+from graphzoom.data import as_objects
+from graphzoom.errors import InputError, warn
 from graphzoom.io.atomic import atomic_path, check_writable
 from graphzoom.runtime import FilePath, even_blocks, run, thread_count
 
@@ -20,6 +23,9 @@ _TURNED_CELLS = 1 << 15  # of a matrix, which stay in cache while rows become co
 _GROUP_ROWS, _GROUP_CELLS = 1 << 17, 1 << 23  # at most, in a Parquet row group
 # Cells that a reader would split, trim or take for a comment.
 _NEEDS_QUOTES = re.compile(r'[,;|"]|^[ #%]| $')
+FORMULA = r"'*[-=+@\t\r]"  # how a cell starts that a spreadsheet would run, or that is marked already
+_IS_FORMULA = re.compile(rf"(?!-?\d+(\.\d+)?\Z){FORMULA}").match
+_raw: ContextVar[bool] = ContextVar("raw", default=False)
 _SUSPECTS = ',;|" #%'
 
 
@@ -47,7 +53,33 @@ def write_table(path: FilePath, columns: dict[str, np.ndarray]) -> None:
         if suffix == ".parquet":
             _write_parquet(file, names, values)
         else:
+            values = values if _raw.get() else [_marked(path, part) for part in values]
             file.writelines(text_blocks(names, values, "," if suffix == ".csv" else "\t"))
+
+
+@contextmanager
+def raw_names(raw: bool = True) -> Iterator[None]:
+    """Within this block, write names as they are, even if a spreadsheet would take them for formulas."""
+    token = _raw.set(raw or _raw.get())
+    try:
+        yield
+    finally:
+        _raw.reset(token)
+
+
+def _marked(path: FilePath, column: np.ndarray) -> np.ndarray:
+    """Put an apostrophe before each cell that a spreadsheet would run. Our readers remove it."""
+    if column.dtype.kind in "iufb" or not re.search(
+        rf"\0{FORMULA}", "\0" + "\0".join(cells := list(map(str, column.tolist())))
+    ):
+        return column
+    if formulas := list(filter(_IS_FORMULA, cells)):
+        warn(
+            f"{path}: names such as {formulas[0]!r} start with an apostrophe here, so that a spreadsheet does"
+            " not run them. GraphZoom reads them back without it; --raw-names (raw_names=True) writes them"
+            " as they are"
+        )
+    return as_objects([f"'{cell}" if _IS_FORMULA(cell) else cell for cell in cells])
 
 
 def _write_parquet(file: IO[bytes], names: list[str], values: list[np.ndarray]) -> None:

@@ -1,5 +1,7 @@
 """The bytes and text of an input: a file, which may be compressed, or standard input."""
 
+import codecs
+import glob
 import io
 import os
 import shutil
@@ -7,8 +9,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -20,8 +20,11 @@ COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "space"}
 LONGEST_LINE = 1 << 26  # bytes; a line must fit in one of pyarrow's blocks
 _MOST_UNLISTED_NODES = 10_000_000
-_LONGEST_FIELD = 1000  # lines
-_STEP = 1 << 16  # characters, which pass through the decoder without leaving the cache
+_LONGEST_FIELD = 1 << 17  # bytes
+_STEP = 1 << 18  # bytes, which pass through the decoder without leaving the cache
+# What spreadsheets, R and databases write, in order of preference. UTF-16 must have its byte-order mark.
+_ENCODINGS = ("utf_16", "utf_8", "cp1252")
+_MOST_MESS = 0.9  # of charset-normalizer, for accents in Windows-1252; other alphabets give more
 
 
 class _StandardInput(os.PathLike):
@@ -71,6 +74,35 @@ def rereadable(path: FilePath) -> Iterator[FilePath]:
         yield copy
 
 
+def expanded(paths: Any) -> list[FilePath]:
+    """Return the files that a path, a pattern such as "part-*.csv", or a list of those stands for.
+
+    A folder stands for its files, unless it is a stored graph or holds Parquet.
+    """
+    files: list[FilePath] = []
+    for path in map(as_source, paths if isinstance(paths, list | tuple) else [paths]):
+        found: list[Any] = [path]
+        if path is not STANDARD_INPUT and not Path(path).exists() and glob.has_magic(str(path)):
+            found = sorted(glob.glob(str(path), recursive=True)) or found  # noqa: PTH207  (it may be absolute)
+        elif Path(path).is_dir() and not is_parquet_folder(path):
+            found = sorted(Path(path).glob("part-*")) or found
+        files += found
+    if not files:
+        raise InputError("the list of files is empty")
+    if len({Path(each).resolve() for each in files}) < len(files):
+        raise InputError(f"a file is given twice among {', '.join(map(str, files)):.200}")
+    return files
+
+
+def is_parquet_folder(path: FilePath) -> bool:
+    """Whether this is a data set as Spark writes one, partitioned or not."""
+    return (
+        Path(path).is_dir()
+        and any(each.is_file() for each in Path(path).rglob("*.parquet"))
+        and not Path(path, "graph.npz").exists()
+    )
+
+
 def check_whole(path: FilePath, size: float) -> None:
     """Refuse to read a file whole if the `size` bytes that this takes are not to be had."""
     check_memory(size, f"reading {path} whole", "allow more; only edge lists are read in pieces")
@@ -80,8 +112,8 @@ def check_separator(sep: str) -> str:
     """Return the character that a user's `sep` stands for."""
     spellings = {name: mark for mark, name in SEPARATORS.items()} | {r"\t": "\t", r"\s+": " "}
     mark = spellings.get(sep, sep)
-    if not isinstance(mark, str) or len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
-        raise InputError(f"sep (--sep) must be one character, 'tab' or 'space', not {sep!r}")
+    if not isinstance(mark, str) or not mark or not mark.isascii() or any(each in mark for each in '"\r\n\0'):
+        raise InputError(f"sep (--sep) must be ASCII text without quotes, 'tab' or 'space', not {sep!r}")
     return mark
 
 
@@ -92,18 +124,18 @@ def read_bytes(path: FilePath) -> bytes:
         return stream.read()
 
 
-def read_utf8(path: FilePath, encoding: str) -> bytes:
+def read_utf8(path: FilePath, encoding: str | None) -> bytes:
     """Return text as UTF-8 without a byte-order mark, in lines that end in LF."""
     check_whole(path, 1.5 * _size(path))
     return b"".join(data for data, _ in _pieces(path, encoding, sys.maxsize))
 
 
-def read_lines(path: FilePath, encoding: str) -> list[str]:
+def read_lines(path: FilePath, encoding: str | None) -> list[str]:
     """Return the lines without the white space around them."""
     return list(map(str.strip, read_utf8(path, encoding).decode().removesuffix("\n").split("\n")))
 
 
-def utf8_pieces(path: FilePath, encoding: str, size: int) -> Iterator[tuple[bytes, float]]:
+def utf8_pieces(path: FilePath, encoding: str | None, size: int) -> Iterator[tuple[bytes, float]]:
     """Yield `read_utf8` in whole rows of about `size` bytes, each with the share of the file read."""
     return ((data, file.tell() / _size(path)) for data, file in _pieces(path, encoding, size))
 
@@ -127,39 +159,81 @@ def _opened(path: FilePath) -> Iterator[tuple[Any, IO[bytes]]]:
             raise _damaged(path, f"a {codec} file", error) from None
 
 
-def _pieces(path: FilePath, encoding: str, size: int) -> Iterator[tuple[bytes, IO[bytes]]]:
+def _pieces(path: FilePath, encoding: str | None, size: int) -> Iterator[tuple[bytes, IO[bytes]]]:
+    """Cut the text at the ends of rows.
+
+    A quoted field may hold line ends, but a lone quote may be part of a name.
+    """
     with _opened(path) as (stream, file):
-        try:
-            text = io.TextIOWrapper(stream, encoding)
-            start = text.read(1).removeprefix("\ufeff")
-            while data := _whole_rows(start, text, size):
-                if b"\0" in data:
-                    raise UnicodeError("it holds the character NUL")
-                yield data, file
-                start = ""
-        except (UnicodeError, LookupError) as error:
-            cause = str(error)
-            if isinstance(error, UnicodeDecodeError):  # its position counts from the start of a step
-                cause = f"{error.reason} in {error.object[max(error.start - 20, 0) : error.end + 20]!r}"
-            raise InputError(
-                f"{path} is not {encoding} text ({cause}); name its encoding with --encoding"
-            ) from None
+        data, wanted = bytearray(), size
+        for part in _utf8(path, stream, encoding, min(size, _STEP)):
+            data += part
+            if len(data) < wanted:
+                continue
+            cut = data.rfind(b"\n") + 1
+            if not cut and len(data) > LONGEST_LINE:
+                break  # the parser refuses the line
+            if not cut or (
+                b'"' in data and data.count(b'"', 0, cut) % 2 and len(data) < size + _LONGEST_FIELD
+            ):
+                continue
+            yield bytes(memoryview(data)[:cut]), file
+            data = data[cut:]
+        if data:
+            yield bytes(data), file
 
 
-def _whole_rows(start: str, text: IO[str], size: int) -> bytes:
-    """Read `size` bytes, on to the end of a line, and from there to the end of an open quoted field."""
-    data = io.BytesIO()
-    data.write(start.encode())
-    while data.tell() < size and (part := text.read(min(size, _STEP))):
-        data.write(part.encode())
-    if data.write(text.readline(LONGEST_LINE + 1).encode()) and b'"' in data.getvalue():
-        quotes = data.getvalue().count(b'"')
-        # A lone quote may also be part of a name, as in 5" disk.
-        lines = islice(iter(partial(text.readline, LONGEST_LINE + 1), ""), _LONGEST_FIELD)
-        while quotes % 2 and (line := next(lines, "")):
-            data.write(line.encode())
-            quotes += line.count('"')
-    return data.getvalue()
+def _utf8(path: FilePath, stream: IO[bytes], encoding: str | None, step: int) -> Iterator[bytes]:
+    """Yield the text as UTF-8 with LF. The first bytes beyond ASCII settle an encoding that was not named."""
+    name, lines = encoding, io.IncrementalNewlineDecoder(None, translate=True)
+    try:
+        decoder, start = codecs.getincrementaldecoder(name)() if name else None, True
+        while data := stream.read(step):
+            if start and data.startswith(b"SQLite format 3"):
+                raise InputError(f"{path} is a SQLite database; export its tables as CSV or Parquet")
+            if decoder is None and not data.isascii():
+                data += stream.read(_STEP)
+                decoder = codecs.getincrementaldecoder(name := _encoding_of(data))()
+            if decoder or b"\r" in data or lines.getstate()[1]:
+                text = lines.decode(decoder.decode(data) if decoder else data.decode())
+                data = (text.removeprefix("\ufeff") if start else text).encode()
+            if b"\0" in data:
+                raise UnicodeError("it holds the character NUL")
+            yield data
+            start = False
+        yield lines.decode(decoder.decode(b"", True) if decoder else "", True).encode()
+    except (UnicodeError, LookupError) as error:
+        cause = str(error)
+        if isinstance(error, UnicodeDecodeError):  # its position counts from the start of a step
+            cause = f"{error.reason} in {error.object[max(error.start - 20, 0) : error.end + 20]!r}"
+        name = (name or "UTF-8, UTF-16 or Windows-1252").replace("_", "-")
+        raise InputError(f"{path} is not {name} text ({cause}); name its encoding with --encoding") from None
+
+
+def _encoding_of(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # The sample must not end within a character.
+    sample = (
+        data[: len(data) // 4 * 4]
+        if b"\0" in data
+        else data[: data.rfind(b"\n") + 1]
+        if len(data) > _STEP
+        else data
+    )
+    sample = (
+        sample if b"\0" in data else b"\n".join(line for line in sample.splitlines() if not line.isascii())
+    )
+    found = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=100, preemptive_behaviour=False)
+    names = [
+        name
+        for each in found
+        for name in each.could_be_from_charset
+        if name != "cp1252" or each.chaos < _MOST_MESS
+    ]
+    if not names:
+        raise UnicodeError(f"it has bytes such as {sample[:20]!r}")
+    return min(names, key=_ENCODINGS.index)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphzoom.data import Named, as_names
 from graphzoom.errors import InputError, require_extra
+from graphzoom.io import output
 from graphzoom.io.vectors import read_vectors, write_vectors
 from graphzoom.model.matches import find_matches
 from graphzoom.runtime import FilePath, threads
@@ -108,9 +109,13 @@ class Embedding(Named):
         keyed.key_to_index = dict(zip(keyed.index_to_key, range(len(self)), strict=True))
         return keyed
 
-    def save(self, path: FilePath) -> None:
-        """Write the whole file or none, in the format that the suffix names."""
-        write_vectors(path, self.nodes, self.vectors)
+    def save(self, path: FilePath, raw_names: bool = False) -> None:
+        """Write the whole file or none, in the format that the suffix names.
+
+        In CSV and TSV, a name that a spreadsheet would run starts with an apostrophe, unless `raw_names`.
+        """
+        with output.raw_names(raw_names):
+            write_vectors(path, self.nodes, self.vectors)
 
     def __repr__(self) -> str:
         return f"Embedding({len(self):,} nodes, width {self.vectors.shape[1]})"

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphzoom.data import Named
+from graphzoom.data import Named, plain_ids
 from graphzoom.errors import InputError, check_choice, check_integer, check_number, require_extra, warn
+from graphzoom.io import output
 from graphzoom.io.output import write_table
 from graphzoom.linalg.nearest import direct
 from graphzoom.linalg.nearest.direct import Excluded, Search, inverse_lengths
@@ -30,7 +31,15 @@ class Matches(Named):
     similarities : (q, k) the cosines, and NaN where there are no more
     """
 
-    def __init__(self, names: np.ndarray, queries: np.ndarray, rows: np.ndarray, cosines: np.ndarray) -> None:
+    def __init__(
+        self,
+        names: np.ndarray,
+        queries: np.ndarray,
+        rows: np.ndarray,
+        cosines: np.ndarray,
+        types: np.ndarray | None = None,
+    ) -> None:
+        self._queries, self._types = queries, types
         self.nodes, self.rows, self.similarities, self._names = names[queries], rows, cosines, names
 
     def __getitem__(self, name: object) -> list[tuple[str | int, float]]:
@@ -43,14 +52,22 @@ class Matches(Named):
         return iter(self.nodes.tolist())
 
     def columns(self) -> dict[str, np.ndarray]:
-        """A row per match: `node`, `rank` from 1, `match` and `similarity`."""
+        """A row per match: `node`, `rank` from 1, `match` and `similarity`.
+
+        With node types, also both ends' ids and types.
+        """
         queries, ranks = found = np.nonzero(self.rows >= 0)
-        return {
+        table = {
             "node": self.nodes[queries],
             "rank": ranks + 1,
             "match": self._names[self.rows[found]],
             "similarity": self.similarities[found],
         }
+        if self._types is not None:
+            ids = plain_ids(self._names, self._types)
+            for end, rows in (("node", self._queries[queries]), ("match", self.rows[found])):
+                table |= {f"{end}_id": ids[rows], f"{end}_type": self._types[rows]}
+        return table
 
     def to_frame(self) -> "pd.DataFrame":
         """Return the `columns` as a pandas table."""
@@ -59,9 +76,10 @@ class Matches(Named):
 
         return pd.DataFrame(self.columns())
 
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath, raw_names: bool = False) -> None:
         """Write the `columns` as .csv, .tsv or .parquet."""
-        write_table(path, self.columns())
+        with output.raw_names(raw_names):
+            write_table(path, self.columns())
 
     def __repr__(self) -> str:
         return f"Matches({len(self):,} nodes, up to {self.rows.shape[1]:,} each)"
@@ -90,11 +108,13 @@ def find_matches(
     k, recall = check_integer("k", k, 1), check_number("recall (--recall)", recall, 0, 1, strict=True)
     queries = np.arange(len(named)) if names is None else _rows(named, list(names))
     scales = directions(named.nodes, vectors)
-    candidates, excluded = np.flatnonzero(scales > 0), None
+    candidates, excluded, types = np.flatnonzero(scales > 0), None, None
     if exclude_neighbors or node_type is not None or query_type is not None:
         if graph is None:
             raise InputError("neighbours and node types come from the graph; give it as graph (--graph)")
         places = places_in(named.nodes, graph)
+        if graph.node_types is not None:
+            types = np.where(places >= 0, graph.node_types[places], "unknown")
         if node_type is not None:
             candidates = candidates[_of_type(graph, places[candidates], "node_type (--type)", node_type)]
         if query_type is not None:
@@ -120,7 +140,7 @@ def find_matches(
         warn(f"nodes with a zero vector, which is similar to nothing: {(~asking).sum():,}, such as {name!r}")
         gaps = np.cumsum(asking)[~asking]
         rows, cosines = np.insert(rows, gaps, -1, 0), np.insert(cosines, gaps, np.nan, 0)
-    return Matches(named.nodes, queries, rows, cosines)
+    return Matches(named.nodes, queries, rows, cosines, types)
 
 
 class _UnknownNode(InputError, KeyError):

@@ -1,4 +1,4 @@
-"""ForkSafeLock what a user gave for a stage into an object to call, and holds that object to its contract."""
+"""Turns what a user gave for a stage into an object to call, and holds that object to its contract."""
 
 import copy
 from collections.abc import Iterator

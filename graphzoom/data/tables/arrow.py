@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphzoom.data.names import as_objects, pack
 from graphzoom.runtime import run
@@ -53,3 +54,8 @@ def distinct_cells(values: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
 def first_true(mask: pa.Array | pa.ChunkedArray) -> int:
     """Return the position of the first true value of a mask that has one."""
     return int(to_numpy(mask).argmax())
+
+
+def count_known(known: pa.Array | None, names: pa.Array | pa.ChunkedArray) -> int:
+    """How many of the `known` nodes are among these names. Both are text."""
+    return 0 if known is None else int(pc.sum(pc.is_in(known, names.unique()), min_count=0).as_py())

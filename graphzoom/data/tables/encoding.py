@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from graphzoom.data.tables.arrow import to_numpy
+from graphzoom.data.tables.dates import DATE_ORDERS
 from graphzoom.data.tables.table import Table
 from graphzoom.data.tables.terms import decode_terms, encode_terms, fit_terms
 from graphzoom.errors import InputError
@@ -42,6 +43,7 @@ class FeatureEncoding:
     terms : for each other column, its categories or words
     rarities : for each of those columns, the inverse document frequency of its words
     chosen : the columns whose kind the user gave, which are kept even if they repeat the labels
+    day_first : for columns of dates such as 31/01/2024, whether the day comes first
     """
 
     columns: list[str]
@@ -52,6 +54,7 @@ class FeatureEncoding:
     terms: list[list[str]] = field(default_factory=list, repr=False)
     rarities: list[list[float]] = field(default_factory=list, repr=False)
     chosen: list[str] = field(default_factory=list, repr=False, compare=False)
+    day_first: dict[str, bool] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def numeric(self) -> bool:
@@ -96,6 +99,7 @@ class FeatureEncoding:
             and all(isinstance(text, str) for part in texts for text in part)
             and all(isinstance(value, float) and np.isfinite(value) for part in numbers for value in part)
             and all(encoding.quantiles)
+            and isinstance(encoding.day_first, dict)
             and all(
                 len(set(terms)) == len(terms) == len(idf if kind == "text" else terms)
                 for kind, terms, idf in blocks
@@ -108,7 +112,14 @@ class FeatureEncoding:
     def fit(cls, table: Table, kinds: Mapping[int, str]) -> tuple[Self, Matrix, list[str]]:
         """Learn from the columns of the given kinds. Also return what `transform` would."""
         names = [table.header[at] if table.header else str(at + 1) for at in kinds]
-        encoding = cls(names, list(kinds.values()), table.header is not None)
+        encoding = cls(
+            names,
+            ["date" if kind in DATE_ORDERS else kind for kind in kinds.values()],
+            table.header is not None,
+        )
+        for name, (at, kind) in zip(names, kinds.items(), strict=True):
+            if (order := table.day_first(at) if kind == "date" else DATE_ORDERS.get(kind)) is not None:
+                encoding.day_first[name] = order
         measured, worded = encoding._parted(list(kinds))
         found = {}
         for at in worded:
@@ -151,11 +162,16 @@ class FeatureEncoding:
     def decode(self, features: Matrix) -> list[Any]:
         """Return cells for each column that `transform` would turn into these features, up to rounding."""
         if self.numeric:
-            return list(dense(features).T)
+            return [
+                _without_imputed(values, mean)
+                for values, mean in zip(dense(features).T, self.means, strict=True)
+            ]
         matrix, start, blocks = sp.csr_array(features), len(self.means), []
         numbers = [
-            np.interp(values, *_rank_marks(quantiles)[::-1])
-            for values, quantiles in zip(matrix[:, :start].toarray().T, self.quantiles, strict=True)
+            np.interp(_without_imputed(values, mean), *_rank_marks(quantiles)[::-1])
+            for values, mean, quantiles in zip(
+                matrix[:, :start].toarray().T, self.means, self.quantiles, strict=True
+            )
         ]
         for terms, rarities in zip(self.terms, self.rarities, strict=True):
             blocks.append(decode_terms(matrix[:, start : start + len(terms)], terms, rarities))
@@ -182,11 +198,16 @@ class FeatureEncoding:
             matrix = table.numbers(columns, np.float32, lambda row: BAD_NUMBER)
         else:
             matrix = np.empty((len(table), len(columns)), order="F")
-            for values, at, kind in zip(matrix.T, columns, self._parted(self.kinds)[0], strict=True):
-                dated = kind == "date"
-                values[:] = (
-                    table.seconds(at) if dated else table.numbers([at], np.float64, lambda _: BAD_NUMBER).T
-                )
+            each = zip(
+                matrix.T, columns, self._parted(self.kinds)[0], self._parted(self.columns)[0], strict=True
+            )
+            for values, at, kind, name in each:
+                if kind == "date":
+                    values[:] = table.seconds(
+                        at, self.day_first[name] if name in self.day_first else table.day_first(at)
+                    )
+                else:
+                    values[:] = table.numbers([at], np.float64, lambda _: BAD_NUMBER).T
         if (infinite := np.isinf(matrix)).any():
             row, at = divmod(int(infinite.argmax()), len(columns))
             cell = f"column {table.title(columns[at])} of node {str(table.cell(row, table.node_column))!r}"
@@ -239,6 +260,11 @@ def _means(numbers: np.ndarray) -> list[float]:
 
     sums, counts = np.sum(run(totals, parts), axis=0)
     return (sums / scales / np.maximum(counts, 1)).tolist()
+
+
+def _without_imputed(values: np.ndarray, mean: float) -> np.ndarray:
+    """The mean stands for an empty cell. Where a cell really held it, imputing gives it back."""
+    return np.where(values == np.float32(mean), np.nan, values)
 
 
 def _rank_marks(quantiles: list[float]) -> tuple[np.ndarray, np.ndarray]:

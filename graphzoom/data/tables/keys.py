@@ -1,6 +1,7 @@
 """Column names without their letter case, spaces and punctuation."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 
@@ -14,3 +15,13 @@ def words(heading: str) -> list[str]:
 def key(heading: str) -> str:
     """The heading without its letter case, spaces and punctuation."""
     return "".join(words(heading))
+
+
+def type_named(heading: str, types: Iterable[str]) -> str | None:
+    """The node type that a heading names, if there is just one: "userId" and "user" both name "user_id"."""
+
+    def bare(name: str) -> str:
+        return "".join(word for word in words(name) if word not in ("id", "no", "key", "name", "code"))
+
+    found = [kind for kind in map(str, set(types)) if bare(kind) == bare(heading)]
+    return found[0] if len(found) == 1 else None

@@ -1,8 +1,7 @@
 """Columns from a file or from memory, and their conversion to names and numbers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from numbers import Integral
 from typing import Any
 
@@ -11,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphzoom.data.tables.arrow import as_text, distinct_cells, first_true, to_floats, to_names, to_numpy
+from graphzoom.data.tables.dates import DATE_ORDERS, day_comes_first, to_seconds
 from graphzoom.data.tables.keys import key
-from graphzoom.data.tables.numbers import MISSING, may_group_thousands, plain_numbers
-from graphzoom.errors import InputError
+from graphzoom.data.tables.numbers import LOCAL_SEPARATORS, may_group_thousands, read_numbers
+from graphzoom.errors import InputError, Question
 from graphzoom.runtime import cached_property, run
 
 _EMPTY = as_text(np.array([""]))[0]
@@ -33,7 +33,8 @@ class Table:
     opening: str = ""  # the first characters of a text file
     known: pa.Array | None = None  # the names, as text, of the nodes that its rows describe
     first_row: int = 0  # if it is a piece of a larger table
-    node_column: int = 0  # the one that names the nodes, in a table with a row per node
+    node_column: int = 0  # the one that names the nodes, or −1 if none does
+    decimal: str | None = None  # the decimal mark, if the user has named it
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -81,9 +82,18 @@ class Table:
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.origin}, {self.place(row)}: {problem}")
 
+    def question(self, problem: str, doubts: Mapping[str, Sequence[Mapping[str, Any]]]) -> Question:
+        """An error that shows the first rows, and the options for each reading."""
+        columns = range(min(len(self.columns), 20))
+        rows = [[str(self.cell(row, at)) for at in columns] for row in range(min(len(self), 3))]
+        shown = [" | ".join(row) for row in ([self.header[:20]] if self.header else []) + rows]
+        return Question(f"{self.origin}: {problem}", doubts, shown)
+
     def names(self, column: int) -> pa.ChunkedArray:
         """Return a column of node names as text or int64. None may be missing."""
         values = self.columns[column]
+        if pa.types.is_decimal(values.type):  # warehouses store whole numbers so, with zeros after the point
+            values = pc.replace_substring_regex(values.cast(pa.string()), r"\.0+$|^(0)E-\d+$", r"\1")
         if pa.types.is_string(values.type) and not values.null_count:
             missing = pc.invert(pc.binary_length(values).cast(pa.bool_()))
         else:
@@ -101,6 +111,17 @@ class Table:
             return values.cast(pa.int64())
         return values.cast(pa.string())
 
+    def check_not_rounded(self, names: pa.Array | pa.ChunkedArray) -> None:
+        """Refuse ids that a spreadsheet has rounded, since different ones have become equal."""
+        if not pa.types.is_integer(names.type) and pc.any(pc.match_substring(names, "E+")).as_py():
+            for name in names.filter(pc.match_substring_regex(names, r"^\d([.,]\d+)?E\+\d\d$"))[
+                :1
+            ].to_pylist():
+                raise InputError(
+                    f"{self.origin}: the id {name!r} is a long number that a spreadsheet has rounded; "
+                    "export the data again, with the id columns formatted as text"
+                )
+
     def distinct_names(self, column: int) -> np.ndarray:
         """Return a column of node names, none of which may be repeated."""
         names, codes = distinct_cells(self.names(column))
@@ -113,18 +134,26 @@ class Table:
         """Return any column as text, with "" for missing cells."""
         return pc.utf8_trim_whitespace(self.columns[column].cast(pa.string())).fill_null(_EMPTY)
 
-    def seconds(self, column: int) -> np.ndarray:
-        """Return a column of ISO 8601 dates as seconds since 1970, with NaN for missing cells."""
+    def day_first(self, column: int) -> bool | None:
+        """Whether the column's dates have the day before the month. Ask if they could be swapped."""
+        found = day_comes_first(self.texts(column).unique().to_pylist())
+        if isinstance(found, str):
+            name = self.header[column] if self.header else column + 1
+            readings = [{"columns": {name: kind}} for kind in DATE_ORDERS]
+            problem = f"in {found!r} in column {self.title(column)}, day and month could be swapped"
+            raise self.question(problem, {"the order (day, month, year or month, day, year)": readings})
+        return found
+
+    def seconds(self, column: int, day_first: bool | None) -> np.ndarray:
+        """Return a column of dates as seconds since 1970, with NaN for missing cells."""
         cells, codes = distinct_cells(self.texts(column))
-        values = np.full(len(cells), np.nan)
+        values = np.empty(len(cells))
         for code, cell in enumerate(cells.to_pylist()):
             try:
-                if cell not in MISSING:
-                    time = datetime.fromisoformat(cell)
-                    values[code] = time.replace(tzinfo=time.tzinfo or UTC).timestamp()
-            except ValueError:
-                problem = f"{cell!r} in column {self.title(column)} is not a date such as 2024-01-31"
-                advice = "write it so, or leave the column out with --column NAME=skip (columns=)"
+                values[code] = to_seconds(cell, day_first)
+            except (ValueError, OverflowError):
+                problem = f"{cell!r} in column {self.title(column)} is not a date like the others"
+                advice = "write it as 2024-01-31, or leave the column out with --column NAME=skip (columns=)"
                 raise self.error(int((codes == code).argmax()), f"{problem}; {advice}") from None
         return values[codes]
 
@@ -158,10 +187,27 @@ class Table:
                 cell = f"{self.cell(row, column)!r} in column {self.title(column)}"
                 raise self.error(row, f"{cell} {problem}; {advice(row)}")
 
-        if self.sep == ";" and pa.types.is_string(values.type):
-            refuse(
-                may_group_thousands(values), "has a point that may mark decimals or thousands (write 1234,5)"
+        def doubt(mask: pa.ChunkedArray, problem: str) -> None:
+            if pc.any(mask).as_py():
+                row = first_true(mask)
+                cell = f"{self.place(row)}: {self.cell(row, column)!r} in column {self.title(column)}"
+                raise self.question(
+                    f"{cell} {problem}", {"the decimal mark": [{"decimal": "."}, {"decimal": ","}]}
+                )
+
+        text = pa.types.is_string(values.type)
+        local = text and (
+            self.decimal == ","
+            or (
+                not self.decimal
+                and self.sep in LOCAL_SEPARATORS
+                and pc.any(may_group_thousands(values)).as_py()
             )
-        if not pa.types.is_temporal(values.type) and (numbers := to_floats(values, kind)) is not None:
+        )
+        if (
+            not local
+            and not pa.types.is_temporal(values.type)
+            and (numbers := to_floats(values, kind)) is not None
+        ):
             return numbers
-        return plain_numbers(self.texts(column), self.sep, refuse).cast(kind)
+        return read_numbers(self.texts(column), self.sep, self.decimal, refuse, doubt).cast(kind, safe=False)

@@ -17,7 +17,7 @@ _IS_NUMBER = re.compile(NUMBER).fullmatch
 def split(line: str, sep: str) -> list[str]:
     """Return the fields of one line, without the spaces around them."""
     line = line.replace("\t", " ").strip(" \n") if sep == " " else line.rstrip("\n")
-    if '"' not in line and sep != " ":
+    if len(sep) > 1 or ('"' not in line and sep != " "):
         return [field.strip(" \t") for field in line.split(sep)]
     try:
         fields = next(csv.reader([line], delimiter=sep, skipinitialspace=True))
@@ -37,7 +37,7 @@ def guess_separator(lines: Sequence[str]) -> str:
     spaces = counts.pop(" ")
     best = max(counts, key=counts.__getitem__)
     if not counts[best] or counts[best] < min(len(lines) / 2, spaces):
-        return " "
+        return "::" if not spaces and all("::" in line for line in lines) else " "
     rows = [split(line, " ") for line in lines] if spaces or best == "\t" else []
     if len(set(map(len, rows))) == 1:
         # In "a b 0,5" the comma is part of a number, and in "1 2<tab>3" the tab is one more space.
@@ -65,6 +65,27 @@ def is_likely_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool
             if is_usual(cell) or (any(map(_is_number, cells)) and not any(map(is_text, cells))):
                 return True
     return False
+
+
+def may_be_header(row: Sequence[str], below: Sequence[Sequence[str]], sep: str) -> bool:
+    """Whether a first row of unknown words, whose names never come up again, is odd for an edge."""
+    if sep not in "\t ":
+        return True
+    names = Counter(cell for other in below for cell in other[:2])
+    linked = all(max(names[cell] for cell in other[:2]) > 1 for other in below[:-1]) and len(below) > 1
+    shapes = [{_shape(other[at]) for other in below if len(other) > at} for at in range(min(len(row), 2))]
+    unlike = all(_shape(cell) not in known for cell, known in zip(row, shapes, strict=False))
+    worded = all(len(cell) > 3 and cell.isalpha() for cell in row)
+    return (linked or unlike) if sep == "\t" else worded and (linked or unlike)
+
+
+def _shape(cell: str) -> str:
+    """Such as "Aa" for "Alice", and "a1" for "node12"."""
+    return re.sub(
+        r"(.)\1+",
+        r"\1",
+        "".join("1" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in cell),
+    )
 
 
 def count_title_rows(rows: Sequence[Sequence[str]], header: bool | None) -> int:

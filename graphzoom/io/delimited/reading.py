@@ -10,12 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphzoom.data.tables.arrow import first_true
+from graphzoom.data.tables.numbers import LOCAL_SEPARATORS
 from graphzoom.data.tables.table import Table
 from graphzoom.errors import InputError
 from graphzoom.io.columns import headings
 from graphzoom.io.delimited import layout
 from graphzoom.io.delimited.rows import Rows, count_lines, is_empty
 from graphzoom.io.delimited.text import SAMPLE_LINES, Text
+from graphzoom.io.options import Options
+from graphzoom.io.output import FORMULA
 from graphzoom.io.source import SEPARATORS, check_whole, read_utf8, utf8_pieces
 from graphzoom.runtime import FilePath
 
@@ -29,30 +32,29 @@ _OTHER_FORMAT = re.compile(
 
 
 def read_delimited(
-    path: FilePath,
-    content: Content,
-    *,
-    sep: str | None = None,
-    header: bool | None = None,
-    encoding: str = "utf-8",
-    known: pa.Array | None = None,
+    path: FilePath, content: Content, options: Options, known: pa.Array | None = None
 ) -> Table:
     """Read a text table. Cells are text, except that a table of "numbers" may come with float32 columns.
 
     `known` are the names, as text, of the nodes that a table with a row per node should describe.
     """
-    text = Text(path, read_utf8(path, encoding))
-    check_whole(path, len(text.data) * (2 if content == "edges" else 0.5))  # Arrow aborts if it runs out
-    return _first_table(text, content, sep, header, known)
+    return parse_delimited(path, read_utf8(path, options.encoding), content, options, known)
 
 
-def read_edge_pieces(
-    path: FilePath, size: int, *, sep: str | None, header: bool | None, encoding: str
-) -> Iterator[tuple[Table, float]]:
+def parse_delimited(
+    path: FilePath, data: bytes, content: Content, options: Options, known: pa.Array | None
+) -> Table:
+    """`read_delimited` for the content of a file, in UTF-8."""
+    check_whole(path, len(data) * (2 if content == "edges" else 0.5))  # Arrow aborts if it runs out
+    return _first_table(Text(path, data), content, options, known)
+
+
+def read_edge_pieces(path: FilePath, size: int, options: Options) -> Iterator[tuple[Table, float]]:
     """Yield an edge list in tables of about `size` bytes, each with the share of the file that is read.
 
     The first piece settles the layout. The notes of each cover the file up to its end.
     """
+    sep, encoding = options.sep, options.encoding
     pieces, data, share, taken = utf8_pieces(path, encoding, size), b"", 1.0, 0
     for more, share in pieces:  # noqa: B007
         data, taken = data + more, taken + 1
@@ -60,7 +62,7 @@ def read_edge_pieces(
             break
     text, lines = Text(path, data), count_lines(data)
     text.later = lambda: (b"\n" + more for more, _ in islice(utf8_pieces(path, encoding, size), taken, None))
-    head = _first_table(text, "edges", sep, header, None)
+    head = _first_table(text, "edges", options, None)
     yield head, share
     head, width = replace(head, columns=[], line=None), len(head.columns)
     for data, share in pieces:
@@ -68,7 +70,7 @@ def read_edge_pieces(
         lines += count_lines(data)
         text.blank_headers()
         text.blank_comments()
-        table = replace(head, columns=text.parse(None), line=text.line_of, notes=text.notes)
+        table = replace(head, columns=_cells(text, None), line=text.line_of, notes=text.notes)
         for at in () if table.header else range(width, text.width):
             if not is_empty(cells := table.columns[at]):
                 row = first_true(pc.binary_length(cells).cast(pa.bool_()))
@@ -86,10 +88,10 @@ def _shows_layout(path: FilePath, data: bytes, sep: str | None) -> bool:
     return text.sampled and count_lines(data) > text.width + SAMPLE_LINES
 
 
-def _first_table(
-    text: Text, content: Content, sep: str | None, header: bool | None, known: pa.Array | None
-) -> Table:
-    path = text.path
+def _first_table(text: Text, content: Content, options: Options, known: pa.Array | None) -> Table:
+    path, sep, header = text.path, options.sep, options.header
+    if stated := re.match(rb'"?sep=(.)"?[;,\t]*(?=\n)', text.data):  # a line for Excel
+        sep, text.data = sep or stated[1].decode("latin-1"), text.data[stated.end() :]
     text.attributes = content == "edges" and bool(re.match(rb"\S+ \S+ \{.*\}\n", text.data))
     text.drop_attributes()
     if _OTHER_FORMAT.match(text.data) and sep is None:
@@ -100,12 +102,19 @@ def _first_table(
     if not sample:
         return Table(str(path), None, [])
     titles = 0 if header is False else layout.count_title_rows([row.cells for row in sample], header)
+    if (
+        content == "edges"
+        and len(sample) > 2
+        and re.fullmatch(r"\d+", " ".join(sample[0].cells))
+        and text.width > 1
+    ):
+        titles = max(titles, 1)  # the number of nodes or edges
     first, *below = sample[titles:]
     if header is None:
         header = text.is_header(first, [row.cells for row in below], content, known)
     text.start = first.stop if header else first.start
     text.width = len(first.cells) if header else text.width
-    text.layout.append(f"{SEPARATORS.get(text.sep, repr(text.sep))}-separated")
+    text.layout.append(f"{SEPARATORS.get(text.sep, repr(text.long_sep or text.sep))}-separated")
     text.layout.append(f"header on line {text.line_at(first.start)}" if header else "no header")
     if titles:
         text.layout.append(f"title lines skipped: {titles}")
@@ -119,8 +128,11 @@ def _first_table(
         enumerate(zip_longest(*(row.cells for row in below), fillvalue="")) if content == "numbers" else ()
     )
     worded = {at for at, cells in sampled if any(map(layout.is_text, set(cells)))}
-    as_floats = content == "numbers" and ((worded <= {0} and text.sep != ";") or text.width > 100)
-    columns = text.parse(keep_text | worded if as_floats else None)
+    local = options.decimal or text.sep == ";" or (text.sep in LOCAL_SEPARATORS and text.width <= 100)
+    as_floats = content == "numbers" and (
+        (worded <= {0} and not local) or (text.width > 100 and not options.decimal)
+    )
+    columns = _cells(text, keep_text | worded if as_floats else None)
     # A spreadsheet writes separators for every column that was ever touched.
     while len(columns) > 2 and not (names and names[len(columns) - 1]) and is_empty(columns[-1]):
         columns.pop()
@@ -132,8 +144,20 @@ def _first_table(
         text.sep,
         text.notes,
         known=known,
+        decimal=options.decimal,
         opening=text.data[:80].decode(errors="ignore"),
     )
+
+
+def _cells(text: Text, text_columns: set[int] | None) -> list[pa.ChunkedArray]:
+    """The columns, without the apostrophes that keep a spreadsheet from taking a name for a formula."""
+    columns = text.parse(text_columns)
+    if text.sep not in ",\t" or not text.holds(b"'"):
+        return columns
+    return [
+        pc.replace_substring_regex(each, rf"^'({FORMULA})", r"\1") if each.type == pa.string() else each
+        for each in columns
+    ]
 
 
 def read_counted(path: FilePath) -> tuple[int, Table]:

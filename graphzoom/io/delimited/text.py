@@ -9,15 +9,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from graphzoom.data.tables.arrow import as_text
-from graphzoom.errors import InputError, warn
-from graphzoom.io.columns.node_column import count_known
+from graphzoom.data.tables.arrow import as_text, count_known
+from graphzoom.errors import Question, warn
+from graphzoom.io.columns.headings import name_ends
 from graphzoom.io.delimited import layout
 from graphzoom.io.delimited.rows import Rows
 from graphzoom.io.source import check_separator
 from graphzoom.runtime import FilePath
 
 SAMPLE_LINES = 100
+_UNIT_SEPARATOR = "\x01"
 _SAMPLE_BYTES = 1 << 17
 _REPEATS, _COMMENTS = "repeated headers skipped", "comment lines skipped"
 _MARKED_ROWS = "rows that start with # or %, read as data"
@@ -37,7 +38,7 @@ class Text(Rows):
 
     def __init__(self, path: FilePath, data: bytes) -> None:
         super().__init__(path, data)
-        self.header = b""
+        self.header, self.long_sep = b"", ""
         self.marked_names = self.warned = self.attributes = self.sampled = False
         self.layout: list[str] = []
         self.counts = dict.fromkeys((_REPEATS, _COMMENTS, _MARKED_ROWS), 0)
@@ -51,6 +52,8 @@ class Text(Rows):
         """Return a later piece of the file, which has the same layout."""
         text = copy.copy(self)
         text.data, text.start, text.first_line, text.quoted = b"\n" + data, 1, lines_before, b'"' in data
+        if self.long_sep:
+            text.data = text.data.replace(self.long_sep.encode(), _UNIT_SEPARATOR.encode())
         text.drop_attributes()
         return text
 
@@ -78,6 +81,12 @@ class Text(Rows):
             return []
         plain = [line for *_, line in lines if not _MARKED.match(line)] or [line for *_, line in lines]
         self.sep = sep or layout.guess_separator(plain)
+        if len(self.sep) > 1:  # the parser takes one character
+            self.long_sep, self.data = (
+                self.sep,
+                self.data.replace(self.sep.encode(), _UNIT_SEPARATOR.encode()),
+            )
+            return self.sample(_UNIT_SEPARATOR)
         rows = [_Row(start, stop, layout.split(line, self.sep)) for start, stop, line in lines]
         self.width = layout.usual_width(
             [row.cells for row, line in zip(rows, lines, strict=True) if line[2] in plain]
@@ -103,35 +112,34 @@ class Text(Rows):
         return not self.marked_names
 
     def is_header(self, row: _Row, below: list[list[str]], content: str, known: pa.Array | None) -> bool:
-        """Whether the row names the columns. A row that could be either is refused or warned of."""
+        """Whether the row names the columns. A row that could be either is asked about."""
         if layout.is_certain_header(row.cells):
             return True
-        likely = layout.is_likely_header(row.cells, below)
+        likely = layout.is_likely_header(row.cells, below) or (content == "edges" and name_ends(row.cells))
         texts = list(map(layout.is_text, row.cells))
         if count_known(known, as_text(np.array(row.cells[:1]))):
             return False
         if known is not None and content != "labels" and not likely and all(texts) and len(texts) > 1:
             likely = not any(self._occurs(cell, row.stop) for cell in row.cells)
-            if likely:
-                warn(
-                    f"{self.path}, line {self.line_at(row.start)}: {self.sep.join(row.cells)!r:.80} is read "
-                    "as a header, since it names no node. If it is a row, add a header such as node,a,b"
-                )
         if content in ("numbers", "mixed"):
             return likely
-        ambiguous = content == "edges" and self.sep in ",;\t" and bool(below) and all(texts)
+        ambiguous = (
+            content == "edges"
+            and bool(below)
+            and all(texts)
+            and layout.may_be_header(row.cells, below, self.sep)
+        )
         if not (likely or ambiguous):
             return False
         if any(self._occurs(cell, row.stop) for cell in row.cells[:2] if layout.is_text(cell)):
             return False
         if not likely:
-            doubt = (
-                f"{self.path}, line {self.line_at(row.start)}: {self.sep.join(row.cells)!r} may be a header "
-                "or an edge; say which with --header or --no-header (header=True or False)"
+            problem = (
+                f"{self.path}, line {self.line_at(row.start)}: {self.sep.join(row.cells)!r} may be a header"
+                " or an edge"
             )
-            if self.sep != "\t":
-                raise InputError(doubt)
-            warn(f"{doubt}. It is read as an edge, since tab-separated lists seldom have a header")
+            rows = [" | ".join(cells) for cells in (row.cells, *below[:3])]
+            raise Question(problem, {"which it is": [{"header": True}, {"header": False}]}, rows)
         return likely
 
     def _occurs(self, cell: str, start: int) -> bool:

@@ -6,6 +6,7 @@ fits in memory, where SciPy adds up the repeats, and `symmetrize` joins the two 
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import scipy.sparse as sp
 
 from graphzoom.data import Changes, symmetrize
 from graphzoom.errors import InputError
-from graphzoom.linalg import position
+from graphzoom.linalg import position, with_data
 from graphzoom.linalg.lanes import prefetch
 from graphzoom.runtime import (
     Spool,
@@ -71,9 +72,12 @@ class EdgeSpool:
 
 
 def symmetric_matrix(
-    edges: EdgeArrays, names: np.ndarray, binary: bool = False
-) -> tuple[sp.csr_array, Changes]:
-    """Return the adjacency by the rules of `simplify`. If `binary`, every listed pair has the weight 1."""
+    edges: EdgeArrays, names: np.ndarray, binary: bool = False, directed: bool | None = False
+) -> tuple[sp.csr_array, sp.csr_array | None, Changes]:
+    """Return the adjacency by the rules of `simplify`. Also return the arcs, if `directed`.
+
+    With `directed=None`, the edges tell. If `binary`, every listed pair has the weight 1.
+    """
     n, in_memory, parts = (
         len(names),
         fits(_BYTES_PER_EDGE * len(edges.sources)),
@@ -115,8 +119,19 @@ def symmetric_matrix(
                     yield rows
                     advance(1)
 
-    matrix = stack_rows(all_rows(), n, np.float32 if edges.weights is None else np.float64, in_memory)
-    return matrix, Changes(loops, zeros, *(found * (not binary)).tolist())
+    dtype = np.float32 if edges.weights is None else np.float64
+    matrix, changes = (
+        stack_rows(all_rows(), n, dtype, in_memory),
+        Changes(loops, zeros, *(found * (not binary)).tolist()),
+    )
+    # Every pair once, or every pair both ways, is how undirected graphs are written. A mixture is not.
+    if directed is False or (
+        directed is None and not (changes.uneven or 0 < changes.one_way < matrix.nnz // 2)
+    ):
+        return matrix, None, changes
+    groups = (run(sides[0].rows, blocks[group]) for group in even_blocks(len(blocks), 2 * thread_count()))
+    arcs = stack_rows(chain.from_iterable(groups), n, dtype, in_memory)
+    return matrix, with_data(arcs, np.broadcast_to(np.float32(1), arcs.nnz)) if binary else arcs, changes
 
 
 def stack_rows(blocks: Iterable[sp.csr_array], width: int, dtype: Any, in_memory: bool) -> sp.csr_array:

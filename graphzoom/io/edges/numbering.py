@@ -1,7 +1,5 @@
 """Numbers the names in the two end columns of an edge table, in order of first appearance."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pyarrow as pa
 
@@ -9,25 +7,9 @@ from graphzoom.data import MOST_NODES
 from graphzoom.data.tables.arrow import from_numpy
 from graphzoom.errors import InputError
 from graphzoom.io.edges import hashing
-from graphzoom.runtime import even_blocks, kernel, run
+from graphzoom.runtime import even_blocks, run
 
 _STEP = 1 << 16
-
-
-class Numbering(NamedTuple):
-    """The distinct names, and for each row the places of its two ends among them."""
-
-    names: pa.Array  # text, or int64 if both columns were
-    sources: np.ndarray
-    targets: np.ndarray
-    integers: bool  # whether every name is a plainly written whole number
-
-    def sides(self) -> np.ndarray:
-        """(2, n) whether each name occurs as a source, and as a target."""
-        occurs = np.zeros((2, len(self.names)), bool)
-        for block in even_blocks(len(self.sources), 1 << 20):
-            occurs[0, self.sources[block]] = occurs[1, self.targets[block]] = True
-        return occurs
 
 
 class Numberer:
@@ -70,17 +52,3 @@ class Numberer:
     def names(self) -> pa.Array:
         """All names so far."""
         return pa.concat_arrays(self.parts)
-
-
-@kernel
-def number_sides(sources: np.ndarray, targets: np.ndarray, n: int) -> np.ndarray:
-    """Renumber in place, so that the columns share no node. Return each node's 2 · old number + side."""
-    number_of, keys, total = np.full(2 * n, -1, np.int32), np.empty(2 * n, np.int64), 0
-    for row in range(len(sources)):
-        for side, ends in enumerate((sources, targets)):
-            key = 2 * np.int64(ends[row]) + side
-            if number_of[key] < 0:
-                number_of[key], keys[total] = total, key
-                total += 1
-            ends[row] = number_of[key]
-    return keys[:total]

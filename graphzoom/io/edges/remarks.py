@@ -1,20 +1,21 @@
 """Says what became of the rows of an edge list."""
 
-from graphzoom.data import Changes
-from graphzoom.errors import warn
+from graphzoom.data import Changes, Edges
 
 
-def edge_remarks(origin: str, n_listed: int, n_edges: int, changes: Changes) -> list[str]:
-    """Say how `n_listed` edges became `n_edges`, and warn if they look directed."""
-    # Every pair once, or every pair both ways, is how undirected graphs are written. A mixture is not.
-    if changes.uneven or 0 < changes.one_way < n_edges:
-        warn(
-            f"{origin} looks directed ({changes.one_way + changes.uneven:,} of {n_edges:,} pairs "
-            "are one-way or uneven) and is read as undirected; the larger direction of each pair counts"
+def edge_remarks(n_listed: int, edges: Edges, changes: Changes, asked: bool | None) -> list[str]:
+    """Say how `n_listed` rows became the edges. `asked` is the user's `directed`."""
+    kept, direction = len(edges), "read as undirected"
+    if edges.arcs is not None:
+        kept, direction = (
+            edges.arcs.nnz,
+            "read as directed" + " (--no-directed ignores that)" * (asked is None),
         )
+    elif asked is None and changes.one_way:
+        direction += " (if each edge runs from its source to its target, use --directed)"
     counts = {
-        "repeated or mirrored lines merged": n_listed - changes.loops - changes.zeros - n_edges,
+        "repeated or mirrored lines merged": n_listed - changes.loops - changes.zeros - kept,
         "self-loops dropped": changes.loops,
         "zero weights dropped": changes.zeros,
     }
-    return ["read as undirected", *(f"{what}: {n:,}" for what, n in counts.items() if n)]
+    return [direction, *(f"{what}: {n:,}" for what, n in counts.items() if n)]

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from graphzoom.data import first_invalid
 from graphzoom.data.tables.arrow import distinct_cells, from_numpy, to_floats
+from graphzoom.data.tables.numbers import LOCAL_SEPARATORS
 from graphzoom.data.tables.table import Table
-from graphzoom.io.columns.edge_checks import NO_WEIGHT
-from graphzoom.io.columns.edge_columns import Columns
+from graphzoom.io.columns.edges import EdgeColumns
 
 # Reads the file from its start. With each piece comes the share of the file that has been read.
 Pieces: TypeAlias = Callable[[], Iterator[tuple[Table, float]]]
@@ -20,14 +20,15 @@ Pieces: TypeAlias = Callable[[], Iterator[tuple[Table, float]]]
 MOST_KINDS = 10_000  # of cells in one column; more than any check lets pass
 
 
-def read_weights(table: Table, columns: Columns) -> np.ndarray:
+def read_weights(table: Table, columns: EdgeColumns) -> np.ndarray:
     """Return the weight of each row, finite and not negative."""
     first, second, third = columns.source, columns.target, columns.weight or 0
 
     def edge(row: int) -> str:
         pair = f"{str(table.cell(row, first))!r} to {str(table.cell(row, second))!r}"
         return (
-            f"it weighs the edge from {pair}. Choose columns with --weight or --relation, or use {NO_WEIGHT}"
+            f"it weighs the edge from {pair}. Choose columns with --weight or --relation, or use --no-weight"
+            " (weight=False)"
         )
 
     weights = table.numbers([third], np.float64, edge)[:, 0]
@@ -36,18 +37,22 @@ def read_weights(table: Table, columns: Columns) -> np.ndarray:
     return weights
 
 
-def plain_weights(table: Table, columns: Columns) -> np.ndarray | None:
+def plain_weights(table: Table, columns: EdgeColumns) -> np.ndarray | None:
     """Return the weights if they mean the same whatever the other pieces hold, as long as those are plain."""
     values = table.columns[columns.weight or 0]
     if pa.types.is_string(values.type):
-        if table.sep == ";" and pc.any(pc.match_substring(values, ".")).as_py():
+        grouped = r"^[-+]?\d{0,3}(\.\d{3})?$"
+        local = (
+            table.sep in LOCAL_SEPARATORS and pc.all(pc.match_substring_regex(values[:100], grouped)).as_py()
+        )
+        if (table.decimal == "," or local) and pc.any(pc.match_substring(values, ".")).as_py():
             return None
         if to_floats(values, pa.float64()) is None:
             return None
     return read_weights(table, columns)
 
 
-def respell_weights(pieces: Pieces, columns: Columns, weights: np.ndarray) -> None:
+def respell_weights(pieces: Pieces, columns: EdgeColumns, weights: np.ndarray) -> None:
     """Fill in the weights of a file in which some are not plain.
 
     Only the pattern of a cell's digits and marks matters. So each piece is read together with
@@ -79,7 +84,7 @@ def respell_weights(pieces: Pieces, columns: Columns, weights: np.ndarray) -> No
             pa.chunked_array([*column.chunks, *others])
             for column, *others in zip(table.columns, *examples, strict=True)
         ]
-        whole = _WithExamples(table.origin, table.header, joined, sep=table.sep)
+        whole = _WithExamples(table.origin, table.header, joined, sep=table.sep, decimal=table.decimal)
         whole.own, whole.elsewhere = table, place
         weights[start : start + len(table)] = read_weights(whole, columns)[: len(table)]
         start += len(table)

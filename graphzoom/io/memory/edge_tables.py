@@ -15,6 +15,28 @@ from graphzoom.io.nodes.features import is_frame
 _ROWS = (tuple, list, np.ndarray)
 
 
+def edge_tables(data: Any) -> dict[str, Table]:
+    """Return the tables of one or several data frames. The keys of a dict of them name their relations."""
+    values = list(data.values()) if isinstance(data, dict) else data if isinstance(data, list | tuple) else []
+    if not values or not all(map(is_frame, values)):
+        return {"": edge_table(data)}
+    titles = (
+        ["_".join(map(str, each)) if isinstance(each, tuple) else str(each) for each in data]
+        if isinstance(data, dict)
+        else []
+    )
+    tables = [
+        edge_frame(f"the edge table {title!r}", frame)
+        for title, frame in zip(titles or range(len(values)), values, strict=True)
+    ]
+    titles = titles or ["_".join((each.header or ["edges"])[:2]) for each in tables]
+    if len(set(titles)) < len(titles):
+        raise InputError(
+            "join edge tables with the same columns first, or give them as a dict with a name for each"
+        )
+    return dict(zip(titles, tables, strict=True))
+
+
 def edge_table(data: Any) -> Table:
     """Return the table of a data frame, a dict of columns, an array, or pairs or triples."""
     origin = "the edge table"

@@ -1,5 +1,6 @@
 """Tables from pandas, polars and Arrow, in memory or from their files."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from graphzoom.data.tables.arrow import from_numpy
 from graphzoom.data.tables.table import Table
 from graphzoom.errors import InputError
 from graphzoom.io.memory.arrays import memory_table
+from graphzoom.io.memory.networks import is_networkx
 
 
 def edge_frame(origin: str, frame: Any) -> Table:
@@ -46,6 +48,8 @@ def node_frame(origin: str, frame: Any) -> Table:
 
 def _as_arrow(origin: str, frame: Any) -> pa.Table:
     try:
+        frame = frame.collect() if hasattr(frame, "collect_schema") and hasattr(frame, "collect") else frame
+        frame = frame.to_table() if hasattr(frame, "to_table") else frame
         return frame if isinstance(frame, pa.Table) else pa.RecordBatchReader.from_stream(frame).read_all()
     except pa.ArrowException as error:
         raise InputError(f"{origin} must be a table of columns: {error}") from None
@@ -75,3 +79,28 @@ def _spread(name: str, values: Any) -> list[tuple[str, Any]]:
         ]
     except (pa.ArrowException, OverflowError, TypeError):  # not a column of lists
         return [(name, values)]
+
+
+def attribute_table(origin: str, nodes: Sequence[object], attributes: Sequence[Mapping[Any, Any]]) -> Table:
+    """Return a table of the nodes of a network, with a column for each attribute that is not nested."""
+    names = dict.fromkeys(
+        name for node in attributes for name, value in node.items() if not isinstance(value, dict)
+    )
+    columns = [
+        (str(name), [node.get(name) for node in attributes])
+        for name in names
+        if name not in ("id", "node_type", "bipartite")
+    ]
+    spread = [pair for name, values in columns for pair in _spread(name, values)]
+    return memory_table(
+        origin, ["node", *(name for name, _ in spread)], [nodes, *(values for _, values in spread)]
+    )
+
+
+def node_table(origin: str, data: Any) -> Table:
+    """Return a data frame, or the attributes of a networkx graph's nodes, as a table with a row per node."""
+    return (
+        attribute_table(origin, list(data), list(data.nodes.values()))
+        if is_networkx(data)
+        else node_frame(origin, data)
+    )

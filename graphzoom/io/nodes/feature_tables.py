@@ -1,36 +1,77 @@
-"""ForkSafeLock a table with a row per node into a graph's features, and keeps the answers out of them."""
+"""Turns a table with a row per node into a graph's features, and keeps the labels out of them."""
 
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphzoom.data import Features, Graph
-from graphzoom.data.tables.arrow import as_text, from_numpy, to_names, to_numpy
+from graphzoom.data import Features, Graph, integer_ids
+from graphzoom.data.tables.arrow import as_text, count_known, from_numpy, to_names, to_numpy
 from graphzoom.data.tables.encoding import KINDS, FeatureEncoding
 from graphzoom.data.tables.table import Table
 from graphzoom.errors import InputError
 from graphzoom.io.columns import headings
-from graphzoom.io.columns.kinds import given_kinds, kind_of, named_as_labels, repeating_labels
-from graphzoom.io.columns.node_column import check_no_total, count_known, with_node_column
+from graphzoom.io.columns.kinds import given_kinds, kind_of, named_as_labels
+from graphzoom.io.columns.leaks import repeating_labels
+from graphzoom.io.columns.nodes import check_no_total, with_node_column
 from graphzoom.io.memory.arrays import memory_table
-from graphzoom.io.nodes.joining import place_rows
-from graphzoom.io.options import Rules
+from graphzoom.io.nodes.joining import join_by_place, place_rows
+from graphzoom.io.nodes.merging import merged, with_graph_names
+from graphzoom.io.options import Options, Rules
 from graphzoom.linalg import Matrix, present
 
 
-def add_table(graph: Graph, table: Table, rules: Rules) -> Graph:
-    """Return the graph with the features in a table, whose `known` names are the graph's."""
-    if not len(table):
-        raise InputError(f"{table.origin} has no rows")
-    table = with_node_column(table)
-    check_no_total(table, lambda name: count_known(table.known, as_text(np.array([name]))) > 0)
+def add_tables(graph: Graph, tables: list[Table], options: Options, rules: Rules) -> Graph:
+    """Return the graph with the features in these tables."""
+    settled = []
+    for table in tables:
+        if not len(table):
+            raise InputError(f"{table.origin} has no rows")
+        # With several tables, the option is for those that have such a column.
+        lacking = len(tables) > 1 and str(options.node_column).casefold() not in map(
+            str.casefold, table.header or ()
+        )
+        table = with_node_column(table, None if lacking else options.node_column)
+        if table.node_column < 0:
+            graph, table = _named_by_row(graph, table)
+        check_no_total(
+            table, partial(lambda known, name: count_known(known, as_text(np.array([name]))) > 0, table.known)
+        )
+        table.check_not_rounded(table.names(table.node_column))
+        settled.append(table)
+    graph, settled = with_graph_names(graph, settled)
+    return add_table(
+        graph, replace(merged(settled, rules), known=as_text(graph.nodes)), rules, len(tables) > 1
+    )
+
+
+def _named_by_row(graph: Graph, table: Table) -> tuple[Graph, Table]:
+    """Give a table without names those of the nodes, as a matrix with its rows would get them."""
+    try:
+        graph = join_by_place(graph, np.zeros((len(table), 1)))
+    except InputError as error:
+        raise InputError(f"{table.origin} has no column of node names, and {error}") from None
+    ids = integer_ids(graph.nodes) if graph.parts.nodes.listed else None
+    names = pa.chunked_array([as_text(graph.nodes if ids is None else np.sort(ids))])
+    header = table.header and ["node", *table.header]
+    categorical = frozenset(at + 1 for at in table.categorical)
+    return graph, replace(
+        table, header=header, columns=[names, *table.columns], categorical=categorical, node_column=0
+    )
+
+
+def add_table(graph: Graph, table: Table, rules: Rules, has_gaps: bool = False) -> Graph:
+    """Return the graph with the features in a table, whose `known` names are the graph's.
+
+    A table that `has_gaps` was merged from several, so that its empty cells are no news.
+    """
     (rows, unlinked), encoding = _find_nodes(table), rules.feature_encoding
     notes = [*table.notes, *[f"names from column {table.title(table.node_column)}"] * bool(table.node_column)]
     if encoding is None:
-        encoding, matrix, losses = _fit(table, rules, notes)
+        encoding, matrix, losses = _fit(graph, table, rules, notes)
     else:
         free = table.value_columns
         if not (table.header and encoding.named) and len(free) > len(encoding.columns):
@@ -39,9 +80,26 @@ def add_table(graph: Graph, table: Table, rules: Rules) -> Graph:
         matrix, losses = encoding.transform(table, columns)
         if ignored := sorted(set(table.value_columns) - set(columns)):
             notes.append(f"columns ignored: {table.titles(ignored)}")
-    kept = None if encoding is None or encoding.numeric else replace(table, line=None, known=None)
+    losses = [loss for loss in losses if not (has_gaps and loss.startswith("empty cells"))]
+    kept = None if encoding is None or encoding.numeric else _node_column_first(table)
     return place_rows(
         graph, rows, unlinked, matrix, table.origin, notes, losses, (encoding, kept), rules.all_nodes
+    )
+
+
+def _node_column_first(table: Table) -> Table:
+    """The table as a graph keeps it: with the names in a first column called "node", and without the file."""
+    order = [table.node_column, *table.value_columns]
+    header = table.header and ["node", *(table.header[at] for at in order[1:])]
+    categorical = frozenset(order.index(at) for at in table.categorical if at in order)
+    return replace(
+        table,
+        header=header,
+        columns=[table.columns[at] for at in order],
+        categorical=categorical,
+        node_column=0,
+        line=None,
+        known=None,
     )
 
 
@@ -56,21 +114,23 @@ def _find_nodes(table: Table) -> tuple[np.ndarray, np.ndarray]:
     return rows, to_names(unlinked)
 
 
-def _fit(table: Table, rules: Rules, notes: list[str]) -> tuple[FeatureEncoding | None, Matrix, list[str]]:
+def _fit(
+    graph: Graph, table: Table, rules: Rules, notes: list[str]
+) -> tuple[FeatureEncoding | None, Matrix, list[str]]:
     """Return the encoding, the features and the losses, and add to `notes`. A node list has no encoding."""
     given = given_kinds(table, rules.columns or {}, KINDS)
     if table.node_column in given:
         raise InputError(f"--column (columns=): column {table.title(table.node_column)} names the nodes")
-    answers = set(named_as_labels(table, table.value_columns)) - set(given)
-    kinds = {at: given.get(at) or kind_of(table, at) for at in table.value_columns if at not in answers}
+    leaking = set(named_as_labels(table, table.value_columns)) - set(given)
+    kinds = {at: given.get(at) or kind_of(table, at) for at in table.value_columns if at not in leaking}
     if rules.labels is not None:
         guessed = {at: kind for at, kind in kinds.items() if at not in given}
-        answers.update(repeating_labels(table, guessed, rules.labels))
-    kinds = {at: kind for at, kind in kinds.items() if kind != "skip" and at not in answers}
+        leaking.update(repeating_labels(table, guessed, rules.labels, graph))
+    kinds = {at: kind for at, kind in kinds.items() if kind != "skip" and at not in leaking}
     losses = []
-    if answers:
+    if leaking:
         keep = "to keep one, give its kind with --column or columns="
-        losses.append(f"columns left out as labels ({keep}): {table.titles(sorted(answers))}")
+        losses.append(f"columns left out as labels ({keep}): {table.titles(sorted(leaking))}")
     doubtful = [
         at for at in kinds if at not in given and table.keys and table.keys[at] in headings.LIKE_CLASS
     ]
@@ -87,7 +147,7 @@ def _fit(table: Table, rules: Rules, notes: list[str]) -> tuple[FeatureEncoding 
     if unused := [at for at, terms in zip(worded, encoding.terms, strict=True) if not terms]:
         losses.append(f"columns left out, since no two rows share a word: {table.titles(unused)}")
     for kind in () if encoding.numeric else KINDS:
-        if columns := [at for at in kinds if kinds[at] == kind and at not in unused]:
+        if columns := [at for at in kinds if kinds[at].startswith(kind) and at not in unused]:
             notes.append(f"as {kind}: {table.titles(columns)}")
     return encoding if encoding.width else None, matrix, losses + more
 
@@ -105,13 +165,18 @@ def with_kinds_revised(graph: Graph, own: FeatureEncoding, rules: Rules) -> Grap
     else:
         used = [int(name) - 1 for name in own.columns]
     kinds = dict(zip(used, own.kinds, strict=True))
+    kinds |= {
+        at: "date-dmy" if own.day_first[name] else "date-mdy"
+        for at, name in zip(used, own.columns, strict=True)
+        if name in own.day_first
+    }
     guessed = {at: kinds[at] for at, name in zip(used, own.columns, strict=True) if name not in own.chosen}
-    answers = [] if rules.labels is None else repeating_labels(table, guessed, rules.labels)
-    if not (answers or rules.columns):
+    leaking = [] if rules.labels is None else repeating_labels(table, guessed, rules.labels, graph)
+    if not (leaking or rules.columns):
         return graph
     # A column whose kind is not given is compared with the labels again, and left out with a warning.
     settled: dict[str | int, str] = {
-        at + 1: kinds.get(at, "skip") for at in table.value_columns if at not in answers
+        at + 1: kinds.get(at, "skip") for at in table.value_columns if at not in leaking
     }
     return add_table(graph, table, rules._replace(columns={**settled, **(rules.columns or {})}))
 
@@ -124,6 +189,8 @@ def _own_table(graph: Graph, own: FeatureEncoding) -> Table:
         names, columns = graph.nodes[rows], own.decode(features.matrix[rows])
         table = memory_table("the graph", ["node", *own.columns] if own.named else None, [names, *columns])
         return replace(table, known=known)
-    table = with_node_column(replace(features.table, known=known))
+    table = replace(features.table, known=known)
+    if table.keys[:1] != ["node"]:  # as release 0.3 stored it
+        table = with_node_column(table)
     own_rows = pc.is_in(table.names(table.node_column).cast(pa.string()), known)
     return replace(table, columns=[column.filter(own_rows) for column in table.columns])

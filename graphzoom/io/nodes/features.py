@@ -12,26 +12,40 @@ import scipy.sparse as sp
 
 from graphzoom.data import Graph, Named, as_names
 from graphzoom.errors import InputError
-from graphzoom.io.nodes.joining import join_by_name, join_by_place
-from graphzoom.io.options import Rules
+from graphzoom.io.memory.networks import is_networkx
+from graphzoom.io.nodes.joining import join_by_name, join_by_place, known_names
+from graphzoom.io.options import Options, Rules
 
 
 def is_frame(data: Any) -> bool:
-    """Whether this is a pandas DataFrame, or a table that Arrow can take, such as one of polars."""
-    return data.ndim == 2 if hasattr(data, "iloc") else hasattr(data, "__arrow_c_stream__")
+    """Whether this is a pandas DataFrame, an Arrow table or data set, or a polars frame, lazy or not."""
+    if hasattr(data, "iloc"):
+        return bool(data.ndim == 2)
+    return any(hasattr(type(data), name) for name in ("__arrow_c_stream__", "to_table", "collect_schema"))
 
 
-def add_features(graph: Graph, features: Any, from_edges: bool, rules: Rules) -> Graph:
-    """Return the graph with features held in memory. `from_edges`: the user did not choose the node order."""
+def add_features(graph: Graph, features: Any, options: Options, rules: Rules) -> Graph:
+    """Return the graph with features held in memory."""
     if isinstance(features, Named) and hasattr(features, "vectors"):  # an `Embedding`
         return join_by_name(graph, features.nodes, features.vectors, rules.all_nodes)
-    if is_frame(features):
+    several = (
+        list(features.values())
+        if isinstance(features, dict)
+        else features
+        if isinstance(features, list | tuple)
+        else [features]
+    )
+    if len(several) and all(is_frame(each) or is_networkx(each) for each in several):
         from graphzoom.data.tables.arrow import as_text
-        from graphzoom.io.memory.frames import node_frame
-        from graphzoom.io.nodes.feature_tables import add_table
+        from graphzoom.io.memory.frames import node_table
+        from graphzoom.io.nodes.feature_tables import add_tables
 
-        return add_table(
-            graph, replace(node_frame("the feature table", features), known=as_text(graph.nodes)), rules
+        known = as_text(known_names(graph))
+        return add_tables(
+            graph,
+            [replace(node_table("the feature table", each), known=known) for each in several],
+            options,
+            rules,
         )
     # A sparse dictionary-of-keys matrix is a mapping too.
     if (isinstance(features, Mapping) and not sp.issparse(features)) or hasattr(features, "iloc"):
@@ -40,7 +54,7 @@ def add_features(graph: Graph, features: Any, from_edges: bool, rules: Rules) ->
             if np.shape(row) != np.shape(rows[0]):
                 raise InputError(f"the features of {str(name)!r} and {str(names[0])!r} differ in length")
         return join_by_name(graph, names, np.array(rows), rules.all_nodes)
-    return join_by_place(graph, features, from_edges)
+    return join_by_place(graph, features)
 
 
 def encoded_as(graph: Graph, rules: Rules) -> Graph:

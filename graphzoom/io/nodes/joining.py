@@ -1,14 +1,25 @@
 """Gives a graph the rows of a matrix as features: by name, or by place only where that is safe."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.data import Features, Graph, Nodes, as_csr, as_names, checked_matrix, integer_ids
+from graphzoom.data import (
+    Features,
+    Graph,
+    Nodes,
+    as_csr,
+    as_names,
+    as_objects,
+    checked_matrix,
+    integer_ids,
+    plain_ids,
+)
 from graphzoom.errors import InputError, warn
 from graphzoom.linalg import take_rows
+from graphzoom.runtime import allocate, even_blocks, run
 
 
 def join_by_name(graph: Graph, names: np.ndarray, matrix: Any, all_nodes: bool = True) -> Graph:
@@ -40,15 +51,18 @@ def place_rows(
         raise InputError(
             f"no name in {origin} matches a node: it {example}, and the graph has {str(graph.nodes[0])!r}"
         )
-    # Nodes that only the table knows follow in order of name, so that the order of its rows is irrelevant.
-    order, n = np.argsort(np.fromiter(map(str, unlinked.tolist()), object)), graph.n_nodes + len(unlinked)
     source = np.full(graph.n_nodes + 1, -1)  # the spare place takes the rows of -1
     source[rows] = np.arange(len(rows))
-    source = np.r_[source[:-1], np.flatnonzero(rows < 0)[order]]
+    source = np.r_[source[:-1], np.flatnonzero(rows < 0)]
     listed_only = matrix.shape[1:] == (0,)
-    if n > len(rows) and not listed_only and all_nodes:
-        example = str(graph.nodes[source.argmin()])
-        losses = [*losses, f"nodes without features: {n - len(rows):,}, such as {example!r}"]
+    lacking = source[: graph.n_nodes] < 0
+    if graph.node_types is not None:  # a type may well have no table
+        lacking &= np.isin(graph.node_types, np.unique(graph.node_types[~lacking]))
+    if lacking.any() and not listed_only and all_nodes:
+        losses = [
+            *losses,
+            f"nodes without features: {lacking.sum():,}, such as {str(graph.nodes[lacking.argmax()])!r}",
+        ]
     for loss in losses:
         warn(f"{origin}: {loss}")
     notes = [
@@ -57,8 +71,11 @@ def place_rows(
         *losses,
     ]
     if len(unlinked):
-        notes.append(f"nodes without edges added: {len(unlinked):,}, such as {str(unlinked[order[0]])!r}")
-        graph = _with_isolated(graph, unlinked[order].tolist())
+        notes.append(
+            f"nodes without edges added: {len(unlinked):,}, such as {min(map(str, unlinked.tolist()))!r}"
+        )
+        graph, order = with_isolated(graph, unlinked, None)
+        source = source[order]
     return _with_matrix(
         graph,
         None
@@ -69,49 +86,73 @@ def place_rows(
     )
 
 
-def join_by_place(graph: Graph, matrix: Any, from_edges: bool, copy: bool = True) -> Graph:
+def join_by_place(graph: Graph, matrix: Any, copy: bool = True) -> Graph:
     """Return the graph with features that have no names. Without `copy`, it may keep the matrix itself.
 
-    `from_edges` means that the nodes are in the order in which they turned up. If they are integers, the
-    author of the matrix cannot have meant that order.
+    If the nodes were collected from edges and have whole-number ids, the rows follow those in ascending
+    order.
     """
-    ids = integer_ids(graph.nodes) if from_edges else None
-    if ids is None:
+    listed = graph.parts.nodes.listed
+    if not listed or (ids := integer_ids(graph.nodes)) is None:
         return _with_matrix(
-            graph, matrix, "feature rows follow the nodes' order of first appearance" * from_edges, copy
+            graph, matrix, "feature rows follow the nodes' order of first appearance" * listed, copy
         )
     try:
-        matrix = matrix if sp.issparse(matrix) else np.atleast_1d(matrix)
+        matrix = as_csr(matrix, "the features", copy) if sp.issparse(matrix) else np.atleast_1d(matrix)
     except ValueError as error:
         raise InputError(f"the features must be a matrix of numbers: {error}") from None
-    n = matrix.shape[0]
-    if ids.min() == 0 and ids.max() == n - 1:
-        note = "row i of the features belongs to node i"
-        if len(unused := np.flatnonzero(np.bincount(ids) == 0)):
-            graph = _with_isolated(graph, unused.tolist())
-            note += f"; nodes with features but no edges: {len(unused):,}"
-        return _with_matrix(
-            graph,
-            take_rows(as_csr(matrix, "the features") if sp.issparse(matrix) else matrix, np.r_[ids, unused]),
-            note,
+    note, first = "feature rows follow the nodes in order of id", ids.min()
+    if first in (0, 1) and len(ids) < matrix.shape[0] == ids.max() - first + 1:
+        unused = np.setdiff1d(np.arange(first, ids.max() + 1), ids)
+        graph, note = (
+            with_isolated(graph, unused, None)[0],
+            f"{note}; nodes with features but no edges: {len(unused):,}",
         )
-    if n == len(ids) and (np.diff(ids) < 0).any():
-        raise InputError(
-            f"the feature rows have no names, and the node ids ({ids.min()} to {ids.max()}) are not the row "
-            f"numbers 0 to {n - 1}; give the features as a table with the id in its first column"
-        )
-    return _with_matrix(graph, matrix, "feature rows follow the nodes in order of id", copy)
+        ids = cast(np.ndarray, integer_ids(graph.nodes))
+    if len(ids) == matrix.shape[0] and (np.diff(ids) < 0).any():  # as in a graph that release 0.3 stored
+        matrix, copy = take_rows(matrix, np.argsort(np.argsort(ids))), False
+    return _with_matrix(graph, matrix, note, copy)
 
 
-def _with_isolated(graph: Graph, names: list[Any]) -> Graph:
+def known_names(graph: Graph) -> np.ndarray:
+    """The names by which a table may refer to the nodes: their own, and their plain ids."""
+    if graph.node_types is None or not graph.parts.nodes.prefixed:
+        return graph.nodes
+    return as_objects(
+        list(dict.fromkeys([*graph.nodes.tolist(), *plain_ids(graph.nodes, graph.node_types).tolist()]))
+    )
+
+
+def with_isolated(graph: Graph, names: np.ndarray, types: np.ndarray | None) -> tuple[Graph, np.ndarray]:
+    """Return the graph with more nodes, and for each of its rows the place among the old and then the new
+    ones.
+
+    They follow in order of name, so that the order of a table's rows is irrelevant. Among whole-number ids
+    in ascending order, they take their own places.
+    """
+    n, every = graph.n_nodes, as_names([*graph.nodes.tolist(), *names.tolist()])
+    ids = integer_ids(every)
+    if ids is not None and (np.diff(ids[:n]) > 0).all():
+        order = np.argsort(ids)
+    else:
+        order = np.r_[np.arange(n), n + np.argsort(as_objects(list(map(str, names.tolist()))))]
+    rows = np.flatnonzero(order < n)
+
     def grown(matrix: sp.csr_array) -> sp.csr_array:
-        # The edges are shared and not copied, since they may be on disk.
-        indptr = np.pad(matrix.indptr, (0, len(names)), "edge")
-        return sp.csr_array((matrix.data, matrix.indices, indptr), shape=(len(indptr) - 1,) * 2)
+        indices = matrix.indices  # shared and not copied if they stay, since they may be on disk
+        if rows[-1] >= n:
+            indices = allocate(matrix.nnz, indices.dtype, streamed=True)
+            run(
+                lambda at: np.copyto(indices[at], rows.take(matrix.indices[at])),
+                even_blocks(matrix.nnz, 1 << 18),
+            )
+        indptr = matrix.indptr[np.r_[0, np.cumsum(order < n)]]
+        return sp.csr_array((matrix.data, indices, indptr), shape=(len(order),) * 2)
 
-    types = None if graph.node_types is None else np.append(graph.node_types, ["unknown"] * len(names))
-    nodes = Nodes(as_names([*graph.nodes.tolist(), *names]), types)
-    return graph.replace(nodes=nodes, edges=graph.parts.edges.mapped(grown), features=None)
+    if graph.node_types is not None:
+        types = np.append(graph.node_types, ["unknown"] * len(names) if types is None else types)[order]
+    nodes = Nodes(every[order], types, listed=graph.parts.nodes.listed)
+    return graph.replace(nodes=nodes, edges=graph.parts.edges.mapped(grown), features=None), order
 
 
 def _with_matrix(graph: Graph, matrix: Any, note: str, copy: bool = False, source: tuple = ()) -> Graph:

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from graphzoom.data import Graph
 from graphzoom.errors import InputError
+from graphzoom.io.memory.matrices import in_ascending_order
 from graphzoom.io.memory.networks import numbered
 from graphzoom.io.options import Options
 from graphzoom.io.source import check_separator, parsing, read_lines
@@ -33,4 +34,5 @@ def graph(path: FilePath, options: Options) -> Graph:
         ends = np.repeat(places[heads], sizes - 1), np.delete(places, heads)
         # A pair weighs 1, however often and from whichever end it is listed.
         matrix = sp.csr_array((np.ones(len(ends[0]), bool), ends), shape=(len(names),) * 2)
-        return Graph(matrix + matrix.T, None, names, notes=["adjacency list; no weights"])
+        matrix = matrix if options.directed else matrix + matrix.T
+        return in_ascending_order(Graph(matrix, None, names, notes=["adjacency list; no weights"]))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from graphzoom.data.tables.table import Table
-from graphzoom.io.delimited import Content, read_delimited, read_edge_pieces
+from graphzoom.io.delimited.reading import Content, read_delimited, read_edge_pieces
 from graphzoom.io.options import Options
 from graphzoom.runtime import FilePath
 
@@ -13,10 +13,8 @@ IS_TEXT = True
 
 
 def table(path: FilePath, content: Content, options: Options, known: pa.Array | None) -> Table:
-    return read_delimited(
-        path, content, sep=options.sep, header=options.header, encoding=options.encoding, known=known
-    )
+    return read_delimited(path, content, options, known)
 
 
 def tables(path: FilePath, options: Options, size: int) -> Iterator[tuple[Table, float]]:
-    return read_edge_pieces(path, size, sep=options.sep, header=options.header, encoding=options.encoding)
+    return read_edge_pieces(path, size, options)

@@ -8,34 +8,70 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.data import Graph, Labels, as_labels, as_names
-from graphzoom.errors import InputError
+from graphzoom.errors import InputError, Question
 from graphzoom.io.memory.networks import Network
 from graphzoom.io.options import Options
-from graphzoom.io.readers._shared import matrix_labels, network_graph
+from graphzoom.io.readers._shared import matrix_labels, network_graph, network_table
 from graphzoom.io.source import check_declared, parsing, read_utf8
 from graphzoom.runtime import FilePath
+
+_NODE_LINK = "node-link JSON, an object with nodes and links"
 
 
 def graph(path: FilePath, options: Options) -> Graph:
     data = read_utf8(path, options.encoding)
-    with parsing(path, "node-link JSON, an object with nodes and links"):
-        content = json.loads(data)
-        nodes, links = content["nodes"], content["edges" if "edges" in content else "links"]
-        key = "id" if any("id" in node for node in nodes) else "name"
-        names = [_text(node.get(key, at)) for at, node in enumerate(nodes)]
-        ends = [link.pop(end) for link in links for end in ("source", "target")]
-        texts = list(map(_text, ends))
-        places = np.fromiter(map(dict(zip(names, count())).get, texts, repeat(-1)), np.int32)
-        if (places < 0).any():
-            # D3 and early networkx refer to a node by its place in the list.
-            if not all(type(end) is int and 0 <= end < len(names) for end in ends):
-                unknown = texts[places.argmin()]
-                raise InputError(f"a link names the node {unknown!r}, which is not among the nodes")
-            places = np.array(ends)
-        for link in links:
-            link.pop("key", None)
-        network = Network(names, (places[::2], places[1::2]), links, bool(content.get("directed")), nodes)
-        return network_graph(network, options, "node-link JSON")
+    with parsing(path, _NODE_LINK):
+        return network_graph(_network(json.loads(data), options), options, "node-link JSON")
+
+
+def table(path: FilePath, content: str, options: Options, known: Any) -> Any:
+    """The attributes of a node-link graph's nodes."""
+    data = read_utf8(path, options.encoding)
+    with parsing(path, _NODE_LINK):
+        return network_table(path, _network(json.loads(data) | {"links": [], "edges": []}, options), known)
+
+
+def _network(content: dict[str, Any], options: Options) -> Network:
+    nodes, links = content["nodes"], content["edges" if "edges" in content else "links"]
+    key = "id" if any("id" in node for node in nodes) else "name"
+    names = [_text(node.get(key, at)) for at, node in enumerate(nodes)]
+    ends = [link.pop(end) for link in links for end in ("source", "target")]
+    texts = list(map(_text, ends))
+    places = np.fromiter(map(dict(zip(names, count())).get, texts, repeat(-1)), np.int32)
+    # D3 and early networkx refer to a node by its place in the list.
+    positions = all(type(end) is int and 0 <= end < len(names) for end in ends)
+    if (places < 0).any() and not positions:
+        raise InputError(f"a link names the node {texts[places.argmin()]!r}, which is not among the nodes")
+    if positions and ((places < 0).any() or _by_position(content, places, np.array(ends, int), options)):
+        places = np.array(ends)
+    attributes = [{name: value for name, value in node.items() if name != key} for node in nodes]
+    return Network(
+        names,
+        (places[::2], places[1::2]),
+        links,
+        bool(content.get("directed")),
+        attributes,
+        bool(content.get("multigraph")),
+    )
+
+
+def _by_position(
+    content: dict[str, Any], by_id: np.ndarray, by_position: np.ndarray, options: Options
+) -> bool:
+    """Whether links that could hold ids or positions hold the latter.
+
+    networkx lists them by their first node.
+    """
+    if options.format in ("json-ids", "json-positions") or np.array_equal(by_id, by_position):
+        return options.format == "json-positions"
+    if isinstance(content.get("graph"), list):  # as only early releases wrote it
+        return True
+    if "edges" not in content and "multigraph" in content and (np.diff(by_position[::2]) >= 0).all():
+        readings = [{"format": "json-ids"}, {"format": "json-positions"}]
+        raise Question(
+            "its links may name the nodes by id, or by their place in the list", {"which they do": readings}
+        )
+    return False
 
 
 def features(path: FilePath, options: Options) -> tuple[np.ndarray, Any]:

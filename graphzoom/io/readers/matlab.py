@@ -8,9 +8,10 @@ import scipy.sparse as sp
 
 from graphzoom.data import Graph, Labels, as_csr
 from graphzoom.errors import InputError
+from graphzoom.io.memory.matrices import matrix_graph
 from graphzoom.io.options import Options
 from graphzoom.io.readers import _mat5
-from graphzoom.io.readers._shared import matrix_graph, matrix_labels
+from graphzoom.io.readers._shared import matrix_labels
 from graphzoom.io.source import checked_size, parsing, read_bytes
 from graphzoom.runtime import FilePath
 
@@ -27,10 +28,7 @@ def graph(path: FilePath, options: Options) -> Graph:
         note, matrix = f"MATLAB variable {name!r}", None
         if attributes := [other for other in variables if other.lower() in _FEATURES and other != name]:
             note, matrix = f"{note}; features from {attributes[0]!r}", variables[attributes[0]]
-        # MATLAB stores columns. Turned over, they are rows without any work, and give the same graph.
-        adjacency = variables[name]
-        turnable = not options.bipartite and len(set(adjacency.shape)) == 1
-        return matrix_graph(adjacency.T if turnable else adjacency, options, note, matrix)
+        return matrix_graph(variables[name], options, note, matrix)
 
 
 def features(path: FilePath, options: Options) -> tuple[None, Any]:

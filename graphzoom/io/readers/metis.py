@@ -47,6 +47,6 @@ def graph(path: FilePath, options: Options) -> Graph:
 def _numbers(number: int, line: str) -> np.ndarray:
     try:
         # Integers, the usual content, are parsed several times faster than floats.
-        return np.fromstring(line, float if "." in line or "e" in line.lower() else np.int64, sep=" ")
-    except ValueError:
+        return np.array(line.split(), float if "." in line or "e" in line.lower() else np.int64)
+    except (ValueError, OverflowError):
         raise ValueError(f"line {number} must hold numbers alone") from None

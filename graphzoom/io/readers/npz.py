@@ -1,7 +1,6 @@
 """NumPy files: a bare matrix, or an archive that holds a data set."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,10 @@ import numpy as np
 from graphzoom.data import Graph, Labels, Split, as_names
 from graphzoom.errors import InputError
 from graphzoom.io.archive import get_matrix, get_names, open_arrays
-from graphzoom.io.convert import as_graph
-from graphzoom.io.options import Options
-from graphzoom.io.readers._shared import matrix_graph, matrix_labels
+from graphzoom.io.convert import converted
+from graphzoom.io.memory.matrices import matrix_graph
+from graphzoom.io.options import Options, Rules
+from graphzoom.io.readers._shared import matrix_labels
 from graphzoom.io.source import checked_size
 from graphzoom.runtime import FilePath
 
@@ -21,14 +21,7 @@ def graph(path: FilePath, options: Options) -> Graph:
         if "format" in arrays or ("" in arrays and arrays[""].shape[1:] not in ((2,), (3,))):
             return matrix_graph(_matrix(path, arrays, ""), options, "a matrix")
         if "" in arrays:
-            return as_graph(
-                arrays[""],
-                source=options.source,
-                target=options.target,
-                weight=options.weight,
-                relation=options.relation,
-                bipartite=options.bipartite,
-            )
+            return converted(arrays[""], None, options, Rules())
         options.allow()
         adjacency = _matrix(path, arrays, "adj")
         if adjacency is None:
@@ -45,11 +38,6 @@ def graph(path: FilePath, options: Options) -> Graph:
             types if types is None or type_names is None else type_names[types],
             relations,
         )
-
-
-def has_row_order(path: FilePath) -> bool:
-    """A .npy file may list edges, and otherwise names its nodes by their rows."""
-    return Path(path).suffix.lower() != ".npy"
 
 
 def features(path: FilePath, options: Options) -> tuple[np.ndarray | None, Any]:

@@ -6,7 +6,6 @@ An array's entry in the index holds its type, its shape, and either its place an
 import math
 import os
 import shutil
-import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from graphzoom.errors import InputError
+from graphzoom.io.atomic import unfinished_path
 from graphzoom.io.storage.container import read_state, write_state
 from graphzoom.runtime import FilePath, check_disk, even_blocks, is_uniform, run
 
@@ -93,10 +93,10 @@ def drafted(path: FilePath) -> Iterator[Draft]:
     """Yield a draft beside `path`. It takes the place of `path` if the block ends normally."""
     check_replaceable(path)
     target = Path(path).resolve()
-    # The name is not hidden, since a killed run leaves the folder behind, and it may be large.
-    place = target.with_name(f"{target.name[:100]}.unfinished-{uuid.uuid4().hex[:8]}")
+    place = unfinished_path(target)
     draft, old = Draft(place / "new"), place / "old"
-    draft.path.mkdir(parents=True)
+    place.mkdir(target.stat().st_mode & 0o777 if target.exists() else 0o777)
+    draft.path.mkdir()
     try:
         yield draft
         files = {file.name: file.stat().st_size for file in sorted(draft.path.glob("*.bin"))}

@@ -16,8 +16,8 @@ from graphzoom.runtime import FilePath, cached_property, even_blocks
 _TYPES = {"i": "<i4", "l": "<i8", "f": "<f4", "d": "<f8"}
 
 
-def open_graph(path: FilePath) -> tuple[Graph, bool]:
-    """Return a graph of read-only views of the files, and the `from_edges` that it was written with."""
+def open_graph(path: FilePath) -> Graph:
+    """Return a graph of read-only views of the files."""
     folder = Folder(path)
     with folder.damage_errors():
         state = folder.state
@@ -25,7 +25,7 @@ def open_graph(path: FilePath) -> tuple[Graph, bool]:
         graph = Graph(
             _StoredEdges(folder), features or None, _StoredNodes(folder), notes=map(str, state["notes"])
         )
-        return graph.replace(reading=state["reading"] and dict(state["reading"])), bool(state["from_edges"])
+        return graph.replace(reading=state["reading"] and dict(state["reading"]))
 
 
 def _stored(read: Callable[..., Any]) -> Any:
@@ -64,6 +64,10 @@ class _Stored:
 
 
 class _StoredNodes(_Stored, Nodes):
+    def __init__(self, folder: Folder) -> None:
+        super().__init__(folder)
+        self.listed = bool(folder.state["from_edges"])
+
     def __len__(self) -> int:
         return self._n
 

@@ -10,8 +10,8 @@ from graphzoom.io.storage.folder import Draft, Entry
 from graphzoom.linalg import Matrix
 
 
-def write_graph(draft: Draft, graph: Graph, from_edges: bool = True) -> None:
-    """Write all of a graph. `from_edges`: the user did not choose the order of its nodes."""
+def write_graph(draft: Draft, graph: Graph) -> None:
+    """Write all of a graph."""
     if graph.level:
         raise InputError("a coarse level cannot be stored alone; save its hierarchy instead")
     adjacency, weights, features, types = graph.adjacency, graph.weights, graph.parts.features, None
@@ -22,7 +22,7 @@ def write_graph(draft: Draft, graph: Graph, from_edges: bool = True) -> None:
         "n_nodes": graph.n_nodes,
         "nodes": _write_names(draft, graph.nodes),
         "node_types": types,
-        "from_edges": from_edges,
+        "from_edges": graph.parts.nodes.listed,
         "unit": graph.unit,
         "adjacency": _write_matrix(draft, "adjacency", adjacency),
         "weights": None if weights is adjacency else draft.write("weights", weights.data, fold=True),

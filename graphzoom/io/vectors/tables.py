@@ -7,15 +7,18 @@ import pyarrow as pa
 
 from graphzoom.data.tables.table import Table
 from graphzoom.errors import InputError
-from graphzoom.io.columns.node_column import with_node_column
-from graphzoom.io.delimited import read_delimited
+from graphzoom.io.columns.nodes import with_node_column
+from graphzoom.io.delimited.reading import read_delimited
+from graphzoom.io.options import Options
 from graphzoom.io.output import write_table
 from graphzoom.io.source import parsing
 from graphzoom.runtime import FilePath, check_disk
 
 
 def read(path: FilePath) -> tuple[np.ndarray, np.ndarray]:
-    return vectors_of(_read_parquet(path) if _is_parquet(path) else read_delimited(path, "numbers"))
+    return vectors_of(
+        _read_parquet(path) if _is_parquet(path) else read_delimited(path, "numbers", Options())
+    )
 
 
 def write(path: FilePath, nodes: np.ndarray, vectors: np.ndarray) -> None:
@@ -26,7 +29,11 @@ def write(path: FilePath, nodes: np.ndarray, vectors: np.ndarray) -> None:
 
 def vectors_of(table: Table) -> tuple[np.ndarray, np.ndarray]:
     """The names and the numbers of a table with a row per node."""
-    table = with_node_column(table) if len(table) else table
+    table = (
+        with_node_column(table, 1 if not table.header or table.keys[0] == "node" else None)
+        if len(table)
+        else table
+    )
     if not len(table) or not table.value_columns:
         raise InputError(f"{table.origin} holds no vectors: each row needs a name and at least one number")
     vectors = table.numbers(table.value_columns, np.float32, lambda row: "vectors hold only numbers")

@@ -4,7 +4,7 @@ import numpy as np
 
 from graphzoom.errors import InputError
 from graphzoom.io.atomic import atomic_path
-from graphzoom.io.delimited import read_counted
+from graphzoom.io.delimited.reading import read_counted
 from graphzoom.io.output import format_rows, in_blocks
 from graphzoom.io.vectors.tables import vectors_of
 from graphzoom.runtime import FilePath

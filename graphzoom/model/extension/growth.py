@@ -70,7 +70,7 @@ def edgeless(names: Any) -> Graph:
 def _names_of(features: Any) -> Any:
     if is_frame(features):
         # Tables load pyarrow, which matrices do not need.
-        from graphzoom.io.columns.node_column import with_node_column
+        from graphzoom.io.columns.nodes import with_node_column
         from graphzoom.io.memory.frames import node_frame
 
         table = with_node_column(node_frame("the feature table", features))

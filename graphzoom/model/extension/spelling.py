@@ -8,8 +8,7 @@ from graphzoom.errors import InputError
 
 def is_prefixed(graph: Graph) -> bool:
     """Whether the names are like "user:1", as those of two kinds of node that share their ids."""
-    types = graph.node_types
-    return types is not None and str(graph.nodes[0]).startswith(f"{types[0]}:")
+    return graph.parts.nodes.prefixed
 
 
 def with_model_names(old: Graph, graph: Graph) -> Graph:

@@ -43,7 +43,9 @@ def classify(head: Any, graph: Graph, labels: Any, vectors: Embedding | None = N
     with part_errors("head", head):
         if hasattr(head, "fit_predict_proba"):
             probabilities = head.fit_predict_proba(graph, y, **extras)
-            return Predictions(graph.nodes, np.asarray(head.classes_), probabilities, multilabel)
+            return Predictions(
+                graph.nodes, np.asarray(head.classes_), probabilities, multilabel, graph.node_types
+            )
         head.fit(graph, y, **extras)
     return predict(head, graph, multilabel)
 
@@ -52,7 +54,7 @@ def predict(head: Any, graph: Graph, multilabel: bool) -> Predictions:
     """Apply any fitted head."""
     with progress.task("predicting"):
         probabilities = checked_probabilities(head, graph, graph.n_nodes)
-    return Predictions(graph.nodes, np.asarray(head.classes_), probabilities, multilabel)
+    return Predictions(graph.nodes, np.asarray(head.classes_), probabilities, multilabel, graph.node_types)
 
 
 def _by_name(graph: Graph, targets: Targets, chosen: np.ndarray) -> dict[Any, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphzoom.data import Labels, Named
+from graphzoom.data import Labels, Named, plain_ids
 from graphzoom.runtime import FilePath
 
 
@@ -25,11 +25,12 @@ class Predictions(Named):
     classes: np.ndarray
     probabilities: np.ndarray
     multilabel: bool
+    node_types: np.ndarray | None = None
 
     def save(self, path: FilePath, probabilities: bool = False) -> None:
         """Write node, class and confidence: a row per node, or with several labels one for each of them.
 
-        `probabilities` adds a column "p(CLASS)" for each class.
+        `probabilities` adds a column "p(CLASS)" for each class. Nodes with types also get "id" and "type".
         """
         from graphzoom.io.output import write_table
 
@@ -42,6 +43,8 @@ class Predictions(Named):
             "class": classes[columns],
             "confidence": self.probabilities[rows, columns],
         }
+        if self.node_types is not None:
+            table |= {"id": plain_ids(self.nodes, self.node_types)[rows], "type": self.node_types[rows]}
         if probabilities:
             table |= {f"p({name})": self.probabilities[rows, at] for at, name in enumerate(classes)}
         write_table(path, table)

@@ -65,7 +65,7 @@ def test_settings_reach_their_parts():
     ("text", "options", "names", "remark"),
     [
         ("007 7\n7 NA\nNA nan\nnan Zürich\nZürich 1e3", "", "007 7 NA nan Zürich 1e3", "5 edges"),
-        ("40 3\n3 5000000000\n5000000000 40\n40 12", "", "40 3 5000000000 12", "4 edges"),
+        ("40 3\n3 5000000000\n5000000000 40\n40 12", "", "3 12 40 5000000000", "4 edges"),
         ("a b\nb c\nd c", "", "a b c d", "undirected"),
         ("a a 4\na b 1\nb c 1\nz z 1", "", "a b c z", "self-loops dropped: 2"),
         ("a b", "--levels 3", "a b", "Warning: coarsening stopped short"),

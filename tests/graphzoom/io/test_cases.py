@@ -25,7 +25,7 @@ def embed(file, tmp_path):
     ("arguments", "names", "said"),
     [
         (["007,7\n7,NA\nNA,nan\nnan,Zürich\nZürich,1e3\n"], "007|7|NA|nan|Zürich|1e3", "5 edges"),
-        (["40 3\n3 5000000000\n5000000000 40\n40 12\n"], "40|3|5000000000|12", "4 edges"),
+        (["40 3\n3 5000000000\n5000000000 40\n40 12\n"], "3|12|40|5000000000", "4 edges"),
         (["a b 1\nb c 0\n"], "a|b|c", "zero weights dropped: 1"),
         (["a b\nb c\nd c\n"], "a|b|c|d", "read as undirected"),
         (["a b 2\na b 3\nb c 1\n"], "a|b|c", "merged: 1"),

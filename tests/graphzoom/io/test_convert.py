@@ -34,13 +34,13 @@ COLUMNS = {"weight": [2, 0.5], "to": [3, 5_000_000_000], "from": [40, 3]}
 )
 def test_every_form_of_an_edge_list_gives_the_same_graph(data):
     graph = as_graph(data)
-    assert graph.find([40, 3, 5_000_000_000]).tolist() == [0, 1, 2]
-    assert graph.adjacency.toarray().tolist() == PATH
+    rows = graph.find([40, 3, 5_000_000_000])
+    assert graph.n_nodes == 3 and graph.adjacency[rows][:, rows].toarray().tolist() == PATH
 
 
 def test_names_stay_integers_unless_one_of_them_is_text():
     assert as_graph(nx.path_graph(3).edges).nodes.tolist() == [0, 1, 2]
-    assert as_graph([(40, -3)]).nodes.tolist() == [40, -3]
+    assert as_graph([(40, -3)]).nodes.tolist() == [-3, 40]
     assert as_graph([(40, "040"), ("40", 1)]).nodes.tolist() == ["40", "040", "1"]
     assert as_graph(pd.DataFrame({"a": ["x", "y"], "b": ["y", "z"]})).nodes.tolist() == ["x", "y", "z"]
     assert as_graph(nx.grid_2d_graph(1, 2)).nodes.tolist() == ["(0, 0)", "(0, 1)"]
@@ -110,7 +110,7 @@ def test_objects_that_are_no_graph_are_refused_with_the_cause(data, message):
     ],
 )
 def test_features_reach_their_nodes(features):
-    assert as_graph([(2, 0), (0, 1)], features).features.tolist() == [[20], [0], [10]]
+    assert as_graph([(2, 0), (0, 1)], features).features.tolist() == [[0], [10], [20]]
 
 
 def test_matrices_need_no_table_library():

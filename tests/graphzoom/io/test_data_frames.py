@@ -23,7 +23,7 @@ def test_row_numbers_give_way_to_an_id_column(tmp_path, heading, index):
 def test_row_numbers_are_the_names_when_no_column_is():
     frame = pd.DataFrame({"group_id": [7, 7, 8, 8], "a": [5, 10, 20, 30]})
     assert gz.as_graph(PATH, frame).features.tolist() == frame.to_numpy().tolist()
-    with pytest.raises(gz.InputError, match="'user' may hold the node names"):
+    with pytest.raises(gz.InputError, match="--node-column user"):
         gz.as_graph(PATH, pd.DataFrame({"user": [3, 1, 2, 0], "a": [30, 10, 20, 5]}))
 
 
@@ -61,5 +61,6 @@ def test_a_doubtful_first_row_of_a_tab_separated_file_is_named(tmp_path):
     pd.DataFrame({"gene1": ["a", "b"], "gene2": ["b", "c"]}).to_csv(
         tmp_path / "edges.tsv", sep="\t", index=False
     )
-    with pytest.warns(gz.GraphZoomWarning, match="gene1.*--header"):
-        assert gz.read_graph(tmp_path / "edges.tsv").n_edges == 3
+    with pytest.raises(gz.InputError, match=r"(?s)gene1.*--header"):
+        gz.read_graph(tmp_path / "edges.tsv")
+    assert gz.read_graph(tmp_path / "edges.tsv", header=False).n_edges == 3

@@ -66,8 +66,10 @@ def test_bad_feature_files_are_refused_with_the_cause(read, table, message):
 @pytest.mark.parametrize(
     ("edges", "n_rows", "expected"),
     [
-        ("2 0\n0 1\n", 3, [2, 0, 1]),
-        ("3 0\n0 1\n", 4, [3, 0, 1, 2]),
+        ("2 0\n0 1\n", 3, [0, 1, 2]),
+        ("3 0\n0 1\n", 4, [0, 1, 2, 3]),
+        ("3 1\n1 2\n", 3, [0, 1, 2]),
+        ("4 1\n1 2\n", 4, [0, 1, 2, 3]),
         ("5 7\n7 9\n", 3, [0, 1, 2]),
         ("b a\n", 2, [0, 1]),
     ],
@@ -83,5 +85,5 @@ def test_unnamed_feature_rows_are_matched_to_nodes_by_position(file, tmp_path, e
 def test_unnamed_rows_that_do_not_fit_are_refused(file):
     with pytest.raises(InputError, match=r"2 rows.*3 nodes"):
         read_graph(file("a b\nb c\n"), np.eye(2))
-    with pytest.raises(InputError, match="not the row numbers"):
-        read_graph(file("3 1\n1 2\n"), np.eye(3))
+    with pytest.raises(InputError, match=r"4 rows.*3 nodes"):
+        read_graph(file("3 1\n1 2\n"), np.eye(4))

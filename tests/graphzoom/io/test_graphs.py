@@ -1,5 +1,6 @@
 import csv
 import gzip
+import re
 import subprocess
 import sys
 
@@ -56,7 +57,7 @@ def test_every_spelling_of_an_edge_list_gives_the_same_graph(file, text):
     ("text", "names"),
     [
         ("007,7\n7,NA\nNA,nan\nnan,Zürich\nZürich,1e3\n", "007|7|NA|nan|Zürich|1e3"),
-        ("40 3\n3 5000000000\n5000000000 40\n40 12\n", "40|3|5000000000|12"),
+        ("40 3\n3 5000000000\n5000000000 40\n40 12\n", "3|12|40|5000000000"),
         ("7 07\n+7 0x7\n-0 0\n", "7|07|+7|0x7|-0|0"),
         ("1 99999999999999999999\n", "1|99999999999999999999"),
         ("#ai,#ml\n#ml,%x\n", "#ai|#ml|%x"),
@@ -85,25 +86,23 @@ def test_names_are_kept_as_written(file, text, names):
         ("1,2\n,3\n4,5\n", "line 2.*missing"),
         ('a,b\nb,"c\nc,d\n', "line 2.*quote"),
         ("1 2 3\n2 1\n", "line 2"),
-        ("1 2 4\n2 1 3\n3 2 4\n4 3 1\n", "adjacency list"),
-        ("New York Boston\nNew Haven Boston\n", "line 1.*--no-weight"),
+        ("1 2 4\n2 1 3\n3 2 4\n4 3 1\n", "cannot tell the two ends.*--weight 3"),
+        ("New York Boston\nNew Haven Boston\n", "cannot tell the two ends.*New . York . Boston"),
         ('a,b,"1,234"\nb,c,5\n', "line 1.*thousands"),
-        ("1 2 1700000000\n2 3 1700000500\n", "time stamps.*--no-weight.*--weight 3"),
-        ("person,friend\na,b\nb,c\n", "--header or --no-header"),
+        ("1 2 1700000000\n2 3 1700000500\n", "--weight 3.*--no-weight"),
+        ("person,friend\na,b\nb,c\n", "--header.*--no-header"),
         ("user_id,item_id\n1,1\n1,2\n2,2\n", "--bipartite.*--no-bipartite"),
-        ("target,weight\na,2\n", "one end"),
-        ("from,to\n1,2.0\n2,3.0\n3,1.0\n", "line 2.*whole numbers"),
-        ("0,1,0\n1,0,1\n0,1,0\n", "adjacency matrix"),
-        (",a,b\na,0,1\nb,1,0\n", "adjacency matrix"),
+        ("target,weight\na,2\n", "two ends"),
+        ("from,to\n1,2.0\n2,3.0\n3,1.0\n", "whole numbers"),
+        ("0,1,0\n1,0,1\n0,1,0\n", "--format matrix"),
         ("", "no nodes"),
         ("source,target\n", "no nodes"),
         ("a\nb\n", "line 1.*--sep"),
-        ("Zürich,Bern\n".encode("latin-1"), "--encoding"),
         ('<?xml version="1.0"?>\n<a b>\n', "not a delimited table"),
     ],
 )
 def test_a_refused_edge_list_names_the_line_or_column(file, text, message):
-    with pytest.raises(InputError, match=f"edges.csv.*{message}"):
+    with pytest.raises(InputError, match=f"(?s)edges.csv.*{message}"):
         read_graph(file(text))
 
 
@@ -113,15 +112,14 @@ def test_repeats_add_up_then_the_larger_direction_counts(file):
     assert edges(mirrored) == {"a-b": 1, "b-c": 1}
     assert "merged: 2" in str(mirrored)
     assert edges(read_graph(file("a b 2\na b 3\nb c 1\n"))) == {"a-b": 5, "b-c": 1}
-    with pytest.warns(GraphZoomWarning, match="looks directed"):
-        assert edges(read_graph(file("a b 2\nb a 4\na b 3\n"))) == {"a-b": 5}
+    assert edges(read_graph(file("a b 2\nb a 4\na b 3\n"))) == {"a-b": 5}
 
 
 def test_loops_and_zero_weights_leave_their_nodes(file):
     graph = read_graph(file("a a 4\na b 1\nb c 0\nz z 1\n"))
     assert graph.nodes.tolist() == ["a", "b", "c", "z"]
     assert edges(graph) == {"a-b": 1}
-    assert graph.notes[1] == "read as undirected; self-loops dropped: 2; zero weights dropped: 1"
+    assert graph.notes[1].endswith("use --directed); self-loops dropped: 2; zero weights dropped: 1")
 
 
 def test_options_choose_the_separator_and_the_columns(file):
@@ -138,11 +136,10 @@ def test_options_choose_the_separator_and_the_columns(file):
     assert edges(read_graph(file(gzip.compress(b"a b 2\n"), "edges.txt.gz"))) == {"a-b": 2}
 
 
-def test_doubtful_readings_warn(file):
+def test_a_comment_that_could_be_an_edge_is_named(file):
     with pytest.warns(GraphZoomWarning, match=r"'#b c' \(line 2\)"):
         assert read_graph(file("a b\n#b c\n")).n_edges == 1
-    with pytest.warns(GraphZoomWarning, match="4 unnamed columns"):
-        assert edges(read_graph(file("1 2 5 9\n"))) == {"1-2": 1}
+    assert edges(read_graph(file("1 2 5 9\n"), source=1, target=2, weight=False)) == {"1-2": 1}
 
 
 def test_names_that_look_alike_are_pointed_out(file):
@@ -169,7 +166,7 @@ def test_columns_that_share_ids_are_one_kind_of_node(file, header):
     assert read_graph(file(f"{header}\n1,2\n2,3\n")).nodes.tolist() == ["1", "2", "3"]
 
 
-@pytest.mark.parametrize("name", ["g.DOT", "g.tar.gz", "g.emb", "g.xlsx"])
+@pytest.mark.parametrize("name", ["g.DOT", "g.tar.gz", "g.emb", "g.sqlite"])
 def test_other_formats_are_not_taken_for_edge_lists(file, name):
     with pytest.raises(InputError, match=r"not supported.*--format"):
         read_graph(file("1 2\n", name))
@@ -211,9 +208,11 @@ def test_any_line_order_gives_the_summed_edges(tmp_path_factory, rows, sep, rand
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream, delimiter=sep, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerows([("source", "target", "weight"), *rows])
-    graph = read_graph(path, sep=sep)
+    graph = read_graph(path, sep=sep, missing=False)
     assert edges(graph) == expected
-    assert graph.nodes.tolist() == list(dict.fromkeys(name for row in rows for name in row[:2]))
+    listed = list(dict.fromkeys(name for row in rows for name in row[:2]))
+    whole = all(re.fullmatch("0|-?[1-9][0-9]*", name) for name in listed)
+    assert graph.nodes.tolist() == (sorted(listed, key=int) if whole else listed)
 
 
 def test_a_file_of_several_blocks_is_read_whole(file):

@@ -20,7 +20,7 @@ def test_a_first_row_of_unknown_words_is_kept(file):
 
 
 def test_several_rows_give_several_labels(file):
-    assert read_labels(file("1 5\n2 5\n1 7\n")).y.tolist() == [[True, True], [True, False]]
+    assert read_labels(file("1 5\n2 5\n1 7\n"), multilabel=True).y.tolist() == [[True, True], [True, False]]
     assert read_labels(file("1 5\n1 5\n2 -1\n")).y.tolist() == [0, -1]
 
 
@@ -30,7 +30,7 @@ def test_several_rows_give_several_labels(file):
         ("node,class,split\na,x,train\na,x,test\n", "'a' is in both the train and the test"),
         ("node,class,split\na,x,train\nb,x,tset\n", "line 3.*'tset'"),
         ("node,class,split\na,x,0\nb,x,1\n", "line 2"),
-        ("node,age,town\na,3,x\n", "'age', 'town'"),
+        ("node,age,town\na,3,x\n", "(?s)column age.*column town"),
         ("a\nb\n", "--sep"),
         ("node,class\na,1\nb,#DIV/0!\n", "line 3"),
         ("node,class\na,1\nb,1\nTotal,2\n", "line 4.*totals"),

@@ -124,8 +124,8 @@ def test_unambiguous_number_formats_are_read_as_numbers(file, cell):
     [
         ("id;e;f\na;1;12.000\nb;1;7\n", "line 2.*thousands"),
         ('id,f\na,"1,234.5"\nb,"0,5"\n', "line 3.*thousands"),
-        ("id,f\na,$5\nb,$7\n", "line 2.*not a number"),
-        ("id,f\na,01/02/2024\nb,31 Jan 2024\n", "line 2.*not a date.*skip"),
+        ("id,f\na,$5\nb,€7\n", "line 3.*another unit"),
+        ("id,f\na,01/02/2024\nb,31 Jan 2024\n", "f=date-dmy"),
         ("id,f\na,1\nb,2\nTotal,3\n", "line 4.*totals"),
     ],
 )

@@ -101,8 +101,8 @@ def test_extending_with_mismatched_input_gives_an_error_or_a_warning(plain, feat
 
 def test_integers_match_their_text_and_nothing_else():
     model = gz.GraphZoom(4).fit([(40, 3), (3, 5), (5, 40), (5, 12)])
-    assert model.extend([(7, 40)]).nodes.tolist() == [40, 3, 5, 12, 7]
-    assert model.extend([("040", "40")]).nodes.tolist() == ["40", "3", "5", "12", "040"]
+    assert model.extend([(7, 40)]).nodes.tolist() == [3, 5, 12, 40, 7]
+    assert model.extend([("040", "40")]).nodes.tolist() == ["3", "5", "12", "40", "040"]
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,6 @@ FILES = {
     "first row is an edge": "p,q\n" + lines("a{u},a{v}") + "q,a1\n",
     "thousands settled late": "source\ttarget\tweight\n" + lines("{u}\t{v}\t1.00{w}") + "1\t2\t1.234,5\n",
     "decimal commas": lines("{u};{v};{w},5"),
-    "times at first only": lines("{u} {v} 199{w}") + "1 2 3\n",
     "empty column": lines("{u},{v},"),
     "one pair": "a,b,1\n" * 6000 + "b,a,2\nc,a,1\n",
     "one pair, unweighted": "1 2\n" * 6000,
@@ -74,7 +73,6 @@ BAD_FILES = {
     "is missing": (PLAIN + "\n1,\n", 3002),
     "negative": (lines("{u},{v},{w}") + "1,2,-1\n", 3001),
     "not a number": (lines("{u},{v},{w}") + "1,2,many\n", 3001),
-    "time stamps": (lines("{u} {v} 1990") + "1 2 1991\n", 1),
 }
 
 

@@ -177,7 +177,7 @@ def test_the_store_command_writes_a_graph_that_other_commands_open(tmp_path, mon
     assert run("store - -o g --memory 1GB --work-dir w", "1 2\n2 3\n4 5\n").exit_code == 0
     assert '"components": 2' in run("info g --json").stdout
     assert "standard input, line 2" in run("store - -o h", "1 2 1\n2 3 -1\n").output
-    assert "inside the stored graph" in run("embed g -o g/graph.npz").output
+    assert "inside the input" in run("embed g -o g/graph.npz").output
     assert "settled when it was stored" in run("info g --no-weight").output
     assert "not a stored graph" in run("info w").output
     gz.Embedding(range(40), np.eye(2)[np.arange(40) % 2]).save("v.npz")

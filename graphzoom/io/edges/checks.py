@@ -1,0 +1,78 @@
+"""Asks about edge tables whose names most likely mean something else than they seem to."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphzoom.data.tables.arrow import from_numpy, to_numpy
+from graphzoom.errors import InputError
+from graphzoom.io.columns import headings
+from graphzoom.io.columns.edges import KINDS_OF_NODE
+from graphzoom.io.edges.listing import Listed
+from graphzoom.io.options import Options
+
+_NULLS = ("NULL", "null", "None", "\\N", "#N/A", "N/A", "n/a", "<NA>")
+_DOUBTFUL = ("NA", "nan", "NaN", "?", "-", "unknown", "Unknown", "-1")  # these may well be names
+
+
+def check_names(listed: Listed, options: Options) -> None:
+    """Refuse rounded ids, and ask about ends that may be missing and about ids that never meet."""
+    table, names = listed.table, listed.names
+    table.check_not_rounded(names)
+    if options.missing is None and (marks := _missing_marks(listed)):
+        problem = f"{marks[0]!r} as an end of an edge may be a missing value or a node"
+        raise table.question(
+            problem,
+            {"which it is (first: missing; second: a node)": [{"missing": marks}, {"missing": False}]},
+        )
+    heads = [table.texts(at).to_pylist() for at in listed.columns[:2]]
+    spelt = [
+        any(all(re.fullmatch(pattern, cell) for cell in cells) for cells in heads)
+        for pattern in (r"\d+", r"\d+\.0")
+    ]
+    if options.bipartite is None and table.sep and len(table) > 2 and all(spelt):
+        raise InputError(
+            f"{table.origin}: one column has ids like {heads[0][0]} and the other like {heads[1][0]}, which"
+            " never meet; write both as whole numbers, or keep them so with --no-bipartite (bipartite=False)"
+        )
+
+
+def _missing_marks(listed: Listed) -> list[str]:
+    names = listed.names.cast(pa.large_string())
+    places = np.flatnonzero(to_numpy(pc.is_in(names, from_numpy(np.array(_NULLS + _DOUBTFUL)))))
+    if not len(places):
+        return []
+    others, marks = len(names) - len(places), []
+    unsigned = pc.sum(pc.match_substring_regex(names, r"^\d+$")).as_py() == others > 0
+    for at in places:
+        name, counts = names[at].as_py(), [np.count_nonzero(ends == at) for ends in listed.edges[:2]]
+        # A real node takes part on either side, and looks like the others.
+        odd = unsigned or (name != "-1" and not min(counts) and max(counts) > 1)
+        if name in _NULLS or (odd and (name != "-1" or not min(counts))):
+            marks.append(name)
+    return marks
+
+
+def check_one_kind(tables: Sequence[Listed]) -> None:
+    """Ask before merging, say, user 1 and item 1. Ids can be equal by accident; written names seldom are."""
+    ends = [(each, side) for each in tables for side in (0, 1)]
+    for (one, a), (other, b) in combinations(ends, 2):
+        kinds = one.headings[a], other.headings[b]
+        if not headings.differ_in_kind(*kinds):
+            continue
+        first, second = (
+            each.names.filter(from_numpy(each.sides()[side].view(np.uint8)).cast(pa.bool_())).cast(
+                pa.large_string()
+            )
+            for each, side in ((one, a), (other, b))
+        )
+        shared = first.filter(pc.is_in(first, second))
+        if len(shared) and (
+            all(map(headings.is_id, kinds)) or pc.all(pc.match_substring_regex(shared, r"^\d+$")).as_py()
+        ):
+            problem = f"the id {shared[0].as_py()!r} is in both {kinds[0]!r} and {kinds[1]!r}"
+            raise one.table.question(problem, {KINDS_OF_NODE: [{"bipartite": True}, {"bipartite": False}]})
