@@ -32,10 +32,12 @@ _FINAL_REPULSION = 5.0
 _LONGEST_STEP = 4.0
 
 
-def lay_out(vectors: np.ndarray, scales: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def lay_out(
+    vectors: np.ndarray, scales: np.ndarray, rng: np.random.Generator, sample_size: int | None = None
+) -> np.ndarray:
     """Return (n, 2) float32 positions, and NaN for zero rows. `scales` are the rows' `inverse_lengths`."""
     positions = np.full((len(vectors), 2), np.nan, np.float32)
-    sample, rest = map(np.sort, np.split(rng.permutation(np.flatnonzero(scales)), [_SAMPLE]))
+    sample, rest = map(np.sort, np.split(rng.permutation(np.flatnonzero(scales)), [sample_size or _SAMPLE]))
     links = _links(vectors, scales, sample, sample, _NEIGHBORS)
     links = links.maximum(links.T).tocsr()
     placed = _start((vectors[sample] * scales[sample, None]).astype(np.float32), rng)
