@@ -55,7 +55,7 @@ class Head(BaseEstimator):
     Attributes
     ----------
     classes_ : the classes of the training and validation labels, in the order of `predict_proba`
-    score_ : accuracy, or micro-F1 for several labels, on held-out nodes; None if none could be spared
+    score_ : accuracy, or micro-F1 for several labels, on held-out nodes; None if none could be held out
     n_held_out_ : how many those were
     temperature_ : what the logits are divided by, so that the probabilities suit the held-out nodes
     choices_ : what the head settled by itself
@@ -91,7 +91,8 @@ class Head(BaseEstimator):
         ----------
         y : integers in row order with -1 for none; an indicator matrix; a mapping or Series from node name
             to a class or a set of classes; or `Labels`, whose first split is followed
-        validation : more labels, which only judge. Without them the head holds some of `y` out.
+        validation : more labels, used to choose and score the model and never trained on. Without them
+            the head holds some of `y` out.
         vectors : node vectors to use beside any features. The head keeps them, and places new nodes itself.
         check_columns : whether to leave out the columns of a node table that repeat the labels. Reading the
             graph with `labels` has done that already.
@@ -262,12 +263,12 @@ class Head(BaseEstimator):
     ) -> Iterator[list[Reason]]:
         """For each of the `rows`, why it has the class of its column."""
         for (weights, logits), column in zip(self._contributions(graph, rows), columns, strict=True):
-            voters = np.flatnonzero(weights)
-            centered = self._centered_logits(logits[voters])[:, column]
-            yield node_reasons(graph.nodes[voters], weights[voters], centered, top)
+            sources = np.flatnonzero(weights)
+            centered = self._centered_logits(logits[sources])[:, column]
+            yield node_reasons(graph.nodes[sources], weights[sources], centered, top)
 
     def _centered_logits(self, logits: np.ndarray) -> np.ndarray:
-        """Calibrated logits, without what all classes share where the softmax ignores that."""
+        """Calibrated logits, centred per node where the softmax ignores a shift."""
         logits = logits if self.multilabel_ else logits - logits.mean(axis=1, keepdims=True)
         return logits * np.float32(1 / self.temperature_)
 

@@ -139,9 +139,9 @@ def spread(
     width = start.shape[1]
     start = padded(start)
     operator, restart = with_data(operator, operator.data * np.float32(alpha)), start * np.float32(1 - alpha)
-    result, spare = start.copy(), None
+    result, buffer = start.copy(), None
     for _ in range(steps):
-        result, spare = product(operator, result, spare), result
+        result, buffer = product(operator, result, buffer), result
         result += restart
         if bounds:
             np.clip(result, *bounds, out=result)

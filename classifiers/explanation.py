@@ -15,8 +15,8 @@ class Explanation:
     """A node's most probable class, and what it rests on.
 
     Each reason has a "weight", and one of the keys "node", "hop" and "input". A node's "support" is its
-    weight times its own lean to the class, so the supports of all nodes add up to the class's logit. An
-    input's support is what that logit loses without it.
+    weight times its own centred logit of the class, so the supports of all nodes add up to the class's
+    logit. An input's support is what that logit loses without it.
     """
 
     node: Any
@@ -35,7 +35,7 @@ class Explanation:
 
 
 def node_reasons(nodes: np.ndarray, weights: np.ndarray, centered: np.ndarray, top: int) -> list[Reason]:
-    """The `nodes` of most support, where a logit is their `weights` times their own `centered`."""
+    """The `top` nodes by support, which is their `weights` times their own `centered` logits."""
     support = weights * centered
     best = (
         np.flatnonzero(support >= np.partition(support, -top)[-top])

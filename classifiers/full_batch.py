@@ -39,7 +39,7 @@ class FullBatchHead(NeuralHead):
         raise NotImplementedError
 
     def _gain(self, graph: Graph, operator: sp.csr_array, rows: np.ndarray) -> float:
-        """The factor on the inputs. Random projections tell the spread of the propagated `rows`."""
+        """The factor on the inputs. Random projections estimate the spread of the propagated `rows`."""
         signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), (self.n_features_in_, _PROBES))
         probes = self._propagate(operator, multiply(self.scaler_(features_of(graph)), signs))[rows]
         spread = float(np.sqrt(probes.var(axis=0, dtype=float).mean()))
@@ -59,7 +59,7 @@ class FullBatchHead(NeuralHead):
         y, weights, schedule = problem.y[fold.train], problem.weights[fold.train], self._schedule(fold)
         with device_context(self.device, rng) as context:
             network = self._network(self.n_features_in_, context)
-            logits, judged = (
+            logits, held_logits = (
                 self._forward(graph, operator, problem.rows[at], network, context) for at in fold
             )
             first = next(iter(getattr(network, "weights", [None])))  # a user's own network has none
@@ -68,7 +68,7 @@ class FullBatchHead(NeuralHead):
             held, *epochs = train(
                 network,
                 lambda: [Batch(gain * logits(), y, weights)],
-                lambda: gain * judged(),
+                lambda: gain * held_logits(),
                 problem,
                 fold.held,
                 schedule,

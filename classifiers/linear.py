@@ -34,7 +34,7 @@ class Smoothed(LinearOperator):
         self.rows = np.arange(len(rows)) if operator is None else rows
 
     @cached_property
-    def _flipped(self) -> Matrix:
+    def _transposed(self) -> Matrix:
         return self.x.T if isinstance(self.x, np.ndarray) else self.x.T.tocsr()
 
     def _smooth(self, block: np.ndarray) -> np.ndarray:
@@ -46,7 +46,7 @@ class Smoothed(LinearOperator):
     def _rmatmat(self, block: np.ndarray) -> np.ndarray:
         spread = np.zeros((self.x.shape[0], block.shape[1]), np.float32)
         spread[self.rows] = block
-        return multiply(self._flipped, self._smooth(spread))  # Â is symmetric
+        return multiply(self._transposed, self._smooth(spread))  # Â is symmetric
 
     def formed(self) -> Design:
         """The matrix itself if that is small, computed from its shorter side."""

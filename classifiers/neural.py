@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from classifiers.networks.layers import DeviceContext
     from classifiers.networks.training import Schedule
 
-_FEWEST_TO_HOLD_OUT = 20  # below this, a held-out label costs more than it tells
+_FEWEST_TO_HOLD_OUT = 20  # below this, a held-out label is worth more in training
 _MOST_STOPPING_NODES = 2000
 _FEW_LABELS = 300
 
@@ -32,7 +32,7 @@ class NeuralHead(Head):
     learning_rate, weight_decay : of Adam. "auto" is the head's usual decay for up to 300 training nodes, and
         falls in proportion beyond, as a fixed prior does.
     epochs : the most passes over the training nodes
-    patience : stop after this many epochs with neither a better score nor a lower loss; None goes on
+    patience : stop after this many epochs with neither a better score nor a lower loss; None never stops
     device : "auto", "cpu", "cuda" or any other torch device
 
     Attributes
@@ -123,5 +123,5 @@ def check_device(device: str, user: str) -> None:
 
 
 def check_rate(name: str, value: object) -> None:
-    """Refuse a dropout rate that is none, or that drops all."""
+    """Refuse a dropout rate outside 0 to 0.99."""
     check_number(name, value, 0, 0.99)

@@ -100,9 +100,9 @@ class _PageRankHead(FullBatchHead):
         return self._propagate(self._operator(graph), self._own_logits(graph))
 
     def _contributions(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        flipped, logits = self._operator(graph).T.tocsr(), self._own_logits(graph)
+        transposed, logits = self._operator(graph).T.tocsr(), self._own_logits(graph)
         for row in rows:
-            yield self._propagate(flipped, unit_columns(graph.n_nodes, [row]))[:, 0], logits
+            yield self._propagate(transposed, unit_columns(graph.n_nodes, [row]))[:, 0], logits
 
 
 @estimator
@@ -152,7 +152,7 @@ class PPNP(_PageRankHead):
     def _forward(
         self, graph: Graph, operator: sp.csr_array, rows: np.ndarray, network: Any, context: "DeviceContext"
     ) -> Callable[[], Any]:
-        n, flipped = graph.n_nodes, operator.T.tocsr()
+        n, transposed = graph.n_nodes, operator.T.tocsr()
         if len(rows) * n > _MOST_ENTRIES:
             raise InputError(
                 f"PPNP would hold {len(rows):,} × {n:,} PageRank entries, about "
@@ -160,6 +160,6 @@ class PPNP(_PageRankHead):
             )
         ranks = np.empty((len(rows), n), np.float32)
         for part in even_blocks(len(rows), 64):
-            ranks[part] = self._propagate(flipped, unit_columns(n, rows[part])).T
+            ranks[part] = self._propagate(transposed, unit_columns(n, rows[part])).T
         matrix, x = context.put(ranks), self._inputs(graph.features, context)
         return lambda: context.drop(matrix, self.edge_dropout * network.training) @ network(x)

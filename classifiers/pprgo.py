@@ -145,11 +145,11 @@ class PPRGo(NeuralHead):
         return logits
 
     def _contributions(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        flipped, start = transition(graph, self.normalization).T.tocsr(), self._start(graph)
+        transposed, start = transition(graph, self.normalization).T.tocsr(), self._start(graph)
         coefficients = pagerank_coefficients(self.alpha, self.hops)
         for row in rows:
             unit = unit_columns(graph.n_nodes, [row])
-            weights = polynomial(flipped, unit, coefficients)[:, 0]
+            weights = polynomial(transposed, unit, coefficients)[:, 0]
             if start[weights > 0].any():
                 yield weights, start
             else:

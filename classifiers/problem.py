@@ -1,4 +1,4 @@
-"""What a head is asked to learn: labelled rows, their weights, and which of them judge."""
+"""What a head is asked to learn: labelled rows, their weights, and which of them are held out."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -9,12 +9,12 @@ from classifiers import scoring
 from graphzoom.data import Targets
 
 _FOLDS = 5
-_FEW = 1500  # with more labels than this, one fold judges well enough
+_MOST_FOR_ALL_FOLDS = 1500  # with more labels than this, one held-out fold is enough
 _MOST_HELD_OUT = 4000  # more held-out nodes would cost time and change no choice
 
 
 class Fold(NamedTuple):
-    """Places among the labelled nodes."""
+    """Indices into the labelled nodes, which are called places here."""
 
     train: np.ndarray
     held: np.ndarray
@@ -36,20 +36,20 @@ class Problem:
     weights: np.ndarray  # (m,) with mean 1
     multilabel: bool
     train: np.ndarray  # the places that a final model may train on
-    folds: list[Fold]  # empty if no label can be spared
+    folds: list[Fold]  # empty if no label can be held out
 
     @classmethod
     def of(cls, targets: Targets, balanced: bool, rng: np.random.Generator) -> Self:
-        """Judge on the validation nodes if there are any, and else on stratified folds."""
+        """Hold out the validation nodes if there are any, and else stratified folds."""
         y, places, multilabel = targets.y, np.arange(len(targets.y)), targets.form != "single"
         train, weights = places[~targets.validates], np.ones(len(y), np.float32)
         if targets.validates.any():
             folds = [Fold(train, places[targets.validates])]
         else:
-            numbers = _deal(y, multilabel, rng)
-            used = range(min(numbers.max() + 1, _FOLDS if len(y) <= _FEW else 1))
+            numbers = _fold_numbers(y, multilabel, rng)
+            used = range(min(numbers.max() + 1, _FOLDS if len(y) <= _MOST_FOR_ALL_FOLDS else 1))
             folds = [Fold(places[numbers != fold], places[numbers == fold]) for fold in used]
-            # Folds that lack most classes would favour the model that always guesses the others. And among
+            # Folds that lack most classes would favour the model that always predicts the others. And among
             # so few labels, a class that has more is no sign of a larger class.
             if np.mean(numbers < 0) > 1 / 3 or np.count_nonzero(y[numbers >= 0].any(axis=0)) < 2:
                 folds, balanced = [], True
@@ -76,12 +76,12 @@ class Problem:
         return np.concatenate([fold.held for fold in self.folds])
 
     def with_copies(self, stride: int) -> Self:
-        """This problem with places of their own for each run, whose rows lie `stride` after the last's."""
+        """This problem with a copy of the labelled nodes per training set, `stride` rows apart."""
         if not self.refits:
             return self
         m, count = len(self.rows), len(self.training_sets)
-        rows = np.concatenate([self.rows + run * stride for run in range(count)])
-        folds = [Fold(fold.train + run * m, fold.held + run * m) for run, fold in enumerate(self.folds)]
+        rows = np.concatenate([self.rows + copy * stride for copy in range(count)])
+        folds = [Fold(fold.train + copy * m, fold.held + copy * m) for copy, fold in enumerate(self.folds)]
         y, weights = np.tile(self.y, (count, 1)), np.tile(self.weights, count)
         return replace(self, rows=rows, y=y, weights=weights, train=self.train + (count - 1) * m, folds=folds)
 
@@ -104,8 +104,8 @@ def subsample(places: np.ndarray, most: int, rng: np.random.Generator) -> np.nda
     return places if len(places) <= most else np.sort(rng.choice(places, most, replace=False))
 
 
-def _deal(y: np.ndarray, multilabel: bool, rng: np.random.Generator) -> np.ndarray:
-    """Deal each class out to the folds in turn. The only node of a class gets −1, and always trains."""
+def _fold_numbers(y: np.ndarray, multilabel: bool, rng: np.random.Generator) -> np.ndarray:
+    """Spread each class evenly over the folds. The only node of a class gets −1, and always trains."""
     counts = y.sum(axis=0)
     rarest = np.where(y > 0, counts, np.inf).argmin(axis=1) if multilabel else y.argmax(axis=1)
     order = np.lexsort((rng.permutation(len(y)), rarest))

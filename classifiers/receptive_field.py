@@ -21,7 +21,7 @@ def receptive_field(operator: sp.csr_array, rows: np.ndarray, depth: int) -> Rec
     for _ in range(depth):
         near = operator[rings[-1]].indices
         ring = np.unique(near[place[near] < 0])
-        # Rows of equal length side by side spare the processor most of its wrong guesses.
+        # Rows of equal length side by side avoid most branch mispredictions.
         rings.append(ring[np.argsort(lengths[ring], kind="stable")])
         place[rings[-1]] = np.arange(sizes[-1], sizes[-1] + len(rings[-1]))
         sizes.append(sizes[-1] + len(rings[-1]))

@@ -68,8 +68,8 @@ def regress(
 class Solver:
     """Minimises the mean weighted cross-entropy + λ‖W‖²/2 by L-BFGS. Each solution starts from the last.
 
-    A dense design is turned to its principal axes. That leaves the problem as it is, makes it no wider than
-    it is tall, and lets a diagonal scaling even out the curvature.
+    A dense design is rotated onto its principal axes. That leaves the problem as it is, makes it no wider
+    than it is tall, and lets a diagonal scaling even out the curvature.
     """
 
     def __init__(self, x: Design, problem: Problem, places: np.ndarray) -> None:
@@ -81,13 +81,13 @@ class Solver:
             values, axes = principal_axes(gram(x if n >= x.shape[1] else x.T))
             self.axes = axes.astype(np.float32) if n >= x.shape[1] else times(x.T, axes / values)
             x = times(x, self.axes)
-            energies, self.offset = np.einsum("ij,ij->j", x, x, dtype=float), np.zeros(x.shape[1], np.float32)
+            squares, self.offset = np.einsum("ij,ij->j", x, x, dtype=float), np.zeros(x.shape[1], np.float32)
         else:
             self.mean = self.offset = (x.T @ np.full((n, 1), 1 / n, np.float32))[:, 0]
             signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), (n, 32))
-            energies = np.mean((x.T @ (signs - signs.mean(axis=0))).astype(float) ** 2, axis=1)
-        self.x, self.energies = x, energies
-        self.unit = max(energies.sum() / n, 1e-12 * float(np.sum(self.mean**2))) or 1.0
+            squares = np.mean((x.T @ (signs - signs.mean(axis=0))).astype(float) ** 2, axis=1)
+        self.x, self.squares = x, squares
+        self.unit = max(squares.sum() / n, 1e-12 * float(np.sum(self.mean**2))) or 1.0
         self.solution = np.zeros((x.shape[1] + 1, self.y.shape[1]))
         shares = (np.average(self.y, axis=0, weights=self.weights) * n + 0.5) / (n + 1)
         self.solution[-1] = np.log(shares / (1 - shares) if self.multilabel else shares)
@@ -96,14 +96,16 @@ class Solver:
     def solve(self, decay: float) -> Linear:
         """The model for the weight decay λ."""
         n, penalty = len(self.y), decay * len(self.y)
-        penalties = np.r_[np.full(len(self.energies), penalty), 1e-3][:, None]
-        steps = np.sqrt(n / (self.curvature * np.r_[self.energies, n][:, None] + penalties))
+        penalties = np.r_[np.full(len(self.squares), penalty), 1e-3][:, None]
+        steps = np.sqrt(n / (self.curvature * np.r_[self.squares, n][:, None] + penalties))
 
         def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
             solution = flat.reshape(self.solution.shape) * steps
             loss, gradient = self._loss(solution.astype(np.float32))
-            pull = penalties * solution
-            return (loss + np.vdot(pull, solution) / 2) / n, ((gradient + pull) * (steps / n)).ravel()
+            shrinkage = penalties * solution
+            return (loss + np.vdot(shrinkage, solution) / 2) / n, (
+                (gradient + shrinkage) * (steps / n)
+            ).ravel()
 
         options = {"maxiter": _ITERATIONS, "ftol": 1e-5, "gtol": 1e-4, "maxcor": 5}
         found = minimize(
@@ -120,10 +122,10 @@ class Solver:
 
         def part(rows: slice) -> tuple[float, np.ndarray]:
             x = self.x[rows] if isinstance(self.x, np.ndarray) else self.x
-            losses, slopes = cross_entropy(x @ coefficients + intercept, self.y[rows], self.multilabel)
-            slopes *= self.weights[rows, None]
-            total = slopes.sum(axis=0)
-            gradient = np.vstack([x.T @ slopes - np.outer(self.offset, total), total])
+            losses, residuals = cross_entropy(x @ coefficients + intercept, self.y[rows], self.multilabel)
+            residuals *= self.weights[rows, None]
+            total = residuals.sum(axis=0)
+            gradient = np.vstack([x.T @ residuals - np.outer(self.offset, total), total])
             return float(np.sum(losses * self.weights[rows], dtype=float)), gradient
 
         if not isinstance(self.x, np.ndarray) or len(self.y) <= 4096:

@@ -1,6 +1,6 @@
 """From logits (m, c) to probabilities, losses and scores, for one class per node or for several.
 
-NumPy sums a few columns several times faster in Fortran order, so the arrays are turned to that.
+NumPy sums a few columns several times faster in Fortran order, so the arrays are converted to it.
 """
 
 import numpy as np
@@ -50,11 +50,11 @@ def calibrate(
 ) -> tuple[float, float]:
     """Return the factor on held-out logits that gives the least mean loss, and that loss.
 
-    This is temperature scaling (Guo et al., ICML 2017). The labels are softened by one node's worth, so that
-    a few nodes that are all right do not promise certainty.
+    This is temperature scaling (Guo et al., ICML 2017). The labels are smoothed by 1 / (m + 2), so that
+    a small set without errors does not give probabilities of 1.
     """
-    doubt = np.float32(1 / (len(y) + 2))
-    soft = (1 - doubt) * y + doubt * (y.mean() if multilabel else np.float32(1 / y.shape[1]))
+    smoothing = np.float32(1 / (len(y) + 2))
+    soft = (1 - smoothing) * y + smoothing * (y.mean() if multilabel else np.float32(1 / y.shape[1]))
     logits, soft = np.asfortranarray(logits), np.asfortranarray(soft)
 
     def loss(exponent: float) -> float:

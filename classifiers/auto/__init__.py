@@ -1,4 +1,4 @@
-"""The default head: cheap models on shared propagation, blended by what held-out labels say."""
+"""The default head: cheap models on shared propagation, blended by their loss on held-out labels."""
 
 from classifiers.auto.estimator import AutoClassifier
 

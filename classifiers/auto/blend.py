@@ -7,24 +7,24 @@ from classifiers.problem import Problem
 from classifiers.scoring import cross_entropy
 from graphzoom.runtime import run_blas
 
-_PULL = 2.0  # towards equal weights, in nodes' worth of loss
+_PENALTY = 2.0  # on the squared distance from equal weights, beside the loss summed over nodes
 
 
 def blend_weights(logits: np.ndarray, problem: Problem, places: np.ndarray) -> np.ndarray:
-    """Return the non-negative weights (models,) whose sum of `logits` (models, places, c) loses least."""
-    even, flat = np.full(len(logits), 1 / len(logits)), logits.reshape(len(logits), -1).astype(float)
+    """The non-negative weights (models,) whose sum of `logits` (models, places, c) has the least loss."""
+    uniform, flat = np.full(len(logits), 1 / len(logits)), logits.reshape(len(logits), -1).astype(float)
     y, weights = problem.y[places], problem.weights[places]
 
     def objective(shares: np.ndarray) -> tuple[float, np.ndarray]:
-        losses, slopes = cross_entropy((shares @ flat).reshape(y.shape), y, problem.multilabel)
-        loss = losses @ weights + _PULL * np.sum((shares - even) ** 2)
-        gradient = flat @ (slopes * weights[:, None]).ravel() + 2 * _PULL * (shares - even)
+        losses, gradients = cross_entropy((shares @ flat).reshape(y.shape), y, problem.multilabel)
+        loss = losses @ weights + _PENALTY * np.sum((shares - uniform) ** 2)
+        gradient = flat @ (gradients * weights[:, None]).ravel() + 2 * _PENALTY * (shares - uniform)
         return loss / len(y), gradient / len(y)
 
     def solve(start: np.ndarray) -> np.ndarray:
         return minimize(objective, start, jac=True, bounds=[(0, None)] * len(start), tol=1e-6).x
 
-    return run_blas(solve, [even])[0].astype(np.float32)
+    return run_blas(solve, [uniform])[0].astype(np.float32)
 
 
 def blended(shares: np.ndarray, logits: np.ndarray) -> np.ndarray:

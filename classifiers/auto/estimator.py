@@ -37,11 +37,12 @@ class AutoClassifier(Head):
 
     1. Logistic regressions on a node's own features, its neighbours', SGC's and S²GC's hops, and the labels
        nearby.
-    2. With few labels, the same again with the surest guesses of the first stage added as labels.
+    2. With few labels, the same again with the first stage's most confident predictions as labels.
     3. With torch and many labels, a small network on all of these inputs.
 
-    Validation labels only judge. Without them, cross-validation does, and the final models use all labels.
-    Prediction needs no torch. `choices_` has the weight of each model, and `score_` the score to expect.
+    The blend is chosen on the validation labels, which are never trained on. Without them it is chosen by
+    cross-validation, and the final models use all labels. Prediction needs no torch.
+    `choices_` has the weight of each model, and `score_` the score to expect.
 
     Parameters
     ----------
@@ -73,8 +74,10 @@ class AutoClassifier(Head):
         self.labels_ = (
             NodeValues.of(graph, sources, y) if problem.folds and self.density_ >= _DENSE_LABELS else None
         )
-        teaches = problem.folds and len(sources) < _POOL and not problem.multilabel
-        pool = subsample(np.setdiff1d(np.arange(graph.n_nodes), sources, True), _POOL if teaches else 0, rng)
+        self_trains = problem.folds and len(sources) < _POOL and not problem.multilabel
+        pool = subsample(
+            np.setdiff1d(np.arange(graph.n_nodes), sources, True), _POOL if self_trains else 0, rng
+        )
         rows = np.union1d(problem.rows, pool)
         with progress.task("propagating"):
             views = feature_views(graph, self.scaler_)
@@ -82,7 +85,7 @@ class AutoClassifier(Head):
         places = problem.held if problem.folds else problem.train
         # From here on, rows are those of the table.
         stride = len(rows) if len(table) > len(rows) else 0
-        pools = [np.searchsorted(rows, pool) + run * stride for run in range(len(problem.training_sets))]
+        pools = [np.searchsorted(rows, pool) + copy * stride for copy in range(len(problem.training_sets))]
         problem = replace(problem, rows=np.searchsorted(rows, problem.rows)).with_copies(stride)
         members = self._members(table, columns, problem, pools, rng)
         shares = _shares(members, problem)
@@ -102,7 +105,7 @@ class AutoClassifier(Head):
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """The views of `rows` side by side, and their columns.
 
-        With the labels nearby, each run gets a copy that has seen none of the labels which it holds out.
+        With the labels nearby, each training set gets a copy that has seen none of its held-out labels.
         """
         table = side_by_side(views, rows)
         if self.labels_ is None:
@@ -133,24 +136,24 @@ class AutoClassifier(Head):
         with progress.task("fitting regressions"):
             members = [linear_member(name, table, inputs[name], problem) for name in inputs]
             if len(pools[0]):
-                shares, runs = _shares(members, problem), zip(*(each.models for each in members), strict=True)
-                logits = [weighted_sum(shares, run)(table[at]) for run, at in zip(runs, pools, strict=True)]
-                taught = with_pseudo_labels(problem, pools, logits)
+                shares, fits = _shares(members, problem), zip(*(each.models for each in members), strict=True)
+                logits = [weighted_sum(shares, fit)(table[at]) for fit, at in zip(fits, pools, strict=True)]
+                extended = with_pseudo_labels(problem, pools, logits)
                 members += [
-                    linear_member(f"{name} self-trained", table, inputs[name], taught) for name in inputs
+                    linear_member(f"{name} self-trained", table, inputs[name], extended) for name in inputs
                 ]
             if self.labels_ is not None:
                 members.append(linear_member(_LABELS, table, columns[_LABELS], problem))
         if self._trains_network(problem):
-            # It gets none of the guesses, which would only teach it the regressions.
+            # It gets no pseudo-labels, with which it would only imitate the regressions.
             with device_context(self.device, rng) as context:
                 members.append(network_member("network", table, problem, context))
         return members
 
     def _trains_network(self, problem: Problem) -> bool:
         many = len(problem.train) >= min(_LABELS_PER_CLASS * self.n_classes_, _POOL)
-        judged = bool(problem.folds) and len(problem.held) >= _FEWEST_FOR_NETWORK
-        return bool((many if self.network == "auto" else self.network) and judged and find_spec("torch"))
+        can_stop = bool(problem.folds) and len(problem.held) >= _FEWEST_FOR_NETWORK
+        return bool((many if self.network == "auto" else self.network) and can_stop and find_spec("torch"))
 
     def _with_labels(self, graph: Graph, views: dict[str, Block]) -> dict[str, Block]:
         if self.labels_ is None:

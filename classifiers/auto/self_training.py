@@ -1,4 +1,4 @@
-"""Self-training: the classes that a model is surest of become labels for the next."""
+"""Self-training: a model's most confident predictions become labels for the next."""
 
 from dataclasses import replace
 
@@ -7,12 +7,12 @@ from scipy.special import softmax
 
 from classifiers.problem import Fold, Problem
 
-_SURE_SHARE = 2 / 3
-_WEIGHT = 2  # of all guessed labels together, against the given ones
+_CONFIDENT_SHARE = 2 / 3
+_WEIGHT = 2  # of all pseudo-labels together, against the given ones
 
 
 def with_pseudo_labels(problem: Problem, pools: list[np.ndarray], logits: list[np.ndarray]) -> Problem:
-    """Add the surest of each class among the rows of a pool as labelled nodes.
+    """Add the most confident predictions of each class in a pool of rows as labelled nodes.
 
     Each of the problem's `training_sets` has a pool, and its model's `logits` on it. It gets only the
     pseudo-labels of that model, so they know nothing of its held-out labels.
@@ -21,13 +21,13 @@ def with_pseudo_labels(problem: Problem, pools: list[np.ndarray], logits: list[n
     for train, pool, scores in zip(problem.training_sets, pools, logits, strict=True):
         shares = np.average(problem.y[train], axis=0, weights=problem.weights[train])
         probabilities = softmax(scores + class_shift(scores, shares), axis=1)
-        guesses, sure = probabilities.argmax(axis=1), probabilities.max(axis=1)
-        order = np.lexsort((-sure, guesses))
-        rank = np.arange(len(order)) - np.searchsorted(guesses[order], guesses[order])
-        kept = order[rank < _SURE_SHARE * np.bincount(guesses)[guesses[order]]]
+        predicted, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+        order = np.lexsort((-confidence, predicted))
+        rank = np.arange(len(order)) - np.searchsorted(predicted[order], predicted[order])
+        kept = order[rank < _CONFIDENT_SHARE * np.bincount(predicted)[predicted[order]]]
         trains.append(np.r_[train, sum(map(len, rows)) + np.arange(len(kept))])
         rows.append(pool[kept])
-        y.append(np.eye(scores.shape[1], dtype=np.float32)[guesses[kept]])
+        y.append(np.eye(scores.shape[1], dtype=np.float32)[predicted[kept]])
         weights.append(np.full(len(kept), min(1, _WEIGHT * len(train) / len(kept)), np.float32))
     return replace(
         problem,

@@ -49,11 +49,11 @@ class GAMLP(NeuralHead):
 
     Parameters
     ----------
-    hops, label_hops : how far features and labels travel; `label_hops=0` leaves labels out
+    hops, label_hops : how far features and labels are propagated; `label_hops=0` leaves labels out
     attention : "recursive", "jk" or "smoothing"
     normalization, self_loops : N is "row", "sym" or "col", of the adjacency with or without loops
-    relations : lists of relation names, each of which the features travel on. "auto" takes all of a graph's
-        relations together, and each alone; None merges them. Labels travel on all edges.
+    relations : lists of relation names, over each of which the features are propagated. "auto" takes all of
+        a graph's relations together, and each alone; None merges them. Labels use all edges.
     max_features : more columns than this are reduced to their principal components
     input_dropout : the share of the combined features dropped
     batch_size : nodes per step
@@ -112,15 +112,21 @@ class GAMLP(NeuralHead):
             probabilities = scoring.to_probabilities(
                 self._logits(graph) / np.float32(self.temperature), problem.multilabel
             )
-            sure = (
+            confidence = (
                 np.maximum(probabilities, 1 - probabilities).min(axis=1)
                 if problem.multilabel
                 else probabilities.max(axis=1)
             )
-            reliable = np.setdiff1d(np.flatnonzero(sure > self.threshold), rows)
-            trust = np.r_[weights, np.float32(self.reliable_weight) * sure[reliable]]
+            reliable = np.setdiff1d(np.flatnonzero(confidence > self.threshold), rows)
+            node_weights = np.r_[weights, np.float32(self.reliable_weight) * confidence[reliable]]
             held = self._stage(
-                graph, problem, fold, np.r_[rows, reliable], np.r_[y, probabilities[reliable]], trust, rng
+                graph,
+                problem,
+                fold,
+                np.r_[rows, reliable],
+                np.r_[y, probabilities[reliable]],
+                node_weights,
+                rng,
             )
             self.choices_["reliable nodes"] = len(reliable)
         if self.stages == 1 and held_out and problem.refits:

@@ -1,4 +1,4 @@
-"""The operators that GAMLP's features travel on, and where they tend to."""
+"""The operators that propagate GAMLP's features, and their stationary limit."""
 
 from collections.abc import Sequence
 from functools import reduce

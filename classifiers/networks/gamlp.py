@@ -9,7 +9,7 @@ from torch.nn.functional import leaky_relu, prelu
 from classifiers.networks.layers import DeviceContext
 from graphzoom.runtime.neural import constant, glorot
 
-_BLIND = 0.1  # the share of rows that train without their label input, so that the network works without
+_LABEL_DROPOUT = 0.1  # the share of rows that train without their label input, which a graph may lack
 
 
 class Residual(torch.nn.Module):
@@ -53,12 +53,12 @@ class Attention(torch.nn.Module):
             return torch.softmax(leaky_relu(scores + reference @ self.reference, 0.2), dim=0)
         # The reference is a mean of earlier hops, so its product with `a` is the same mean of theirs. That
         # mean is kept running, with `total` the logarithm of the sum of exp(score) so far.
-        centered = (stack @ self.reference).unbind()
-        mean, total, result = centered[0], None, []
-        for score, lean in zip(scores.unbind(), centered, strict=True):
+        projections = (stack @ self.reference).unbind()
+        mean, total, result = projections[0], None, []
+        for score, projection in zip(scores.unbind(), projections, strict=True):
             result.append(leaky_relu(score + mean, 0.2))
             total = result[-1] if total is None else torch.logaddexp(total, result[-1])
-            mean = torch.lerp(mean, lean, torch.exp(result[-1] - total))
+            mean = torch.lerp(mean, projection, torch.exp(result[-1] - total))
         return torch.softmax(torch.stack(result), dim=0)
 
 
@@ -110,7 +110,7 @@ class Gamlp(torch.nn.Module):
         if labels is None:
             return logits
         if self.training:
-            labels = labels * self.context.mask(labels.shape[1:2], _BLIND).sign_()[:, None]
+            labels = labels * self.context.mask(labels.shape[1:2], _LABEL_DROPOUT).sign_()[:, None]
         return logits + self.label_main(_combined(self.label_attention(labels), labels))
 
 

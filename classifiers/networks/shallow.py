@@ -29,7 +29,7 @@ def fit_shallow(
     ]
     network = torch.nn.ParameterList(layers).to(context.device)
     first, bias, second, offset = network
-    # A few columns cannot spare any.
+    # With few columns, dropping any loses too much.
     input_dropout = _INPUT_DROPOUT * min(1, x.shape[1] / 512)
 
     def forward(rows: torch.Tensor) -> torch.Tensor:

@@ -36,8 +36,8 @@ class Batch(NamedTuple):
 class Stopping:
     """The rule of Gasteiger et al. (ICLR 2019): wait for a score or a loss that matches or beats its best.
 
-    The epoch to keep has the best score, and of those the lowest loss. On few nodes, or with all of them
-    right, a score matches its best for ever, so there it must beat it.
+    The epoch to keep has the best score, and of those the lowest loss. Ties in the score are ignored when the
+    validation set is tiny or already perfect, since training would then never stop.
     """
 
     def __init__(self, patience: int | None, count: int) -> None:
@@ -45,7 +45,7 @@ class Stopping:
         self.best, self.lowest, self.waited = (-math.inf, -math.inf), math.inf, 0
 
     def keeps(self, score: float, loss: float) -> bool:
-        """Take an epoch's figures, and say whether it is the best so far."""
+        """Take an epoch's score and loss, and say whether it is the best so far."""
         matched = self.ties and score == self.best[0] < 1
         self.waited = 0 if score > self.best[0] or matched or loss < self.lowest else self.waited + 1
         self.lowest, before = min(self.lowest, loss), self.best
@@ -60,7 +60,7 @@ class Stopping:
 def train(
     network: torch.nn.Module,
     batches: Callable[[], Iterable[Batch]],
-    judged: Callable[[], torch.Tensor],
+    held_logits: Callable[[], torch.Tensor],
     problem: Problem,
     places: np.ndarray,
     schedule: Schedule,
@@ -68,8 +68,8 @@ def train(
 ) -> tuple[Held, int, int]:
     """Train, and leave the network at its best epoch. Return that epoch's logits, its number, and the last.
 
-    `batches()` yields one epoch. `judged()` gives the logits of the `places` to stop on. Weight decay acts
-    on `decayed`, or on all weights.
+    `batches()` yields one epoch. `held_logits()` gives the logits of the `places` to stop on. Weight decay
+    acts on `decayed`, or on all weights.
     """
     optimizer = Adam(network, schedule.learning_rate, schedule.weight_decay, decayed)
     stopping, y, weights = (
@@ -85,7 +85,7 @@ def train(
                 optimizer.step(_loss(batch, problem.multilabel))
             network.eval()
             with torch.no_grad():
-                logits = judged().cpu().numpy()
+                logits = held_logits().cpu().numpy()
             if not np.isfinite(logits).all():
                 raise InputError(f"{schedule.title} diverged in epoch {epoch}; lower its learning_rate")
             loss = np.average(scoring.cross_entropy(logits, y, problem.multilabel)[0], weights=weights)
