@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,32 +79,30 @@ def run_classic(
 
     seconds = {"fusion": 0.0}
 
-    def timed(stage: str, call: Callable[..., Any], *arguments: Any, **settings: Any) -> Any:
+    @contextmanager
+    def timed(stage: str) -> Iterator[None]:
         began = time.process_time()
-        result = call(*arguments, **settings)
+        yield
         seconds[stage] = time.process_time() - began
-        return result
 
     with threads(n_jobs):
         if fusion:
-            graph = timed(
-                "fusion",
-                fuse,
-                graph,
-                n_neighbors=num_neighs,
-                coarsener=coarse,
-                random_state=random_state,
-                **search,
-            )
-        hierarchy = timed("reduction", coarsen, graph, coarse, random_state=random_state, **depth)
+            with timed("fusion"):
+                graph = fuse(
+                    graph, n_neighbors=num_neighs, coarsener=coarse, random_state=random_state, **search
+                )
+        with timed("reduction"):
+            hierarchy = coarsen(graph, coarse, random_state=random_state, **depth)
         small = hierarchy.coarsest
         if sage and not sage_weighted:
             small = Graph(small.weights > 0, small.features)
         model = GraphZoom(
             256 if sage else 128, embedder=embedder, levels=0, fusion=False, random_state=random_state
         )
-        vectors = timed("embedding", model.fit_transform, small)
-        vectors = np.asarray(timed("refinement", refine, hierarchy, vectors, refiner), np.float64)
+        with timed("embedding"):
+            vectors = model.fit_transform(small)
+        with timed("refinement"):
+            vectors = refine(hierarchy, vectors, refiner).astype(np.float64)
         with atomic_path(output) as draft:
             np.save(draft, vectors)
         return Result(vectors, score(vectors)["accuracy"] if score else None, seconds)

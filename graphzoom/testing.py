@@ -32,17 +32,17 @@ def check_embedder(embedder: Any, *, needs_features: bool = False, repeatable: b
     """
     original = resolve("embedder", embedder)
     checks: dict[str, Callable[[Any], object]] = {
-        f"sound rows for {name}": partial(_embed, graph=graph, width=width)
+        f"valid rows for {name}": partial(_embed, graph=graph, width=width)
         for name, (graph, width) in _graphs().items()
         if graph.features is not None or not needs_features
     }
-    checks["leaves the graph and the global random state alone"] = _leaves_no_trace
+    checks["leaves the graph and the global random state alone"] = _has_no_side_effects
     if repeatable:
         checks["the same seed gives the same bits, whatever ran before"] = _repeats
     if hasattr(original, "encode"):
         checks["encode handles another graph and learns nothing from it"] = _encodes
     if hasattr(original, "warm_start"):
-        checks["warm_start gives sound rows"] = _warm_starts
+        checks["warm_start gives valid rows"] = _warm_starts
     failures = []
     for name, check in checks.items():
         try:
@@ -88,7 +88,7 @@ def _embed(embedder: Any, graph: Graph, width: int = 8) -> np.ndarray:
     return checked_vectors("embedder", embedder, "embed", arguments, (graph.n_nodes, width)).copy()
 
 
-def _leaves_no_trace(embedder: Any) -> None:
+def _has_no_side_effects(embedder: Any) -> None:
     graph = _graph(_communities())
 
     def state() -> dict[str, bytes]:

@@ -11,6 +11,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -23,7 +24,8 @@ import graphzoom as gz
 from classifiers import APPNP
 from graphzoom.data.edges import Edges
 from graphzoom.errors import muted, warn
-from graphzoom.runtime import progress
+from graphzoom.plugins import registry
+from graphzoom.runtime import locks, progress
 from graphzoom.runtime.parallel import run_blas
 from graphzoom.runtime.seeds import global_generators
 
@@ -276,3 +278,14 @@ def test_a_forked_child_can_use_a_name_that_another_thread_was_first_loading():
         "os.wait()"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Graph\n"
+
+
+def test_a_plug_in_that_forks_while_it_is_imported_does_not_wait_for_itself(tmp_path, monkeypatch):
+    source = "import os\nos.waitpid(os.fork() or os._exit(0), 0)\ndef part(graph, rng): ..."
+    (tmp_path / "forks_on_import.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    waits = []
+    monkeypatch.setattr(locks, "time", SimpleNamespace(monotonic=time.monotonic, sleep=waits.append))
+    monkeypatch.setattr(locks, "_LONGEST_IMPORT", 0.1)
+    assert registry.load("coarsener", "forks_on_import:part").__name__ == "part"
+    assert not waits

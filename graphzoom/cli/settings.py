@@ -33,7 +33,7 @@ def _pairs(settings: Iterable[str]) -> dict[str, Any]:
 
 
 def _keys(kind: str, name: str, tolerant: bool) -> Iterable[str]:
-    """The settings of a part. Among several, one that does not load has none, and fails in its turn."""
+    """The settings of a part. Among several, one that does not load has none, and fails when it is run."""
     try:
         return Fusion().get_params() if kind == "fusion" else registry.settings_of(kind, name)
     except InputError:
@@ -53,17 +53,17 @@ def _configured(pairs: dict[str, Any], parts: Sequence[tuple[str, str]]) -> list
     options: list[dict[str, Any]] = [{} for _ in parts]
     for full, value in pairs.items():
         prefix, _, key = full.rpartition(".")
-        meant = [
+        addressed = [
             at for at, part in enumerate(parts) if prefix in ("", *(word.replace("-", "_") for word in part))
         ]
-        takers = [at for at in meant if key in known[at]] or [at for at in meant if "*" in known[at]]
-        if not takers:
+        targets = [at for at in addressed if key in known[at]] or [at for at in addressed if "*" in known[at]]
+        if not targets:
             names = dict.fromkeys(
                 f"{kind}.{key}" for (kind, _), keys in zip(parts, known, strict=True) for key in keys
             )
             raise InputError(f"--set: there is no setting {full!r}; there are {', '.join(names) or 'none'}")
-        for at in takers:
-            if parts[at][0] == parts[takers[0]][0]:
+        for at in targets:
+            if parts[at][0] == parts[targets[0]][0]:
                 options[at][key] = value
     return [
         name if not given else Fusion(**given) if kind == "fusion" else instantiate(kind, name, given)

@@ -30,7 +30,7 @@ class LAMGCoarsener(BaseEstimator):
         vectors = smooth_vectors(graph, count, rng)
         affinity = affinities(graph, vectors)
         heaviest, centers = np.empty(n, np.float32), np.empty(n, np.int32)
-        run_kernel(_survey, blocks, *csr, heaviest, centers)
+        run_kernel(_find_hubs, blocks, *csr, heaviest, centers)
 
         left = graph.n_linked
         goal = _KEPT * left
@@ -57,7 +57,7 @@ def _bins(scores: np.ndarray) -> list[np.ndarray]:
 
 
 @kernel
-def _survey(
+def _find_hubs(
     start: int,
     stop: int,
     indptr: np.ndarray,
@@ -78,7 +78,7 @@ def _survey(
 
 
 @inline
-def _open(centers: np.ndarray, v: int) -> bool:
+def _joinable(centers: np.ndarray, v: int) -> bool:
     """Whether others may join v, that is, whether it is not a member."""
     return (centers[v] == _UNDECIDED) | (centers[v] == v)
 
@@ -95,7 +95,7 @@ def _score(
     centers: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """For each undecided node, give its weak edges the affinity −1, and find its best open neighbour's."""
+    """For each undecided node, give its weak edges the affinity −1, and find its best joinable affinity."""
     for u in range(start, stop):
         if centers[u] == _UNDECIDED:
             top = scores[u]
@@ -104,7 +104,7 @@ def _score(
                 v = np.uint32(indices[edge])
                 strong = np.float32(data[edge] >= _STRONG * min(heaviest[u], heaviest[v]))
                 affinity[edge] = affinity[edge] * strong + (strong - np.float32(1))
-                free = np.float32(_open(centers, v))
+                free = np.float32(_joinable(centers, v))
                 top = max(top, affinity[edge] * free + (free - np.float32(1)))
             scores[u] = top
 
@@ -143,7 +143,7 @@ def _join(
         center, top = -1, np.float32(-1)
         for edge in range(indptr[u], indptr[u + 1]):
             v = indices[edge]
-            if affinity[edge] > top and _open(centers, v):
+            if affinity[edge] > top and _joinable(centers, v):
                 fits = True
                 for j in range(count):
                     fits &= (vectors[v, j] - best[j]) ** 2 <= slack[j]

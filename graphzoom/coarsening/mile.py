@@ -4,7 +4,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from graphzoom.data import Graph
-from graphzoom.runtime import kernel, scramble
+from graphzoom.linalg import with_data
+from graphzoom.runtime import kernel
 
 
 class MILECoarsener(BaseEstimator):
@@ -22,25 +23,17 @@ class MILECoarsener(BaseEstimator):
     def assign(self, graph: Graph, rng: np.random.Generator) -> np.ndarray:
         """Return one node of each node's cluster."""
         matrix = graph.weights
-        marks = _fingerprints(matrix.indptr, matrix.indices)
-        _, first, group, counts = np.unique(marks, return_index=True, return_inverse=True, return_counts=True)
+        # The sum of random 64-bit keys, with wraparound, is a hash of a node's set of neighbours.
+        keys = np.random.default_rng(0).bit_generator.random_raw(graph.n_nodes)
+        hashes = with_data(matrix, np.ones(matrix.nnz, np.uint64)) @ keys
+        _, first, group, counts = np.unique(
+            hashes, return_index=True, return_inverse=True, return_counts=True
+        )
         clusters = np.where((counts[group] > 1) & (graph.neighbor_counts > 0), first[group], -1)
         order = np.argsort(graph.neighbor_counts, kind="stable")
         roots, largest = np.sqrt(graph.volumes), 5.0 * 2.0 ** min(graph.level + 1, 64)
         _match(matrix.indptr, matrix.indices, matrix.data, order, roots, graph.sizes, largest, clusters)
         return clusters
-
-
-@kernel
-def _fingerprints(indptr: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each node's set of neighbours."""
-    marks = np.empty(len(indptr) - 1, np.uint64)
-    for u in range(len(marks)):
-        mark = np.uint64(0)
-        for edge in range(indptr[u], indptr[u + 1]):
-            mark += scramble(np.uint64(indices[edge] + 1))
-        marks[u] = mark
-    return marks
 
 
 @kernel

@@ -1,16 +1,14 @@
-"""Keeps a fit's finished stages in the work folder, so that a run that was killed can go on from them."""
+"""Keeps a fit's finished stages in the work folder, so that a run that was killed can resume from them."""
 
 import errno
-import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 from numbers import Integral
 from pathlib import Path
-from typing import Any
 
 import joblib
 import numpy as np
@@ -18,8 +16,9 @@ import scipy.sparse as sp
 
 from graphzoom.coarsening.hierarchy import Hierarchy, coarse_graph
 from graphzoom.data import Graph
+from graphzoom.linalg import Matrix
 from graphzoom.plugins import Adapter
-from graphzoom.runtime import check_disk, current, even_blocks
+from graphzoom.runtime import check_disk, current, is_uniform
 
 _OURS = ("graphzoom", "embedders", "builtins")
 
@@ -27,8 +26,8 @@ _OURS = ("graphzoom", "embedders", "builtins")
 class Checkpoints:
     """A stage is filed under a digest of the release, the graph, the seed, and all settings up to it.
 
-    Nothing is kept without a work folder or a whole-number seed, nor from a plug-in on, since its code may
-    have changed.
+    Nothing is kept without a work folder or a whole-number seed, nor for a plug-in's stage and those after
+    it, since its code may have changed.
 
     Attributes
     ----------
@@ -38,10 +37,10 @@ class Checkpoints:
     def __init__(self, graph: Graph, random_state: object) -> None:
         space = current()
         self.root = space.folder if isinstance(random_state, Integral) else None
-        self.digest = hashlib.sha256()
+        self.digest = ""
         if self.root:
-            self.digest.update(repr((version("graphzoom"), random_state, str(space.device))).encode())
-            self._absorb(graph.weights, graph.inner_weights, graph.sizes, graph.features)
+            arrays = list(map(_content, (graph.weights, graph.inner_weights, graph.sizes, graph.features)))
+            self.digest = joblib.hash((version("graphzoom"), random_state, str(space.device), arrays), "sha1")
         self.resumed: list[str] = []
         self._folders: list[Path] = []
 
@@ -83,15 +82,9 @@ class Checkpoints:
             self.root = None
         if self.root is None:
             return None
-        self.digest.update(joblib.hash(settings, "sha1").encode())
-        self._folders.append(self.root / f"stage-{self.digest.hexdigest()[:32]}" / "done")
+        self.digest = joblib.hash((self.digest, settings), "sha1")
+        self._folders.append(self.root / f"stage-{self.digest}" / "done")
         return self._folders[-1]
-
-    def _absorb(self, *matrices: Any) -> None:
-        for array in _arrays(matrices):
-            self.digest.update(repr((array.dtype, array.shape)).encode())
-            for rows in even_blocks(len(array), (1 << 24) // max(array[:1].nbytes, 1)):
-                self.digest.update(np.ascontiguousarray(array[rows]).data)
 
     def _read(self, folder: Path | None, stage: str) -> list[np.ndarray] | None:
         """The stage's arrays, or None if it is not there, or if a fit that just ended is removing it."""
@@ -104,12 +97,11 @@ class Checkpoints:
         return None
 
 
-def _arrays(matrices: tuple) -> Iterator[np.ndarray]:
-    for matrix in matrices:
-        if sp.issparse(matrix):
-            yield from (np.array(matrix.shape), matrix.indptr, matrix.indices, matrix.data)
-        elif matrix is not None:
-            yield matrix
+def _content(matrix: Matrix | None) -> object:
+    """What to hash of a matrix: neither the flags that SciPy caches, nor every copy of a uniform weight."""
+    if not isinstance(matrix, sp.csr_array):
+        return matrix
+    return matrix.shape, matrix.indptr, matrix.indices, matrix.data[: 1 if is_uniform(matrix.data) else None]
 
 
 def _write(folder: Path | None, arrays: list[np.ndarray]) -> None:

@@ -35,7 +35,7 @@ class FunctionPart(Adapter):
     embed = assign = refine = _call
 
 
-class _ForeignEmbedder(Adapter):
+class _ExternalEmbedder(Adapter):
     """A model from another library. Few of those cope with no edges, or with more columns than nodes."""
 
     def embed(self, graph: Graph, n_components: int, rng: np.random.Generator) -> np.ndarray:
@@ -55,7 +55,7 @@ class _ForeignEmbedder(Adapter):
         raise NotImplementedError
 
 
-class TransformerEmbedder(_ForeignEmbedder):
+class TransformerEmbedder(_ExternalEmbedder):
     """Calls `fit_transform` on the weighted adjacency, after setting `n_components` and an unset seed."""
 
     def _fit(self, graph: Graph, width: int, seed: int) -> Any:
@@ -76,7 +76,7 @@ class TransformerEmbedder(_ForeignEmbedder):
         return model.fit_transform(matrix)
 
 
-class NetworkxEmbedder(_ForeignEmbedder):
+class NetworkxEmbedder(_ExternalEmbedder):
     """Calls `fit` on a networkx graph of nodes 0 … n − 1, after setting `dimensions` and `seed`.
 
     A `fit` that requires a second argument gets the features.

@@ -1,4 +1,4 @@
-"""Turns what a user gave for a stage into an object to call, and holds that object to its contract."""
+"""Turns what a user gave for a stage into an object to call, and checks what that object returns."""
 
 import copy
 from collections.abc import Iterator

@@ -21,7 +21,7 @@ from graphzoom.plugins.parts import class_name, instantiate
 
 Record = TypeVar("Record", bound=type)
 _RECORDS: dict[str, Any] = {"FeatureScaler": FeatureScaler}
-_OF_THE_MACHINE = ("device", "n_jobs", "verbose")
+_NOT_SAVED = ("device", "n_jobs", "verbose")  # they describe the machine, not the model
 _SCALARS = (type(None), bool, int, float, str, np.number, np.bool_)
 _GIVEN = {"__given__": True}  # stands for a value that a file cannot hold, and that the user gives again
 # The data structures of scikit-learn's trees, neighbour searches and networks. They run no code from a file.
@@ -41,20 +41,23 @@ _TRUSTED = [
 
 def record(kind: Record) -> Record:
     """Let parts save a `NamedTuple` of this class. Files know it by its name, which must be its own."""
-    known = _RECORDS.get(kind.__name__, kind)
-    if known.__module__ != kind.__module__:
-        raise TypeError(f"{known.__module__} already has a record named {kind.__name__}")
-    _RECORDS[kind.__name__] = kind
+    name = _record_name(kind)
+    if (known := _RECORDS.get(name, kind)).__module__ != kind.__module__:
+        raise TypeError(f"{known.__module__} already has a record named {name}")
+    _RECORDS[name] = kind
     return kind
+
+
+def _record_name(kind: type) -> str:
+    """The default's settings carry a prefix, which leaves the name `Settings` to plug-ins."""
+    return f"default.{kind.__name__}" if kind.__module__.startswith("graphzoom.default.") else kind.__name__
 
 
 def part_state(kind: str, part: Any, learned: Iterable[str] | None = None) -> dict[str, Any]:
     """Describe a name, class, instance or function, with the attributes named in `learned`."""
     if isinstance(part, str):
-        known = part.lower() in registry.registered(kind)
-        return {"name": part if known else None, "class": part, "settings": {}} | (
-            {"form": "name"} if known else {}
-        )
+        name = part if part.lower() in registry.registered(kind) else None
+        return {"name": name, "class": part, "settings": {}, "form": "name"}
     part = part.inner if isinstance(part, Adapter) else part
     origin = part.func if isinstance(part, partial) else part
     instance = not isinstance(origin, type) and not isroutine(origin)
@@ -67,9 +70,9 @@ def part_state(kind: str, part: Any, learned: Iterable[str] | None = None) -> di
     settings = {
         key: None if key == "random_state" and not isinstance(value, _SCALARS) else _packed_or_given(value)
         for key, value in settings.items()
-        if key not in _OF_THE_MACHINE and (learned is not None or repr(value) != repr(defaults.get(key, ...)))
+        if key not in _NOT_SAVED and (learned is not None or repr(value) != repr(defaults.get(key, ...)))
     }
-    state = {"name": name, "class": class_name(part), "settings": settings}
+    state: dict[str, Any] = {"name": name, "class": class_name(part), "settings": settings}
     if learned is None:
         return state
     return state | {"learned": {key: _packed_or_given(getattr(part, key)) for key in learned}}
@@ -148,7 +151,7 @@ def _unpacked_or_given(value: Any, name: str, given: dict[str, Any]) -> Any:
 def _packed(value: Any) -> Any:
     """A tree for `write_state`. Raises `TypeError` for a value that has none."""
     if type(value) in _RECORDS.values():
-        return {"__record__": type(value).__name__, "fields": _packed(value._asdict())}
+        return {"__record__": _record_name(type(value)), "fields": _packed(value._asdict())}
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {key: _packed(item) for key, item in value.items()}
     if type(value) in (list, tuple):

@@ -24,9 +24,9 @@ def transition(graph: Graph, normalization: str = "sym", loops: float = 0.0) -> 
 def hops(operator: sp.csr_array, block: np.ndarray, steps: int) -> Iterator[np.ndarray]:
     """Yield X, NX, …, N^steps · X. All but X share two buffers, so copy what is to be kept."""
     yield block
-    spare = None
+    buffer = None
     for step in range(steps):
-        block, spare = product(operator, block, spare), block if step else None
+        block, buffer = product(operator, block, buffer), block if step else None
         yield block
 
 
@@ -40,11 +40,11 @@ def hop_stack(
     width = block.shape[1]
     stack = allocate((len(operators), steps + 1, len(block if rows is None else rows), width))
     block, at = _widened(block), slice(None) if rows is None else rows
-    partly = rows is not None and steps > 0 and 2 * len(rows) < len(block)
+    last_on_rows = rows is not None and steps > 0 and 2 * len(rows) < len(block)
     for part, operator in zip(stack, operators, strict=True):
-        for step, hop in enumerate(hops(operator, block, steps - partly)):
+        for step, hop in enumerate(hops(operator, block, steps - last_on_rows)):
             part[step] = hop[at, :width]
-        if partly:  # no later step needs the other rows of the last
+        if last_on_rows:  # no later step needs the other rows of the last
             part[-1] = product(operator[rows], hop)[:, :width]
     return stack
 
@@ -58,9 +58,9 @@ def polynomial(operator: sp.csr_array, block: np.ndarray, coefficients: Sequence
     """Return Σ coefficients[k] · N^k · X as a new block, by Horner's rule."""
     width = block.shape[1]
     block = _widened(block)
-    result, spare = np.multiply(block, np.float32(coefficients[-1]), out=empty_block(*block.shape)), None
+    result, buffer = np.multiply(block, np.float32(coefficients[-1]), out=empty_block(*block.shape)), None
     for coefficient in coefficients[-2::-1]:
-        result, spare = product(operator, result, spare), result
+        result, buffer = product(operator, result, buffer), result
         if coefficient:
             add_scaled(result, block, coefficient)
     return np.ascontiguousarray(result[:, :width])
@@ -97,7 +97,7 @@ def sum_of_hops(
 ) -> Quantized:
     """Return αX + (1 − α)/K · Σ_(k=1…K) N^k·X in 8 bits: S²GC's filter (Zhu and Koniusz, ICLR 2021).
 
-    `then` sees each piece of the result on its way.
+    `then` is applied to each piece of the result before it is stored.
     """
     each, total = np.float32((1 - alpha) / max(steps, 1)), own
 

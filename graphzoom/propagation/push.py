@@ -13,7 +13,7 @@ from graphzoom.propagation.filters import NORMALIZATIONS
 from graphzoom.runtime import even_blocks, kernel, map_tasks, shared, threads
 
 # The residual of a node that was just pushed. Zero is kept for nodes that were never reached.
-_SPENT = np.float32(1e-36)
+_PUSHED = np.float32(1e-36)
 _LEAST_THRESHOLD = np.float32(1e-30)
 
 
@@ -48,8 +48,17 @@ def personalized_pagerank(
     top_k = n if top_k is None else min(check_integer("top_k", top_k, 1), n)
     settings = (np.float32(alpha), np.float32(epsilon), top_k)
     blocks = even_blocks(len(sources), min(256, (1 << 22) // top_k)) or [slice(0)]
+    scratch: dict[int, tuple] = {}  # each thread keeps its own from block to block
+
+    def push(block: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        if (thread := threading.get_ident()) not in scratch:
+            # The system hands out zeroed pages on first use, so only the nodes reached cost anything.
+            scratch[thread] = (*np.zeros((2, n), np.float32), *np.empty((3, n + 1), np.uint32))
+        csr = weights.indptr, weights.indices, weights.data
+        return _push(sources[block], *csr, degrees, *settings, *scratch[thread])
+
     with threads(n_jobs):
-        parts = map_tasks(_Pusher(weights, degrees, sources, settings), blocks, weights, group=16)
+        parts = map_tasks(push, blocks, weights, group=16)
     counts, columns, data = map(np.concatenate, zip(*parts, strict=True))
     if power := NORMALIZATIONS[normalization]:
         own, other = np.repeat(degrees[sources], counts), degrees[columns]
@@ -58,24 +67,6 @@ def personalized_pagerank(
     result = sp.csr_array((data, columns, indptr), shape=(len(sources), n))
     result.sort_indices()
     return result
-
-
-class _Pusher:
-    """Pushes a block of sources. Each thread keeps its scratch from block to block."""
-
-    def __init__(
-        self, weights: sp.csr_array, degrees: np.ndarray, sources: np.ndarray, settings: tuple
-    ) -> None:
-        self.arrays = (weights.indptr, weights.indices, weights.data, degrees)
-        self.sources, self.settings = sources, settings
-        self.scratch: dict[int, tuple] = {}
-
-    def __call__(self, block: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        n, thread = len(self.arrays[3]), threading.get_ident()
-        if thread not in self.scratch:
-            # The system hands out zeroed pages on first use, so only the nodes reached cost anything.
-            self.scratch[thread] = (*np.zeros((2, n), np.float32), *np.empty((3, n + 1), np.uint32))
-        return _push(self.sources[block], *self.arrays, *self.settings, *self.scratch[thread])
 
 
 def _sources(graph: Graph, rows: Any) -> np.ndarray:
@@ -117,7 +108,7 @@ def _push(
         n_reached, n_pushed, head, tail = 1, 0, 0, 1
         while head != tail:
             u, head = queue[head], (head + 1 if head + 1 < size else 0)
-            mass, residual[u] = residual[u], _SPENT
+            mass, residual[u] = residual[u], _PUSHED
             pushed[n_pushed] = u
             n_pushed += rank[u] == 0
             rank[u] += mass

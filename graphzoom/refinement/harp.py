@@ -19,7 +19,7 @@ class HARPRefiner(BaseEstimator):
     trains_embedder = True
 
     def check_embedder(self, embedder: Any) -> None:
-        """Refuse an embedder that cannot train on."""
+        """Refuse an embedder that cannot continue training."""
         if not hasattr(embedder, "warm_start"):
             name = "none was given" if embedder is None else f"{title_of('embedder', embedder)} has none"
             raise InputError(

@@ -50,9 +50,9 @@ class MILERefiner(BaseEstimator):
         inputs, mean, square = product(operator, targets), np.zeros_like(weights), np.zeros_like(weights)
         with progress.task("training the refiner", self.epochs) as advance:
             for step in range(1, self.epochs + 1):
-                slope = gradient(operator, inputs, targets, weights) + 2 * _DECAY * weights
-                mean += 0.1 * (slope - mean)
-                square += 0.001 * (slope**2 - square)
+                grad = gradient(operator, inputs, targets, weights) + 2 * _DECAY * weights
+                mean += 0.1 * (grad - mean)
+                square += 0.001 * (grad**2 - square)
                 weights -= (
                     self.learning_rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
                 )
@@ -85,21 +85,21 @@ def gradient(
 ) -> np.ndarray:
     """The gradient (2, e, e) of mean ‖E − net(E)‖², for targets E and inputs N·E."""
     first, second = weights.astype(np.float32)
-    hidden, slope, back = _layer(inputs, first), empty_block(*inputs.shape), empty_block(*inputs.shape)
+    hidden, delta, back = _layer(inputs, first), empty_block(*inputs.shape), empty_block(*inputs.shape)
     spread = product(operator, hidden)
 
     def output(rows: slice) -> None:
         raw = np.tanh(spread[rows] @ second)
         inverse = 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", raw, raw)), np.float32(1e-12))[:, None]
         along = np.einsum("ij,ij->i", raw, targets[rows])[:, None] * inverse**2
-        slope[rows] = (
+        delta[rows] = (
             (raw * along - targets[rows]) * (1 - raw * raw) * (inverse * np.float32(2 / len(inputs)))
         )
-        back[rows] = slope[rows] @ second.T
+        back[rows] = delta[rows] @ second.T
 
     run_blas(output, row_blocks(inputs))
     back = product(operator, back)  # N is symmetric
     write_rows(
         lambda rows, part: np.multiply(part, 1 - hidden[rows] ** 2, part), row_blocks(back), back, update=True
     )
-    return np.stack([gram(inputs, back), gram(spread, slope)])
+    return np.stack([gram(inputs, back), gram(spread, delta)])

@@ -1,6 +1,5 @@
 """The `resources` setting: checks what the user gives, and puts it in force."""
 
-import math
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,8 +9,6 @@ from typing import Any
 
 from graphzoom.errors import InputError, check_number, require_extra
 from graphzoom.runtime.workspace import FilePath, current, working_in
-
-_UNITS = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 
 
 @contextmanager
@@ -58,6 +55,5 @@ def _as_bytes(memory: float | str) -> int:
         found = re.fullmatch(r"\s*(\d+\.?\d*)\s*([kmgt]?)(i?)b?\s*", memory.lower())
         if not found:
             raise InputError(f"memory must be a size such as '8GB' or '500MB', not {memory!r}")
-        unit = _UNITS[found[2]]
-        memory = float(found[1]) * (1.024 ** math.log(unit, 1e3) * unit if found[3] else unit)
+        memory = float(found[1]) * (1024 if found[3] else 1000) ** ["", *"kmgt"].index(found[2])
     return round(check_number("memory, in bytes,", memory, 1e6))

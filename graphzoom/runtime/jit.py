@@ -36,24 +36,24 @@ inline: Callable[..., Any] = numba.njit(inline="always", error_model="numpy")
 
 @cache
 def _digest(name: str) -> str:
-    """Stands for the source of a module, and of all the modules that it imports compiled functions from."""
+    """A hash of the source of a module, and of all the modules that it imports compiled functions from."""
     module = sys.modules[name]
-    taken = [each for each in vars(module).values() if type(each).__module__.startswith("numba.")]
-    homes = {each.__wrapped__.__module__ for each in taken if hasattr(each, "__wrapped__")} | {__name__}
-    parts = [inspect.getsource(module), *map(_digest, sorted(homes - {name}))]
+    kernels = [each for each in vars(module).values() if type(each).__module__.startswith("numba.")]
+    sources = {each.__wrapped__.__module__ for each in kernels if hasattr(each, "__wrapped__")} | {__name__}
+    parts = [inspect.getsource(module), *map(_digest, sorted(sources - {name}))]
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:8]
 
 
-class _Notice(event.Listener):
+class _CompileNotice(event.Listener):
     """Explains the wait, once. numba sends no event for a kernel that it loads from its cache."""
 
-    given = False
+    logged = False
 
     def on_start(self, started: Any) -> None:
         compiling = started.data["dispatcher"]
-        if self.given or compiling.py_func.__module__.partition(".")[0] not in PACKAGES:
+        if self.logged or compiling.py_func.__module__.partition(".")[0] not in PACKAGES:
             return
-        self.given = True
+        self.logged = True
         logging.getLogger("graphzoom").warning(
             "Compiling the kernels that this job needs. %s",
             "Later runs reuse them."
@@ -65,7 +65,7 @@ class _Notice(event.Listener):
         pass
 
 
-event.register("numba:compile", _Notice())
+event.register("numba:compile", _CompileNotice())
 
 
 @kernel

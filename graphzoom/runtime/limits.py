@@ -9,7 +9,7 @@ from typing import Any
 
 from graphzoom.errors import InputError
 
-# Bytes that no machine lacks. Small jobs need not ask, which would load psutil.
+# Bytes that every machine has free. Jobs this small skip the check, which would load psutil.
 CERTAIN = 1 << 25
 # Left free under a ulimit, since Arrow, BLAS and the compiler end the process if they are denied memory.
 MARGIN = 1 << 27
@@ -27,8 +27,8 @@ def headroom() -> float:
     data, addresses = ulimit("DATA"), ulimit("AS")
     if data == addresses == math.inf:
         return math.inf
-    held = _held()
-    return min(data - held.data, addresses - held.vms)
+    usage = _usage()
+    return min(data - usage.data, addresses - usage.vms)
 
 
 def ulimit(kind: str) -> float:
@@ -60,7 +60,7 @@ def check_addresses(size: float, purpose: str) -> None:
     """Refuse arrays of `size` more bytes that `ulimit -v` forbids, even in files."""
     if (limit := ulimit("AS")) < math.inf:
         advice = "ulimit -v also counts mapped files, so raise it, or use ulimit -d instead"
-        _check(size, limit - _held().vms, purpose, "address space", advice)
+        _check(size, limit - _usage().vms, purpose, "address space", advice)
 
 
 def _check(size: float, free: float, purpose: str, kind: str, advice: str) -> None:
@@ -72,11 +72,11 @@ def _check(size: float, free: float, purpose: str, kind: str, advice: str) -> No
 
 
 def _used() -> int:
-    held = _held()
-    return held.rss - getattr(held, "shared", 0)  # mapped files give way
+    usage = _usage()
+    return usage.rss - getattr(usage, "shared", 0)  # the system can evict mapped files
 
 
-def _held() -> Any:
+def _usage() -> Any:
     import psutil
 
     return psutil.Process().memory_info()

@@ -1,6 +1,6 @@
 """Locks for what all threads of a process share, made so that a forked child never waits for them.
 
-A child gets none of its parent's other threads, so a lock that one of those held would stay shut for ever.
+A child gets none of its parent's other threads, so a lock that one of those held would never be released.
 """
 
 # Thread pools and logging lock themselves for a fork. Loaded before this module, they do so after it has
@@ -11,6 +11,7 @@ import os
 import sys
 import threading
 import time
+from importlib import _bootstrap
 from typing import TYPE_CHECKING, Any
 
 from graphzoom.errors import PACKAGES
@@ -19,6 +20,7 @@ at_fork = getattr(os, "register_at_fork", lambda **hooks: None)  # Windows does 
 blas_lock = threading.RLock()
 # The packages that a running job may import. A plug-in's is added when it is loaded.
 awaited_packages = {*PACKAGES, "numpy", "scipy", "numba", "sklearn", "pyarrow", "networkx", "torch", "rich"}
+awaited_packages |= {"joblib", "psutil", "threadpoolctl", "pandas", "gensim", "skops", "matplotlib", "bokeh"}
 _LONGEST_IMPORT = 60  # seconds; one that takes longer may be waiting for the thread that forks
 _held: list[Any] = []
 
@@ -31,14 +33,17 @@ def _before_fork() -> None:
         for lock in filter(None, (blas_lock, compiler)):  # in the order in which kernels take them
             lock.acquire()
             _held.append(lock)
-        modules = (
-            each for name, each in sys.modules.copy().items() if name.split(".")[0] in awaited_packages
-        )
-        importing = any(getattr(getattr(each, "__spec__", None), "_initializing", False) for each in modules)
-        if not importing or time.monotonic() > deadline:
+        if not _another_thread_imports() or time.monotonic() > deadline:
             return
         _after_fork()  # the import may need the locks
         time.sleep(0.01)
+
+
+def _another_thread_imports() -> bool:
+    """Whether another thread holds Python's lock on an awaited module. The child would wait for that lock."""
+    entries = _bootstrap._module_locks.copy().items()  # type: ignore[attr-defined]
+    locks = (reference() for name, reference in entries if name.partition(".")[0] in awaited_packages)
+    return any(lock and lock.owner not in (None, threading.get_ident()) for lock in locks)
 
 
 def _after_fork() -> None:

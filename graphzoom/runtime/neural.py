@@ -42,13 +42,13 @@ def pick_device(name: str) -> torch.device:
 @contextmanager
 def torch_threads() -> Iterator[None]:
     """Give torch our thread count for a while, and gradients, whatever the caller has switched off."""
-    with ThreadPoolExecutor(1) as bystander, torch.inference_mode(False), torch.enable_grad():
+    with ThreadPoolExecutor(1) as other_thread, torch.inference_mode(False), torch.enable_grad():
         with _setting_threads():
             before = torch.get_num_threads()
             torch.set_num_threads(thread_count())
             # The count is this thread's own, but new threads would inherit the last one that was set.
-            bystander.submit(torch.set_num_threads, before).result()
-            bystander.submit(_start_idle_team).result()
+            other_thread.submit(torch.set_num_threads, before).result()
+            other_thread.submit(_start_idle_team).result()
         try:
             yield
         finally:
@@ -107,14 +107,12 @@ class Adam:
         """Move the weights down the gradient of `loss`."""
         loss.backward()
         for decay, group in self.groups.items():
-            if moved := [
+            if active := [
                 (state[0], state[0].grad, *state[1:]) for state in group if state[0].grad is not None
             ]:
-                weights, slopes, means, squares, steps = map(list, zip(*moved, strict=True))
+                weights, grads, means, squares, steps = map(list, zip(*active, strict=True))
                 with torch.no_grad():
-                    adam(
-                        weights, slopes, means, squares, [], steps, lr=self.rate, weight_decay=decay, **_ADAM
-                    )
+                    adam(weights, grads, means, squares, [], steps, lr=self.rate, weight_decay=decay, **_ADAM)
         self.network.zero_grad()
 
 
@@ -136,17 +134,17 @@ class Sparse:
     def transposed(self) -> "Sparse":
         if self._original is None:
             return Sparse(self.matrix.T.tocsr(), self.device)
-        pattern, order = self._original._transposed_places
+        pattern, order = self._original._transposed_pattern
         return pattern.with_data(self.data.index_select(0, order))
 
     @cached_property
-    def _transposed_places(self) -> tuple["Sparse", torch.Tensor]:
+    def _transposed_pattern(self) -> tuple["Sparse", torch.Tensor]:
         """The pattern of the transpose, and where each of its entries comes from."""
         matrix = self.matrix
-        places = sp.csr_array(
+        sources = sp.csr_array(
             (np.arange(matrix.nnz, dtype=matrix.indptr.dtype), matrix.indices, matrix.indptr), self.shape
         ).T.tocsr()
-        return Sparse(places, self.device), torch.from_numpy(places.data).to(self.device)
+        return Sparse(sources, self.device), torch.from_numpy(sources.data).to(self.device)
 
     def with_data(self, data: torch.Tensor) -> "Sparse":
         """This pattern with other values. All such copies share the work of transposing it."""
@@ -173,5 +171,5 @@ class _Product(torch.autograd.Function):
         return embedding_bag(*arguments, mode="sum", per_sample_weights=matrix.data, include_last_offset=True)
 
     @staticmethod
-    def backward(context: Any, slope: torch.Tensor) -> tuple[torch.Tensor, None]:
-        return context.matrix.transposed @ slope, None
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
+        return context.matrix.transposed @ gradient, None

@@ -95,13 +95,13 @@ def run(
             todo.clear()  # after an error or Ctrl-C, the other threads stop too
 
     count = min(thread_count(), len(items)) if len(items) > 1 else 1
-    helpers = [_pool().submit(copy_context().run, work) for _ in range(count - 1)]
+    futures = [_pool().submit(copy_context().run, work) for _ in range(count - 1)]
     try:
         work()
     finally:
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        for future in futures:
+            if not future.cancel():
+                future.result()
     return results
 
 
@@ -109,12 +109,12 @@ def run_blas(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
     """`run`, with BLAS held to one thread, since its rounding depends on the thread count.
 
     Some builds keep that limit per thread, so each of ours sets it. Others keep one for the process, so
-    concurrent callers take turns.
+    concurrent callers hold a lock.
     """
     limit, nested = partial(_blas().limit, limits=1), _has_blas.get()
     token = _has_blas.set(True)
     try:
-        with nullcontext() if nested else blas_lock, limit():  # a task's own call shares its caller's turn
+        with nullcontext() if nested else blas_lock, limit():  # a nested call has its caller's lock
             return run(task, items, limit if len(items) > 1 else nullcontext)
     finally:
         _has_blas.reset(token)

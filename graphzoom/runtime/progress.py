@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _display: ContextVar["Progress | None"] = ContextVar("display", default=None)
 # A display takes over standard error, so threads share one. It is listed once for each of them.
 _users: list["Progress"] = []
-_joining = ForkSafeLock()
+_users_lock = ForkSafeLock()
 
 
 @contextmanager
@@ -23,20 +23,20 @@ def shown(enabled: bool = True) -> Iterator[None]:
     if not enabled or _display.get():
         yield
         return
-    with _joining():
-        _users.append(bars := _users[0] if _users else _started())
+    with _users_lock():
+        _users.append(bars := _users[0] if _users else _start_display())
     token = _display.set(bars)
     try:
         yield
     finally:
         _display.reset(token)
-        with _joining():
+        with _users_lock():
             if _users == [bars]:
                 bars.stop()
             del _users[-1:]
 
 
-def _started() -> "Progress":
+def _start_display() -> "Progress":
     from rich.console import Console
     from rich.progress import Progress, TimeElapsedColumn
 

@@ -10,7 +10,7 @@ from graphzoom.runtime.locks import ForkSafeLock
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 Stage = Literal["fusion", "coarsening", "embedding", "refinement", "classification"]
 
-# Foreign models draw from the global generators. Whoever seeds one holds this until it is put back.
+# Models of other libraries draw from the global generators. Hold this from seeding one to restoring it.
 global_generators = ForkSafeLock()
 
 

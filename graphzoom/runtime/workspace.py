@@ -28,7 +28,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 _LINE = 64  # bytes in a cache line
 _SMALL = 1 << 18  # bytes that are never worth a file
-# Of the budget. The rest is for the interpreter, a number or two per node, and the pieces in hand.
+# Of the budget. The rest is for the interpreter, a number or two per node, and the blocks being worked on.
 _ARRAY_SHARE = 0.4
 
 
@@ -39,7 +39,7 @@ class Workspace:
     memory: int | None = None
     folder: Path | None = None
     device: Any = None
-    cluster: Any = None  # a `graphzoom.runtime.dask.Cluster`
+    cluster: Any = None  # a `graphzoom.runtime.dask.client.Cluster`
 
     @property
     def budget(self) -> int:
@@ -52,7 +52,7 @@ class Workspace:
 
 
 _current: ContextVar[Workspace | None] = ContextVar("workspace", default=None)
-_held: dict[object, int] = {}  # the sizes of the large arrays that are in memory now
+_allocated: dict[object, int] = {}  # the sizes of the large arrays that are in memory now
 
 
 def current() -> Workspace:
@@ -75,16 +75,16 @@ def fits(size: float, share: float = 1.0) -> bool:
     space = current()
     if space.cluster and size > space.cluster.local_bytes:
         return False
-    if size > headroom() - 2 * MARGIN:  # one for the libraries, and one for the pieces in hand
+    if size > headroom() - 2 * MARGIN:  # for the libraries, and for the blocks being worked on
         return False
-    total = size + sum(_held.copy().values())
+    total = size + sum(_allocated.copy().values())
     return (total <= CERTAIN and not space.memory) or total <= share * _ARRAY_SHARE * space.budget
 
 
 def allocate(shape: int | tuple[int, ...], dtype: Any = np.float32, streamed: bool = False) -> np.ndarray:
     """An unfilled array that starts on a cache line: in memory if it `fits`, and else mapped from a file.
 
-    One that is `streamed`, and not read at random, loses least in a file, so it gives way first.
+    One that is `streamed`, and not read at random, loses least in a file, so it spills first.
     """
     itemsize = np.dtype(dtype).itemsize
     size = math.prod(map(int, shape if isinstance(shape, tuple) else [shape])) * itemsize
@@ -94,8 +94,8 @@ def allocate(shape: int | tuple[int, ...], dtype: Any = np.float32, streamed: bo
     # Not bytes: SciPy copies a view whose base has twice as many elements.
     raw = np.empty((size + _LINE) // itemsize, dtype)
     if size > _SMALL:
-        _held[key := object()] = size
-        weakref.finalize(raw, _held.pop, key)
+        _allocated[key := object()] = size
+        weakref.finalize(raw, _allocated.pop, key)
     start = -raw.ctypes.data % _LINE // itemsize
     return raw[start : start + size // itemsize].reshape(shape)
 
@@ -135,7 +135,7 @@ class Spool:
         if isinstance(self.file, io.BytesIO):
             return np.frombuffer(self.file.getbuffer(), self.dtype)
         if size:
-            # A mapped file that meets a full disk ends the process, so its room is taken now.
+            # A mapped file that meets a full disk ends the process, so its space is reserved now.
             check_disk(self.folder, size, "an array")
             getattr(os, "posix_fallocate", lambda *given: None)(self.file.fileno(), 0, size)
         elif not (size := self.file.tell()):

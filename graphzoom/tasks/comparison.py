@@ -1,6 +1,7 @@
 """Tries several embedders and depths on one graph."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -21,7 +22,7 @@ from graphzoom.tasks.evaluation.probe import evaluate
 _WARM_UP_NODES = 64
 _FEATURES_NOTE = (
     "the auto refiner adds the features to each embedder's vectors, which can hide their differences; "
-    "to judge the embedders themselves, use --refiner lowpass"
+    "to compare the embedders themselves, use --refiner lowpass"
 )
 
 
@@ -111,7 +112,7 @@ def compare(
     with progress.task("comparing", len(named) * len(depths)) as advance:
         for title, embedder in named:
             _warm_up(clone(model).set_params(embedder=embedder), graph)
-            slowest = None
+            baseline = None
             for depth in depths:
                 trial, fitted = Trial(title, depth), clone(model).set_params(embedder=embedder, levels=depth)
                 try:
@@ -121,14 +122,12 @@ def compare(
                 else:
                     report = evaluate(fitted.embedding_, labels, **evaluation)
                     trial.score, trial.spread = report[result.metric], report.spread(result.metric)
-                    trial.nodes, trial.seconds = (
-                        fitted.hierarchy_.coarsest.n_nodes,
-                        sum(fitted.timings_.values()),
-                    )
+                    trial.nodes = fitted.hierarchy_.coarsest.n_nodes
+                    trial.seconds = sum(fitted.timings_.values())
                     if "feature_weight" in fitted.choices_:
                         result.notes = [_FEATURES_NOTE]
-                    slowest = slowest or trial.seconds
-                    trial.speedup = slowest / trial.seconds
+                    baseline = baseline or trial.seconds
+                    trial.speedup = baseline / trial.seconds
                 result.trials.append(trial)
                 advance(1)
     return result
@@ -138,10 +137,6 @@ def _warm_up(model: GraphZoom, graph: Graph) -> None:
     """Fit a short path, so that loading libraries and kernels is not charged to the first trial."""
     n = min(_WARM_UP_NODES, graph.n_nodes)
     path = sp.eye_array(n, k=1)
-    with muted():
-        try:
-            model.set_params(levels=1).fit(
-                Graph(path + path.T, None if graph.features is None else graph.features[:n])
-            )
-        except InputError:
-            return  # the trial itself reports it
+    features = None if graph.features is None else graph.features[:n]
+    with muted(), suppress(InputError):  # the trial itself reports an error
+        model.set_params(levels=1).fit(Graph(path + path.T, features))

@@ -62,12 +62,12 @@ def nearest(search: Search) -> tuple[np.ndarray, np.ndarray]:
                 ] = -np.inf
     cosines = cosines if len(candidates) == len(scales) else cosines[:, candidates]
     floors = np.partition(cosines, -k)[:, [-k]].clip(-2) if len(candidates) >= k else -2
-    askers, columns = np.divmod(np.flatnonzero(cosines >= floors), len(candidates))
-    order = np.lexsort((-cosines[askers, columns], askers))
-    ranks = np.arange(len(askers)) - np.searchsorted(askers, askers)
-    askers, columns, ranks = (each[ranks < k] for each in (askers, columns[order], ranks))
+    owners, columns = np.divmod(np.flatnonzero(cosines >= floors), len(candidates))
+    order = np.lexsort((-cosines[owners, columns], owners))
+    ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    owners, columns, ranks = (each[ranks < k] for each in (owners, columns[order], ranks))
     matches, best = np.full((len(queries), k), -1, np.int32), np.full((len(queries), k), np.nan, np.float32)
-    matches[askers, ranks], best[askers, ranks] = candidates[columns], cosines[askers, columns].clip(-1, 1)
+    matches[owners, ranks], best[owners, ranks] = candidates[columns], cosines[owners, columns].clip(-1, 1)
     return matches, best
 
 

@@ -16,7 +16,7 @@ from graphzoom.runtime import even_blocks, kernel, progress, run, run_blas, vect
 
 TILE = 512  # rows; the products of two such blocks stay in cache
 _STRIP = 64  # tiles in one task
-_RUN = 32  # similarities that are tested at once, since nearly all fall short
+_CHUNK = 32  # similarities that are tested at once, since nearly all fall short
 
 
 class Heaps(NamedTuple):
@@ -29,11 +29,14 @@ class Heaps(NamedTuple):
 
     @classmethod
     def of(cls, rows: np.ndarray, k: int) -> Self:
-        """Empty heaps. With k = 0 no similarity reaches their floors, which suits rows that only answer."""
+        """Empty heaps. With k = 0 no similarity reaches their floors, as for rows that are no queries."""
         floors = np.full(len(rows), -np.inf if k else np.inf, np.float32)
         shape = len(rows), k
         return cls(
-            rows.astype(np.int32), floors, np.full(shape, -np.inf, np.float32), np.full(shape, -1, np.int32)
+            rows.astype(np.int32),
+            floors,
+            np.full(shape, -np.inf, np.float32),
+            np.full(shape, -1, np.int32),
         )
 
     def part(self, places: slice | np.ndarray) -> "Heaps":
@@ -56,7 +59,7 @@ def excluded_in(search: Search) -> Excluded:
 def nearest(search: Search) -> tuple[np.ndarray, np.ndarray]:
     """Answer by comparing each query with each candidate."""
     vectors, scales, queries, candidates, k, _ = search
-    heaps, answering, excluded = Heaps.of(queries, k), Heaps.of(candidates, 0), excluded_in(search)
+    heaps, passive, excluded = Heaps.of(queries, k), Heaps.of(candidates, 0), excluded_in(search)
     mutual = np.array_equal(queries, candidates)
     across = even_blocks(len(queries), TILE)
     down = across if mutual else even_blocks(len(candidates), TILE**2 // np.clip(len(queries), 128, TILE))
@@ -77,7 +80,7 @@ def nearest(search: Search) -> tuple[np.ndarray, np.ndarray]:
         units = unit_copies(vectors, scales, own.owners)
         for second in strip:
             both = mutual and second > first
-            other = (heaps if both else answering).part(down[second])
+            other = (heaps if both else passive).part(down[second])
             tile = units @ unit_copies(vectors, scales, other.owners).T
             with locks[first], locks[second] if both else nullcontext():
                 offer_tile(tile, own, other, excluded)
@@ -117,11 +120,11 @@ def offer_tile(tile: np.ndarray, own: Heaps, other: Heaps, excluded: Excluded) -
     indptr, indices, places = excluded
     width, excluding = tile.shape[1], len(indices) > 0
     for i in range(len(tile)):
-        for start in range(0, width, _RUN):
-            stop, floor = min(start + _RUN, width), own_floors[i]
-            if stop - start == _RUN:
+        for start in range(0, width, _CHUNK):
+            stop, floor = min(start + _CHUNK, width), own_floors[i]
+            if stop - start == _CHUNK:
                 reached = False
-                for step in range(_RUN):
+                for step in range(_CHUNK):
                     at = np.uint64(start + step)
                     reached |= (tile[i, at] >= floor) | (tile[i, at] >= other_floors[at])
                 if not reached:
@@ -140,8 +143,8 @@ def offer_tile(tile: np.ndarray, own: Heaps, other: Heaps, excluded: Excluded) -
 
 
 @kernel
-def _worse(similarity: float, match: int, rival_similarity: float, rival: int) -> bool:
-    return (similarity < rival_similarity) | ((similarity == rival_similarity) & (match > rival))
+def _worse(similarity: float, match: int, other_similarity: float, other: int) -> bool:
+    return (similarity < other_similarity) | ((similarity == other_similarity) & (match > other))
 
 
 @kernel

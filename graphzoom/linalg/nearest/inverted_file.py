@@ -1,8 +1,9 @@
 """Nearest rows without comparing all pairs, by an inverted file.
 
-k-means deals the candidates into cells. A query skips each cell that lies wholly beyond its worst match so
-far, by the triangle inequality for angles, which loses nothing. For a recall below 1 it also keeps to its
-nearest cells. An exact search for a sample of the queries shows how many it needs, and whether cells pay.
+k-means partitions the candidates into cells. A query skips each cell that lies wholly beyond its worst
+match so far, by the triangle inequality for angles, which loses nothing. For a recall below 1 it also keeps
+to its nearest cells. An exact search for a sample of the queries shows how many it needs, and whether the
+cells save time.
 """
 
 import math
@@ -18,7 +19,7 @@ from graphzoom.linalg.nearest.exhaustive import TILE, Heaps, excluded_in, offer_
 from graphzoom.runtime import even_blocks, kernel, progress, run_blas
 
 _LEAST_PAIRS = 1 << 30
-_TRIALS = 1024  # queries in the sample
+_SAMPLE_QUERIES = 1024
 _TRAINING, _ROUNDS = 32, 4  # of k-means: rows per cell, and iterations
 _BLOCK_COSINES = 1 << 22  # between the queries of one task and the centres
 _COST = 1.6  # of a pair in the small tiles of a cell, against one in a full tile
@@ -27,7 +28,7 @@ _SLACK = 1e-4  # more than the rounding error of a cosine
 
 class _Cells(NamedTuple):
     centres: np.ndarray  # (c, e) unit rows
-    edges: np.ndarray  # (c,) the least cosine between each centre and its members
+    bounds: np.ndarray  # (c,) the least cosine between each centre and its members
     members: list[np.ndarray]
     assigned: np.ndarray  # (n,) the cell nearest to each query and candidate
 
@@ -36,21 +37,21 @@ def nearest(search: Search, recall: float = 1) -> tuple[np.ndarray, np.ndarray]:
     """Answer in the fastest way that finds the share `recall` of the true matches."""
     n_queries, n_candidates = len(search.queries), len(search.candidates)
     count = math.isqrt(4 * n_candidates)
-    if not (n_queries and count and _may_pay(n_queries, n_candidates, count)):
+    if not (n_queries and count and _worth_trying(n_queries, n_candidates, count)):
         return exhaustive.nearest(search)
     rng = np.random.default_rng(0)
     with progress.task("grouping the vectors"):
         cells = _grouped(search, count, rng)
-        trial = search._replace(queries=rng.permutation(search.queries)[:_TRIALS])
-        probes, pairs = _planned(trial, cells, recall)
+        sample = search._replace(queries=rng.permutation(search.queries)[:_SAMPLE_QUERIES])
+        probes, pairs = _tuned_probes(sample, cells, recall)
     if _COST * pairs > n_candidates / (1 + np.array_equal(search.queries, search.candidates)):
         return exhaustive.nearest(search)
     return _probed(search, cells, probes)
 
 
-def _may_pay(n_queries: int, n_candidates: int, n_cells: int) -> bool:
+def _worth_trying(n_queries: int, n_candidates: int, n_cells: int) -> bool:
     """Whether making the cells and trying them costs little beside a search of all pairs."""
-    return n_queries * n_candidates >= _LEAST_PAIRS and n_queries >= 8 * (n_cells + _TRIALS)
+    return n_queries * n_candidates >= _LEAST_PAIRS and n_queries >= 8 * (n_cells + _SAMPLE_QUERIES)
 
 
 def _grouped(search: Search, count: int, rng: np.random.Generator) -> _Cells:
@@ -92,30 +93,30 @@ def _assign(search: Search, rows: np.ndarray, centres: np.ndarray) -> tuple[np.n
     return np.concatenate(assigned), np.concatenate(cosines)
 
 
-def _planned(trial: Search, cells: _Cells, recall: float) -> tuple[int, float]:
+def _tuned_probes(sample: Search, cells: _Cells, recall: float) -> tuple[int, float]:
     """How many of its nearest cells a query may visit, and with how many rows it is then compared."""
-    matches, similarities = exhaustive.nearest(trial)
-    (closeness,) = run_blas(lambda rows: cells.centres @ _units(trial, rows).T, [trial.queries])
-    probes, found = len(closeness), matches >= 0
+    matches, similarities = exhaustive.nearest(sample)
+    (cosines,) = run_blas(lambda rows: cells.centres @ _units(sample, rows).T, [sample.queries])
+    probes, found = len(cosines), matches >= 0
     if recall < 1 and found.any():
-        ranks = np.argsort(np.argsort(-closeness, axis=0), axis=0)
+        ranks = np.argsort(np.argsort(-cosines, axis=0), axis=0)
         needed = ranks[cells.assigned[matches[found]], np.nonzero(found)[0]] + 1
-        # Two standard errors more, so that the sample's luck seldom leaves the whole short of the recall.
+        # Two standard errors more, so that sampling error seldom leaves the whole short of the recall.
         share = recall + 2 * math.sqrt(recall * (1 - recall) / len(matches))
         probes = int(np.quantile(needed, min(share, 1), method="higher"))
-    cutoffs, floors = _cutoffs(closeness, probes), np.nan_to_num(similarities[:, -1], nan=-np.inf)
+    cutoffs, floors = _cutoffs(cosines, probes), np.nan_to_num(similarities[:, -1], nan=-np.inf)
     visits = [
-        len(_visitors(row, edge, floors, cutoffs)) for row, edge in zip(closeness, cells.edges, strict=True)
+        len(_visitors(row, bound, floors, cutoffs)) for row, bound in zip(cosines, cells.bounds, strict=True)
     ]
-    return probes, len(closeness) + np.dot(visits, list(map(len, cells.members))) / len(matches)
+    return probes, len(cosines) + np.dot(visits, list(map(len, cells.members))) / len(matches)
 
 
-def _cutoffs(closeness: np.ndarray, probes: int) -> np.ndarray:
+def _cutoffs(cosines: np.ndarray, probes: int) -> np.ndarray:
     """For each column of (cells, queries) cosines, the least among its `probes` highest."""
-    if probes >= len(closeness):
-        return np.full(closeness.shape[1], -np.inf, np.float32)
-    blocks = even_blocks(closeness.shape[1], 64)  # which stay in cache while they are turned
-    return np.concatenate([np.partition(closeness[:, at].T.copy(), -probes)[:, -probes] for at in blocks])
+    if probes >= len(cosines):
+        return np.full(cosines.shape[1], -np.inf, np.float32)
+    blocks = even_blocks(cosines.shape[1], 64)  # which stay in cache while they are transposed
+    return np.concatenate([np.partition(cosines[:, at].T.copy(), -probes)[:, -probes] for at in blocks])
 
 
 def _probed(search: Search, cells: _Cells, probes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -131,18 +132,18 @@ def _probed(search: Search, cells: _Cells, probes: int) -> tuple[np.ndarray, np.
         def visit(cell: int, visitors: np.ndarray) -> None:
             for at in even_blocks(len(visitors), TILE):
                 places = visitors[at]
-                some, asking = own.part(places), units[places]
+                some, queries = own.part(places), units[places]
                 for part in parts[cell]:
-                    offer_tile(asking @ _units(search, part.owners).T, some, part, excluded)
+                    offer_tile(queries @ _units(search, part.owners).T, some, part, excluded)
                 own.floors[places], own.similarities[places], own.matches[places] = some[1:]
 
         # A query's own cell comes first, since its matches rule out the most.
         for cell in np.unique(assigned):
             visit(cell, np.flatnonzero(assigned == cell))
-        closeness = cells.centres @ units.T
-        cutoffs = _cutoffs(closeness, probes)
-        for cell, (row, edge) in enumerate(zip(closeness, cells.edges, strict=True)):
-            if len(visitors := _visitors(row, edge, own.floors, cutoffs)):
+        cosines = cells.centres @ units.T
+        cutoffs = _cutoffs(cosines, probes)
+        for cell, (row, bound) in enumerate(zip(cosines, cells.bounds, strict=True)):
+            if len(visitors := _visitors(row, bound, own.floors, cutoffs)):
                 visit(cell, visitors[assigned[visitors] != cell])
         own.sort()
         heaps.matches[order[block]], heaps.similarities[order[block]] = own.matches, own.similarities
@@ -158,18 +159,18 @@ def _units(search: Search, rows: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _visitors(closeness: np.ndarray, edge: float, floors: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
+def _visitors(cosines: np.ndarray, bound: float, floors: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
     """The queries that a cell may hold a match for, given their cosines with its centre.
 
-    No member is nearer to a query than the centre's angle less the edge's. A query that still lacks matches
-    goes beyond its cutoff.
+    No member is nearer to a query than the angle to the centre less the cell's radius. A query
+    that still lacks matches goes beyond its cutoff.
     """
     visitors, count = np.empty(len(floors), np.int64), 0
-    rim = max(edge - _SLACK, -1.0)
+    edge = max(bound - _SLACK, -1.0)
     for at in range(len(floors)):
-        if closeness[at] >= cutoffs[at] or floors[at] == -np.inf:
-            near = closeness[at] + _SLACK
-            best = 1.0 if near >= rim else near * rim + np.sqrt((1 - near * near) * (1 - rim * rim))
+        if cosines[at] >= cutoffs[at] or floors[at] == -np.inf:
+            near = cosines[at] + _SLACK
+            best = 1.0 if near >= edge else near * edge + np.sqrt((1 - near * near) * (1 - edge * edge))
             visitors[count] = at
             count += best + _SLACK >= floors[at]
     return visitors[:count]

@@ -36,8 +36,8 @@ def connected(client: Any, space: Workspace) -> Iterator["Cluster"]:
             raise InputError(f"the cluster (--scheduler, or client=) cannot be used: {error}") from None
         scratch = tempfile.TemporaryDirectory(prefix="cluster-", dir=space.folder, ignore_cleanup_errors=True)
         folder = Path(stack.enter_context(scratch))
-        if blind := [name for name, sees in client.run(Path.is_dir, folder).items() if not sees]:
-            raise InputError(f"the worker {blind[0]} cannot see the folder {space.folder}")
+        if cut_off := [name for name, sees in client.run(Path.is_dir, folder).items() if not sees]:
+            raise InputError(f"the worker {cut_off[0]} cannot see the folder {space.folder}")
         workers = client.scheduler_info(n_workers=-1)["workers"].values()
         memory = min((each["memory_limit"] or space.budget) / each["nthreads"] for each in workers)
         yield Cluster(client, folder, min(memory, space.budget) * _TASK_SHARE)
@@ -126,7 +126,7 @@ class Cluster:
             self.client.cancel(futures)
 
     def _shared(self, array: np.ndarray, filled: bool = True) -> np.ndarray:
-        """A copy in a shared file, or room for one."""
+        """A copy in a shared file, or an unfilled array of its shape."""
         with Spool(array.dtype) as spool:
             for rows in even_blocks(len(array) * filled, (1 << 24) // max(array[:1].nbytes, 1)):
                 spool.append(array[rows])

@@ -19,6 +19,7 @@ from graphzoom.tasks.evaluation import splits
 from graphzoom.tasks.evaluation.clustering import clustering_scores
 from graphzoom.tasks.evaluation.report import Report
 from graphzoom.tasks.evaluation.scores import RULES, f1_scores, predict_labels
+from graphzoom.tasks.labelled import labelled_rows
 
 _ITERATIONS = 1000
 
@@ -71,7 +72,7 @@ def evaluate(
         else check_number("C", C, 0, strict=True)
     )
 
-    rows, used = _join(embedding, labels)
+    rows, used = labelled_rows(embedding, labels)
     with threads(n_jobs):
         x, y = _inputs(embedding, rows, scale), labels.y[used]
     if labels.multilabel:
@@ -100,7 +101,7 @@ def evaluate(
         if unseen := max(len(_present(y[test]) - _present(y[train])) for train, test in masks):
             notes.append(f"classes with test nodes but no training node: {unseen:,}")
 
-    # The filters belong to the process, so threads take turns with them, as they do with BLAS.
+    # The filters belong to the process, so only the thread that holds the BLAS lock changes them.
     with threads(n_jobs), blas_lock, warnings.catch_warnings():
         # The report has its own notes on convergence and on the number of classes.
         warnings.simplefilter("ignore", UserWarning)
@@ -156,24 +157,6 @@ def _split_kind(split: str, labels: Labels, train_fraction: float | None, per_cl
     return kind
 
 
-def _join(embedding: Embedding, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows of the usable nodes in the embedding and in the labels, in the embedding's order."""
-    used = np.flatnonzero(labels.labelled)
-    if not len(used):
-        raise InputError("no node has a label")
-    if np.array_equal(labels.nodes, embedding.nodes):
-        return used, used
-    rows = embedding.find(labels.nodes[used])
-    if rows.max() < 0:
-        example = f"have names such as {str(embedding.nodes[0])!r}" if len(embedding) else "are empty"
-        raise InputError(
-            f"no labelled node has a vector: the labels name {str(labels.nodes[used[0]])!r}, "
-            f"and the vectors {example}"
-        )
-    order = np.argsort(rows)[np.count_nonzero(rows < 0) :]
-    return rows[order], used[order]
-
-
 def _inputs(embedding: Embedding, rows: np.ndarray, scale: bool) -> np.ndarray:
     x = embedding.vectors[rows]
     if not x.shape[1]:
@@ -217,7 +200,7 @@ def _score(
         iterations.append(model.n_iter_.max())
         return model
 
-    # A regression needs two classes. With one, that class is the answer. Predicting all rows spares a copy.
+    # A regression needs two classes. With one, that class is the answer. Predicting all rows saves a copy.
     with config_context(assume_finite=True, skip_parameter_validation=True):
         if y.ndim == 1:
             predicted = (

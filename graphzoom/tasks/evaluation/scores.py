@@ -28,7 +28,7 @@ def f1_scores(truth: np.ndarray, predicted: np.ndarray) -> tuple[float, float]:
 
 def ranking_scores(truth: np.ndarray, ranking: np.ndarray) -> dict[str, float]:
     """Return the area under the ROC curve, in which ties count a half, and the average precision."""
-    # Equal values become one weighted row, which spares scikit-learn most of its sorting.
+    # Equal values become one weighted row, which saves scikit-learn most of its sorting.
     hits, misses = (np.unique(ranking[part], return_counts=True) for part in (truth, ~truth))
     values, weights = map(np.concatenate, zip(hits, misses, strict=True))
     truth = np.arange(len(values)) < len(hits[0])

@@ -1,12 +1,14 @@
-"""Deals nodes into groups of one colour, by their labels or by any numbering."""
+"""Sorts nodes into groups of one colour, by their labels or by any numbering."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphzoom.data import as_labels
-from graphzoom.errors import InputError, warn
+from graphzoom.errors import warn
 from graphzoom.model.embedding import Embedding
+from graphzoom.tasks.labelled import labelled_rows
 
 # Tableau's strong colours and then its light ones, without the greys.
 _STRONG = "#1f77b4 #ff7f0e #2ca02c #d62728 #9467bd #8c564b #e377c2 #bcbd22 #17becf"
@@ -30,14 +32,19 @@ class Coloring(NamedTuple):
         return np.isin(self.colors, (_OTHER, _NONE))
 
 
-class Scatter(NamedTuple):
+@dataclass(frozen=True, repr=False, eq=False)
+class Scatter:
     """The points of a picture, as a figure or a page draws them."""
 
     nodes: np.ndarray
-    positions: np.ndarray  # (n, 2)
-    drawn: np.ndarray  # the rows that have a position
+    positions: np.ndarray  # (n, 2), NaN for a node that is left out
     coloring: Coloring
     title: str
+
+    @property
+    def drawn(self) -> np.ndarray:
+        """The rows that have a position."""
+        return np.flatnonzero(~np.isnan(self.positions[:, 0]))
 
 
 def shown(text: object) -> str:
@@ -54,38 +61,31 @@ def plain(embedding: Embedding) -> Coloring:
 def by_labels(embedding: Embedding, labels: Any) -> Coloring:
     """A colour for each of the largest classes. A node with several classes takes that of the largest."""
     labels = as_labels(labels, embedding.nodes)
-    rows = labels.find(embedding.nodes.tolist())
-    known = (rows >= 0) & labels.labelled[rows] if len(labels) else rows >= 0
-    if not known.any():
-        raise InputError(
-            f"no labelled node has a vector; the vectors have names such as {str(embedding.nodes[0])!r}"
-        )
-    if lost := int(labels.labelled.sum() - known.sum()):
+    rows, used = labelled_rows(embedding, labels)
+    if lost := int(labels.labelled.sum()) - len(used):
         warn(f"labelled nodes without a vector, left out: {lost:,}")
-    names, y = np.array(list(map(str, labels.classes)), object), labels.y[rows[known]]
+    names, y = np.array(list(map(str, labels.classes)), object), labels.y[used]
     classes, texts = np.full(len(embedding), -1), np.full(len(embedding), "", object)
     if labels.multilabel:
-        classes[known], texts[known] = (
-            (y * y.sum(axis=0)).argmax(axis=1),
-            [", ".join(names[row]) for row in y],
-        )
+        classes[rows] = (y * y.sum(axis=0)).argmax(axis=1)
+        texts[rows] = [", ".join(names[row]) for row in y]
     else:
-        classes[known], texts[known] = y, names[y]
+        classes[rows], texts[rows] = y, names[y]
 
     ranks, largest = _by_size(classes)
     colors, titles = PALETTE[: len(largest)], [shown(name) for name in names[largest[: len(PALETTE)]]]
     if len(largest) > len(PALETTE):
         colors.append(_OTHER)
         titles.append(f"other classes: {len(largest) - len(PALETTE):,}")
-    groups = np.where(known, np.minimum(ranks, len(PALETTE)), len(colors))
-    if not known.all():
+    groups = np.where(classes >= 0, np.minimum(ranks, len(PALETTE)), len(colors))
+    if len(rows) < len(embedding):
         colors.append(_NONE)
         titles.append("no label")
     return Coloring(groups, colors, titles, texts)
 
 
 def by_numbers(clusters: np.ndarray) -> Coloring:
-    """Colours, used in turn, for (n,) cluster numbers with -1 for none."""
+    """Colours, which repeat, for (n,) cluster numbers with -1 for none."""
     names = np.array([*(f"cluster {at}" for at in range(clusters.max() + 1)), ""], object)
     groups = np.where(clusters >= 0, _by_size(clusters)[0] % len(PALETTE), len(PALETTE))
     return Coloring(groups, [*PALETTE, _NONE], [], names[clusters])

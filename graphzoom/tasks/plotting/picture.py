@@ -1,7 +1,6 @@
 """`plot` and what it returns."""
 
 import io
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,26 +18,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Picture:
+class Picture(colors.Scatter):
     """Nodes in the plane, and their colours. A notebook shows it."""
-
-    nodes: np.ndarray
-    positions: np.ndarray  # (n, 2), NaN for a node that is left out
-    coloring: colors.Coloring
-    title: str
-
-    @property
-    def drawn(self) -> np.ndarray:
-        """The rows that have a position."""
-        return np.flatnonzero(~np.isnan(self.positions[:, 0]))
 
     def figure(self) -> "Figure":
         """Return a new matplotlib figure."""
         require_extra("matplotlib", "a figure", "plot")
         from graphzoom.tasks.plotting.figure import draw
 
-        return draw(self._scatter())
+        return draw(self)
 
     def save(self, path: FilePath) -> None:
         """Write .png, .svg or a self-contained .html page, as a whole file or none."""
@@ -46,14 +34,11 @@ class Picture:
             from graphzoom.tasks.plotting.page import page
 
             with atomic_path(path) as draft:
-                draft.write_text(page(self._scatter()), "utf-8")
+                draft.write_text(page(self), "utf-8")
         else:
             from graphzoom.tasks.plotting.figure import save_figure
 
             save_figure(self.figure(), path)
-
-    def _scatter(self) -> colors.Scatter:
-        return colors.Scatter(self.nodes, self.positions, self.drawn, self.coloring, self.title)
 
     def _repr_png_(self) -> bytes:
         image = io.BytesIO()

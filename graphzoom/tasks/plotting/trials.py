@@ -1,4 +1,4 @@
-"""The picture of a"""
+"""The picture of a comparison of embedders."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -31,7 +31,7 @@ SEARCHES["cells"] = [
     *SEARCHES["tiles"],
     (cells, "TILE", 16),
     (cells, "_COST", 0),
-    (cells, "_may_pay", lambda *_: True),
+    (cells, "_worth_trying", lambda *_: True),
 ]
 X = np.random.default_rng(0).normal(size=(1300, 24)) * np.logspace(-30, 30, 1300)[:, None]
 FAN = gz.Embedding("abcd", [[1, 0], [3, 4], [0, 2], [-1, 0]])

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -15,6 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
 import graphzoom as gz
+from graphzoom import default
+from graphzoom.plugins import saving
 from graphzoom.testing import ContractError
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "graphzoom-heat"
@@ -249,3 +252,16 @@ def test_each_model_keeps_its_own_encoder(barbell):
     first = embedder_only(shared).fit(barbell)
     embedder_only(shared).fit(nx.path_graph(5))
     assert (first.transform(nx.path_graph(3)) == 12).all()
+
+
+def test_a_plug_in_may_name_a_record_like_the_settings_of_the_default(barbell, tmp_path, monkeypatch):
+    monkeypatch.setattr(saving, "_RECORDS", dict(saving._RECORDS))
+
+    @saving.record
+    class Settings(NamedTuple):
+        depth: int
+
+    assert saving._unpacked(saving._packed(Settings(3)), {}) == Settings(3)
+    settings = default.Settings(hub_weight=0.5)
+    gz.GraphZoom(4).set_params(refiner__settings=settings).fit(barbell).save(tmp_path / "model.npz")
+    assert gz.GraphZoom.load(tmp_path / "model.npz").refiner.settings == settings

@@ -65,7 +65,7 @@ def test_contraction_in_pieces_equals_contraction_in_memory(random_graph, seed, 
 
 
 def test_the_budget_counts_the_arrays_that_are_alive():
-    with gz.resources((sum(workspace._held.values()) + 50e6) / workspace._ARRAY_SHARE):
+    with gz.resources((sum(workspace._allocated.values()) + 50e6) / workspace._ARRAY_SHARE):
         first, second = allocate(10**7), allocate(10**7)
         assert mapping_of(first) is None and mapping_of(second) is not None
         del first
