@@ -23,12 +23,14 @@ def _parse(text: str) -> Any:
 
 
 def _pairs(settings: Iterable[str]) -> dict[str, Any]:
-    pairs = {}
+    pairs: dict[str, Any] = {}
     for setting in settings:
         key, equals, value = setting.partition("=")
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, not {setting!r}")
-        pairs[key.strip().replace("__", ".").replace("-", "_")] = _parse(value.strip())
+        key, parsed = key.strip().replace("__", ".").replace("-", "_"), _parse(value.strip())
+        if pairs.setdefault(key, parsed) != parsed:
+            raise InputError(f"--set: {key} is given twice, as {pairs[key]!r} and as {parsed!r}")
     return pairs
 
 

@@ -17,6 +17,8 @@ from .names import as_objects as as_objects
 from .names import integer_ids as integer_ids
 from .names import lookalikes as lookalikes
 from .names import pack as pack
+from .names import respelled as respelled
+from .names import spelling_key as spelling_key
 from .names import unpack as unpack
 from .nodes import MOST_NODES as MOST_NODES
 from .nodes import Nodes as Nodes

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.data.names import Named, as_names, as_objects, integer_ids
+from graphzoom.data.names import Named, as_names, as_objects, integer_ids, respelled
 from graphzoom.data.tables.keys import type_named
 from graphzoom.errors import InputError
 
@@ -95,6 +95,8 @@ class Labels(Named):
                 names = as_objects(
                     [f"{kind}:{str(name).removeprefix(f'{kind}:')}" for name in names.tolist()]
                 )
+        if spellings := respelled(names.tolist(), nodes):
+            names = as_objects([spellings.get(str(name), str(name)) for name in names.tolist()])
         return self if names is self.nodes else Labels(names, self.y, self.classes, self.splits, self.notes)
 
     def _checked_split(self, split: Split) -> Split:

@@ -98,6 +98,24 @@ def lookalikes(names: list[str]) -> tuple[str, str] | None:
     return None
 
 
+def spelling_key(name: str) -> str:
+    """What the spellings of one word share. Letter case does tell short codes apart, such as AA and Aa."""
+    return _folded(name) if len(name) > 2 else unicodedata.normalize("NFKC", name)
+
+
+def respelled(names: list[Any], nodes: np.ndarray) -> dict[str, str]:
+    """For each name that is no node, the one unnamed node that it spells in another case or Unicode form."""
+    if nodes.dtype != object or not (strays := set(map(str, names)).difference(nodes.tolist())):
+        return {}
+    groups: dict[str, tuple[list[str], list[str]]] = {}
+    for name in sorted(strays):
+        groups.setdefault(spelling_key(name), ([], []))[0].append(name)
+    for node in set(nodes.tolist()).difference(map(str, names)):
+        if group := groups.get(spelling_key(node)):
+            group[1].append(node)
+    return {wrong[0]: right[0] for wrong, right in groups.values() if len(wrong) == len(right) == 1}
+
+
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 

@@ -42,6 +42,11 @@ Refuse: TypeAlias = Callable[[pa.ChunkedArray, str], None]  # raises for the fir
 def are_amounts(cells: pa.ChunkedArray) -> bool:
     """Whether most of these filled cells are numbers, perhaps with a currency, a unit or a percent sign."""
     cells = _normalized(cells)
+    # Arrow compiles the full pattern for each call, which takes longer than reading a small file.
+    if pc.mean(pc.match_substring_regex(cells, r"^[-+]?\d*\.?\d+$")).as_py() == 1:
+        return True
+    if not pc.any(pc.match_substring_regex(cells, r"^[^a-z]{0,8}\d|(?i)^(true|false|[-+]?inf)")).as_py():
+        return False
     parts = pc.extract_regex(cells, _AMOUNT).drop_null()
     others = pc.match_substring_regex(cells, r"(?i)^(true|false|[-+]?inf(inity)?)$")
     if 2 * (len(parts) + pc.sum(others, min_count=0).as_py()) < len(cells) or not len(cells):

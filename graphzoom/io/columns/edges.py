@@ -70,7 +70,13 @@ def edge_columns(table: Table, options: Options, complete: bool) -> EdgeColumns:
     free = [
         each
         for each in columns
-        if each.at not in given[2:] and (each.at in given or len(columns) == 2 or each.kind != "empty")
+        if each.at not in given[2:]
+        and (
+            each.at in given
+            or len(columns) == 2
+            or each.kind != "empty"
+            or key(each.heading) in ("source", "target")
+        )
     ]
     if len(free) < 2:
         raise InputError(f"{table.origin} has {len(columns)} columns: too few for two ends and the rest")

@@ -46,10 +46,11 @@ class Profile:
         """ "empty", "date", "integer", "number" (with fractions or units) or "text"."""
         if not len(self.sample):
             return "empty" if self.distinct.to_pylist() in ([], [""]) else "text"
-        if self.share(DATE) >= 0.5 or self.share(r"^\d\d?:\d\d(:\d\d)?") >= 0.5:
-            return "date"
         if self.share(r"^-?\d+(\.0+)?$") == 1:
             return "integer"
+        # The short pattern spares most columns the long one, which is slow to compile.
+        if self.share(r"\d\D+\d|\d{4}") >= 0.5 and self.share(rf"{DATE}|^\d\d?:\d\d") >= 0.5:
+            return "date"
         return "number" if are_amounts(self.sample) else "text"
 
     @cached_property

@@ -25,7 +25,7 @@ class Listed(NamedTuple):
 
     table: Table  # one piece, for messages
     columns: EdgeColumns
-    names: pa.Array  # distinct, as they first appear: text, or int64 if both columns were
+    names: pa.Array  # distinct: text, or int64 if both columns were
     edges: EdgeArrays  # with places in `names`
     relations: dict[str, list[np.ndarray]]  # the rows of each, by piece
     plain: bool  # or else the weights are still to be read
@@ -85,13 +85,13 @@ def _list(
     pieces: Iterator[tuple[Table, float]], columns: EdgeColumns, missing: list[str], attempt: int
 ) -> Listed | None:
     """Number the edges. None means that the names need another attempt."""
-    numberer, plain, done, spool = Numberer(attempt), True, 0.0, None
+    plain, done, spool = True, 0.0, None
     stretches: dict[str, list[slice]] = {}
     with progress.task("reading the edges", 1) as advance:
         for table, share in pieces:
             if spool is None:
                 spool = EdgeSpool(len(table) / share, columns.weight is not None)
-                grouped = Spool(np.int64, spool.in_memory)
+                grouped, numberer = Spool(np.int64, spool.in_memory), Numberer(attempt, len(table) / share)
             numbers = numberer.number(*(_end(table, at, missing) for at in columns[:2]))
             if numbers is None:
                 return None
@@ -110,4 +110,4 @@ def _list(
             done, notes = share, table.notes
     edges, rows = cast(EdgeSpool, spool).finish(), grouped.finish()
     relations = {name: [rows[each] for each in parts] for name, parts in stretches.items()}
-    return Listed(replace(table, notes=notes), columns, numberer.names(), edges, relations, plain)
+    return Listed(replace(table, notes=notes), columns, numberer.finish(edges), edges, relations, plain)

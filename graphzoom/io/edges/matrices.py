@@ -26,7 +26,7 @@ def is_matrix(table: Table, options: Options) -> bool:
     if options.format == "matrix":
         return True
     if (
-        not table.line
+        not (table.line and len(table))
         or len(table.columns) < 3
         or (options.source, options.target, options.weight) != (None, None, None)
     ):
@@ -35,11 +35,19 @@ def is_matrix(table: Table, options: Options) -> bool:
     if not all(each.kind in ("integer", "number", "empty") for each in others[:20]):
         return False
     n, header = len(table), table.header
-    if header and set(header[1:]) >= set(first.distinct.to_pylist()) and not first.repeats:
+    if (
+        header
+        and n < len(header)
+        and set(header[1:]) >= set(first.distinct.to_pylist())
+        and not first.repeats
+    ):
         return True
-    flags = all(set(each.distinct.to_pylist()) <= {"0", "1", ""} for each in others[:20])
+    flags = all(set(each.sample.unique().to_pylist()) <= {"0", "1"} for each in others[:20])
     labelled = (
-        bool(header) and not first.repeats and not any(headings.is_usual(each.heading) for each in others)
+        bool(header)
+        and not any(headings.is_usual(each.heading) for each in others)
+        and (flags or not first.heading)
+        and not first.repeats
     )
     if labelled and not first.heading and (first.kind == "text" or flags) and (len(others) > 3 or flags):
         return True

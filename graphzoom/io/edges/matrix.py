@@ -48,6 +48,21 @@ class EdgeArrays(NamedTuple):
             self.sources[rows], self.targets[rows], None if self.weights is None else self.weights[rows]
         )
 
+    def renumber(self, places: Any) -> None:
+        """Replace each source u by `places[0][u]`, and each target v by `places[1][v]`, in place.
+
+        An edge with an end whose place is −1 becomes a loop on its other end.
+        """
+
+        def block(rows: slice) -> None:
+            ends = places[0].take(self.sources[rows]), places[1].take(self.targets[rows])
+            if min(ends[0].min(), ends[1].min()) < 0:
+                other = np.maximum(np.maximum(*ends), 0)
+                ends = tuple(np.where(np.minimum(*ends) < 0, other, each) for each in ends)
+            self.sources[rows], self.targets[rows] = ends
+
+        run(block, even_blocks(len(self.sources), 1 << 18))
+
 
 class EdgeSpool:
     """Collects about `expected` edges: in memory if they `may_fit` and do, and else in scratch files."""
@@ -99,10 +114,13 @@ def symmetric_matrix(
         sides = [_Dealt(each, starts[side], blocks, 2 * size) for side, each in enumerate((edges, backward))]
         for rows in parts:
             run(partial(_Dealt.add, rows=rows), sides)
-    found = np.zeros(2, np.int64)
+    found, kept = np.zeros(2, np.int64), dict[int, sp.csr_array]()
 
     def rows_of(block: slice) -> tuple[sp.csr_array, int, int]:
-        rows, one_way, uneven = symmetrize(*(side.rows(block) for side in sides))
+        forward = sides[0].rows(block)
+        if in_memory and directed is not False:
+            kept[block.start] = forward
+        rows, one_way, uneven = symmetrize(forward, sides[1].rows(block))
         if binary:
             rows.data[:] = 1
         elif np.isinf(rows.data.max(initial=0)):
@@ -130,7 +148,12 @@ def symmetric_matrix(
     ):
         return matrix, None, changes
     groups = (run(sides[0].rows, blocks[group]) for group in even_blocks(len(blocks), 2 * thread_count()))
-    arcs = stack_rows(chain.from_iterable(groups), n, dtype, in_memory)
+    arcs = stack_rows(
+        (kept.pop(each.start) for each in blocks) if in_memory else chain.from_iterable(groups),
+        n,
+        dtype,
+        in_memory,
+    )
     return matrix, with_data(arcs, np.broadcast_to(np.float32(1), arcs.nnz)) if binary else arcs, changes
 
 

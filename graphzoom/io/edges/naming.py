@@ -1,7 +1,6 @@
 """The nodes of one or several edge tables: their names, their types and their order."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -13,9 +12,8 @@ from graphzoom.data.tables.arrow import distinct_cells, from_numpy, to_names, to
 from graphzoom.errors import InputError
 from graphzoom.io.columns import headings
 from graphzoom.io.edges.listing import Listed
-from graphzoom.io.edges.matrix import EdgeArrays
 from graphzoom.io.options import Options
-from graphzoom.runtime import even_blocks, kernel, run
+from graphzoom.runtime import kernel
 
 
 def join_nodes(tables: Sequence[Listed], options: Options) -> Nodes:
@@ -40,27 +38,21 @@ def join_nodes(tables: Sequence[Listed], options: Options) -> Nodes:
             else [np.where(each < 0, -1, ranks[each]) for each in numbers]
         )
     for table, places in zip(tables, numbers or (), strict=False):
-        run(partial(_renumber, table.edges, places), even_blocks(len(table.edges.sources), 1 << 18))
+        table.edges.renumber(places)
     return Nodes(nodes, types, listed=True)
 
 
 def _ascending(names: pa.Array) -> np.ndarray | None:
-    """The order of names that are all whole numbers, plainly written."""
+    """The order of names that are all whole numbers, plainly written.
+
+    None if they are not, or if they ascend.
+    """
     if names.type != pa.int64():
         whole = r"^(0|-?[1-9]\d{0,17})$"
         if not all(pc.all(pc.match_substring_regex(part, whole)).as_py() for part in (names[:10], names)):
             return None
-    return np.argsort(to_numpy(names.cast(pa.int64())))
-
-
-def _renumber(edges: EdgeArrays, places: np.ndarray, rows: slice) -> None:
-    sources, targets = places[0].take(edges.sources[rows]), places[1].take(edges.targets[rows])
-    if min(sources.min(), targets.min()) < 0:
-        other = np.maximum(np.maximum(sources, targets), 0)
-        sources, targets = (
-            np.where(np.minimum(sources, targets) < 0, other, each) for each in (sources, targets)
-        )
-    edges.sources[rows], edges.targets[rows] = sources, targets
+    ids = to_numpy(names.cast(pa.int64()))
+    return None if (ids[1:] >= ids[:-1]).all() else np.argsort(ids)
 
 
 def _union(

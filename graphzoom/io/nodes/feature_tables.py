@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphzoom.data import Features, Graph, integer_ids
+from graphzoom.data import Features, Graph, as_objects, integer_ids, respelled
 from graphzoom.data.tables.arrow import as_text, count_known, from_numpy, to_names, to_numpy
 from graphzoom.data.tables.encoding import KINDS, FeatureEncoding
 from graphzoom.data.tables.table import Table
@@ -69,6 +69,9 @@ def add_table(graph: Graph, table: Table, rules: Rules, has_gaps: bool = False) 
     A table that `has_gaps` was merged from several, so that its empty cells are no news.
     """
     (rows, unlinked), encoding = _find_nodes(table), rules.feature_encoding
+    if len(unlinked) and (spellings := respelled(table.texts(table.node_column).to_pylist(), graph.nodes)):
+        table = _with_spellings(table, spellings)
+        rows, unlinked = _find_nodes(table)
     notes = [*table.notes, *[f"names from column {table.title(table.node_column)}"] * bool(table.node_column)]
     if encoding is None:
         encoding, matrix, losses = _fit(graph, table, rules, notes)
@@ -85,6 +88,15 @@ def add_table(graph: Graph, table: Table, rules: Rules, has_gaps: bool = False) 
     return place_rows(
         graph, rows, unlinked, matrix, table.origin, notes, losses, (encoding, kept), rules.all_nodes
     )
+
+
+def _with_spellings(table: Table, spellings: dict[str, str]) -> Table:
+    """The table with the graph's spelling of these names."""
+    columns, (wrong, right) = list(table.columns), next(iter(spellings.items()))
+    names = [spellings.get(name, name) for name in table.texts(table.node_column).to_pylist()]
+    columns[table.node_column] = pa.chunked_array([as_text(as_objects(names))])
+    note = f"names joined to the node that they spell: {len(spellings):,}, such as {wrong!a} to {right!a}"
+    return replace(table, columns=columns, notes=[*table.notes, note])
 
 
 def _node_column_first(table: Table) -> Table:

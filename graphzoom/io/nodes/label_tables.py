@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphzoom.data import Labels, Split, from_pairs, lookalikes
+from graphzoom.data import Labels, Split, from_pairs, lookalikes, spelling_key
 from graphzoom.data.tables.arrow import as_text, distinct_cells, from_numpy, to_numpy
 from graphzoom.data.tables.keys import key
 from graphzoom.data.tables.numbers import NO_NUMBER
@@ -116,7 +116,14 @@ def _classes(
     if broken := next(filter(_FORMULA_ERROR.fullmatch, cells), None):
         row = int((codes == cells.index(broken)).argmax())
         raise table.error(row, f"the class {broken!r} is a spreadsheet's error")
-    if twins := lookalikes(cells):
+    commonest = {spelling_key(cells[at]): cells[at] for at in np.lexsort((cells, np.bincount(codes)))}
+    if others := set(cells) - {*commonest.values(), *NO_NUMBER, *(unlabelled or ())}:
+        notes.append(
+            f"spellings taken for one class, such as {min(others)!r} and"
+            f" {commonest[spelling_key(min(others))]!r}"
+        )
+        cells = [commonest[spelling_key(cell)] if cell in others else cell for cell in cells]
+    if twins := lookalikes(list(dict.fromkeys(cells))):
         warn(f"{table.origin}: the classes {twins[0]!a} and {twins[1]!a} look alike, and are kept apart")
     # A data frame writes whole numbers as 2.0 once one of them is missing.
     if all(re.fullmatch(r"[-+]?\d+(\.0+)?", name) for name in set(cells) - {*NO_NUMBER, *(unlabelled or ())}):

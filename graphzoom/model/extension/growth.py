@@ -59,8 +59,10 @@ def _read(old: Graph, data: Any, features: Any) -> Graph:
         data = edgeless(_names_of(features))
     elif old.node_types is not None:
         table = isinstance(data, list | Mapping) or is_frame(data)
-        data = with_model_names(old, as_graph(data, bipartite=(table and is_prefixed(old)) or None))
-    return converted(data, features, Options(), rules)
+        data = with_model_names(
+            old, as_graph(data, bipartite=(table and is_prefixed(old)) or None, reading=old.reading)
+        )
+    return converted(data, features, Options(), rules, old.reading)
 
 
 def edgeless(names: Any) -> Graph:

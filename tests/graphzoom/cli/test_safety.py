@@ -158,3 +158,17 @@ def test_a_killed_write_leaves_nothing_or_a_private_draft_that_the_next_write_re
     with atomic_path(output) as draft:
         draft.write_text("whole")
     assert list(Path().glob("secret*")) == [output] and output.read_text() == "whole"
+
+
+def test_a_setting_with_two_values_is_refused():
+    result = CliRunner().invoke(
+        main, "embed edges.csv --no-weight --embedder netmf --set window=2 --set window=3 -o v.csv"
+    )
+    assert result.exit_code == 1 and "window is given twice" in result.stderr
+
+
+def test_extend_reads_a_data_frame_as_the_model_was_read():
+    edges = pd.DataFrame({"p": list("aabcd"), "q": list("bccde"), "x": [1, 2, 3, 4, 5], "y": [9, 1, 1, 1, 1]})
+    model = gz.GraphZoom(4).fit(gz.as_graph(edges, source="p", target="q", weight="y"))
+    new = pd.DataFrame({"p": ["z", "z"], "q": ["a", "e"], "x": [1, 50], "y": [50, 1]})
+    assert np.array_equal(model.extend(new)["z"], model.extend([("z", "a", 50), ("z", "e", 1)])["z"])

@@ -296,3 +296,34 @@ def test_several_classes_per_node_need_evidence(file, n_nodes, n_twice, accepted
         with pytest.raises(gz.InputError, match=r"line 202.*'n0'.*--multi-label"):
             gz.read_labels(path)
     assert gz.read_labels(path, multilabel=None if accepted else True).multilabel
+
+
+def test_a_name_in_another_case_or_unicode_form_joins_its_node(file):
+    edges = file("source,target\nJos\xe9,bob\nbob,a\na,A\n")
+    graph = gz.read_graph(edges, file("node,x\nJose\u0301,1\nBOB,2\na,3\nA,4\n", "n.csv"))
+    assert graph.n_nodes == 4 and graph.features[graph.find(["Jos\xe9", "bob", "a", "A"]), 0].tolist() == [
+        1,
+        2,
+        3,
+        4,
+    ]
+    labels = gz.read_labels(file("node,class\nJose\u0301,x\nBOB,y\n", "l.csv")).for_nodes(graph.nodes)
+    assert sorted(labels.nodes) == ["Jos\xe9", "bob"]
+
+
+@pytest.mark.filterwarnings("ignore:.*look alike")
+@pytest.mark.parametrize(
+    ("cells", "classes"), [("red RED red blue Blue blue", "blue red"), ("AA Aa aa AA Aa aa", "AA Aa aa")]
+)
+def test_letter_case_makes_no_new_class_except_in_short_codes(file, cells, classes):
+    rows = "".join(f"n{at},{cell}\n" for at, cell in enumerate(cells.split()))
+    assert gz.read_labels(file(f"node,class\n{rows}")).classes.tolist() == classes.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("date,source,target,amount\n", "no edges"), ("date,source,target\n2024-01-02,,b\n", "line 2.*missing")],
+)
+def test_a_table_without_rows_or_sources_says_so(file, text, cause):
+    with pytest.raises(gz.InputError, match=cause):
+        gz.read_graph(file(text))

@@ -16,6 +16,9 @@ from graphzoom.data.adjacency import as_csr, simplify
 from graphzoom.data.names import pack, unpack
 from graphzoom.data.tables.terms import decode_terms, encode_terms, fit_terms
 from graphzoom.io.edges import numbering
+from graphzoom.io.edges.building import edge_graph
+from graphzoom.io.memory.arrays import memory_table
+from graphzoom.io.options import Options
 
 NAMES = st.one_of(st.text("07a\0é", min_size=1, max_size=20), st.integers(0, 10**19).map(str))
 
@@ -27,11 +30,11 @@ NAMES = st.one_of(st.text("07a\0é", min_size=1, max_size=20), st.integers(0, 10
     )
 )
 def test_numbering_in_pieces_follows_first_appearance(size, cells):
-    cells, numberer = cells[: len(cells) // 2 * 2], numbering.Numberer(0)
+    cells, numberer = cells[: len(cells) // 2 * 2], numbering.Numberer(1, len(cells))
     pieces = (cells[at : at + size] for at in range(0, len(cells), size))
     numbers = [numberer.number(*(pa.chunked_array([piece[end::2]]) for end in (0, 1))) for piece in pieces]
     names = list(dict.fromkeys(cells))
-    assert numberer.names().to_pylist() == names
+    assert numberer.finish(None).to_pylist() == names
     assert np.hstack(numbers).T.ravel().tolist() == list(map(names.index, cells))
     assert numberer.integers == all(
         name.isdigit() and str(int(name)) == name and len(name) < 19 for name in names
@@ -83,3 +86,15 @@ def test_column_means_do_not_depend_on_the_order_of_rows():
     means = [gz.as_graph(graph, rows).feature_encoding.means for rows in (table, table[::-1])]
     assert means[0] == means[1]
     np.testing.assert_allclose(means[0], table.astype(float).mean(), rtol=1e-9)
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 9) | st.sampled_from([-1, 70_000, 10**12])] * 2), min_size=1))
+def test_whole_number_ids_give_the_same_graph_in_any_pieces(pairs):
+    columns = np.array(pairs).T
+    pieces = [
+        (memory_table("t", None, part), 1.0) for part in np.array_split(columns, min(3, len(pairs)), axis=1)
+    ]
+    graph = edge_graph({"t": lambda: iter(pieces)}, Options(missing=False, bipartite=False))
+    assert graph.nodes.tolist() == sorted(set(columns.ravel().tolist()))
+    found = {tuple(graph.nodes[list(pair)].tolist()) for pair in zip(*graph.adjacency.nonzero(), strict=True)}
+    assert found == {each for u, v in pairs if u != v for each in ((u, v), (v, u))}
