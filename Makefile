@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := build/demo
 
-.PHONY: demo test lint peers clean
+.PHONY: demo test floors lint peers clean
 
 demo: $(VENV)/.core
 	$(BIN)/python examples/make_demo_graph.py $(DEMO)
@@ -13,6 +13,13 @@ demo: $(VENV)/.core
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest
+
+# The tests again, with the oldest release of each library that pyproject.toml allows.
+floors:
+	$(PYTHON) -m venv --clear build/floors
+	$(PYTHON) scripts/floors.py > build/floors/constraints.txt
+	build/floors/bin/python -m pip install --quiet --constraint build/floors/constraints.txt --editable '.[dev]'
+	build/floors/bin/python -m pytest
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
