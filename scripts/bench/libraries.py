@@ -33,7 +33,7 @@ def steps(graphs=("planted",), repeats=3):
         columns = [pa.chunked_array([names.take(each)]) for each in rng.permutation(ends).T]
 
         def number():
-            numberer = Numberer(0)
+            numberer = Numberer(0, len(ends))
             for start in range(0, len(ends), 1 << 20):
                 numberer.number(*(column[start : start + (1 << 20)] for column in columns))
 
