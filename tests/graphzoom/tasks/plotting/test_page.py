@@ -5,6 +5,7 @@ import os
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
@@ -27,7 +28,7 @@ NAMES = [
     "Zürich",
 ]
 TITLE = "</title><b>$$t$$ {{ 1 }}"
-PLOT = "const plot = Bokeh.index.roots[0];"
+PLOT = "const plot = Bokeh.index.roots[0].child_views[1], corner = plot.el.getBoundingClientRect();"
 # Every element, those in shadow trees included.
 ELEMENTS = """
 const below = root => [...(root?.querySelectorAll("*") ?? [])].flatMap(e => [e, ...below(e.shadowRoot)]);
@@ -71,7 +72,9 @@ def wait(browser, script, accept=bool):
 
 def pixel(page, x, y):
     return page.execute_script(
-        PLOT + f"return [plot.frame.x_scale.compute({x}), plot.frame.y_scale.compute({y})].map(Math.round)"
+        PLOT
+        + f"return [corner.x + plot.frame.x_scale.compute({x}), corner.y + plot.frame.y_scale.compute({y})]"
+        + ".map(Math.round)"
     )
 
 
@@ -118,3 +121,29 @@ def test_small_dots_grow_with_the_zoom(browser, tmp_path):
     origin = ScrollOrigin.from_viewport(*pixel(browser, 0, 0))
     webdriver.ActionChains(browser).scroll_from_origin(origin, 0, -450).perform()
     wait(browser, size, lambda after: after > before)
+
+
+def test_the_search_rings_what_matches_and_the_table_stays_text(browser, tmp_path):
+    embedding = gz.Embedding(NAMES, np.transpose(np.divmod(range(9), 3)))
+    table = pd.DataFrame(
+        {"node": NAMES, "<b>$$h$$": [f"<b>note {at % 2}" for at in range(9)], "age": range(9)}
+    )
+    gz.plot(embedding, tmp_path / "map.html", table=table, color="<b>$$h$$")
+    browser.get((tmp_path / "map.html").as_uri())
+    wait(browser, "return window.Bokeh?.documents[0]?.is_idle")
+    rings = PLOT + "const {x, y} = plot.model.renderers.at(-1).data_source.data; return [x, y]"
+    (box,) = browser.execute_script(select("input", ""))
+    for text, expected in [
+        ("zÜr", [[2], [2]]),
+        ("note 1", [[0, 1, 1, 2], [1, 0, 2, 1]]),
+        ("<img", [[1], [1]]),
+    ]:
+        box.clear()
+        box.send_keys(text)
+        wait(browser, rings, expected.__eq__)
+    actions = webdriver.ActionChains(browser, duration=0)
+    actions.w3c_actions.pointer_action.move_to_location(*pixel(browser, 2, 1))
+    actions.perform()
+    wait(browser, select(".bk-tooltip-row-value", ".textContent.trim()"), ["007", "<b>note 1", "7"].__eq__)
+    assert browser.execute_script(select("b, img, mjx-container", ".tagName")) == []
+    assert browser.execute_script("return window.hit") is None

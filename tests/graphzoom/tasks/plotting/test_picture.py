@@ -104,7 +104,7 @@ def test_clusters_are_joined_by_name():
         (np.zeros((3, 3)), {}, "nothing to draw"),
         ([[1, 2], [np.nan, 1]], {}, "'1' is not finite"),
         (np.eye(3), {"labels": {"a": 1}}, "no labelled node"),
-        (np.eye(3), {"labels": [0, 1, 1], "clusters": nx.path_graph(3)}, "not both"),
+        (np.eye(3), {"labels": [0, 1, 1], "clusters": nx.path_graph(3)}, "only one"),
         ("vectors.npz", {}, "read_embedding"),
     ],
 )
@@ -134,3 +134,40 @@ def test_the_plot_commands_write_pictures_with_names_and_classes(barbell):
         assert "also an input" in run(command).stderr
     assert "suffix" in run(f"{compare} c.html").stderr
     assert "needs --graph" in run("plot v.npz --levels 2 -o p.png").stderr
+
+
+def test_numbers_fall_into_bands_of_equally_many_nodes():
+    values = np.r_[np.arange(1, 17) ** 3, np.nan]
+    coloring = gz.plot(np.random.default_rng(0).normal(size=(17, 2)), color=values).coloring
+    assert coloring.groups.tolist() == [*np.repeat(range(8), 2), 8]
+    assert [coloring.titles[at] for at in (0, 7, 8)] == ["1 to 8", "3375 to 4096", "no value"]
+
+
+def test_a_few_numbers_among_zeros_get_a_colour_of_their_own():
+    values = dict(enumerate([0] * 200 + list(range(1, 11))))
+    assert gz.plot(np.random.default_rng(0).normal(size=(210, 2)), color=values).coloring.titles == [
+        "0",
+        "1 to 10",
+    ]
+
+
+def test_a_table_joins_by_name_and_types_get_shapes(tmp_path):
+    graph = gz.as_graph({"user_id": [1, 1, 2], "item_id": [1, 2, 3]}, bipartite=True)
+    (path := tmp_path / "items.csv").write_text("item_id,price,genre\n3,$9,jazz\n1,$2,folk\n")
+    embedding = gz.Embedding(graph.nodes, np.arange(10).reshape(5, 2))
+    picture = gz.plot(embedding, table=path, color="price")
+    rows = graph.find(["item_id:1", "item_id:3", "user_id:1"])
+    assert picture.tips["genre"][rows].tolist() == ["folk", "jazz", ""]
+    assert [picture.coloring.titles[at] for at in picture.coloring.groups[rows]] == ["2", "9", "no value"]
+    assert picture.marks.shapes[rows].tolist() == [0, 0, 1]
+    legend = [text.get_text() for text in picture.figure().legends[0].get_texts()]
+    assert legend == ["2", "9", "no value", "item_id", "user_id"]
+
+
+def test_the_legend_of_clusters_gives_their_sizes():
+    hierarchy = gz.coarsen(nx.path_graph(11), levels=1)
+    coloring = gz.plot(np.random.default_rng(0).normal(size=(11, 2)), clusters=hierarchy).coloring
+    sizes = np.bincount(clusters := hierarchy.clusters())
+    assert [coloring.titles[at] for at in coloring.groups] == [
+        f"cluster {at}: {sizes[at]} nodes" for at in clusters
+    ]
