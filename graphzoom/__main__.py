@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import math
 import os
 import signal
@@ -18,6 +19,9 @@ def run() -> None:
     atexit.register(gc.freeze)
     # An exit, unlike the default, removes half-written files on its way out.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # Redirected output on Windows is not Unicode, and names and help texts may be.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     if min(ulimit("DATA"), ulimit("AS")) < math.inf:
         # Such a limit counts reserves as used: a gigabyte for Arrow's allocator, and more for each thread of
         # BLAS, although the work uses our own threads.

@@ -72,8 +72,13 @@ def _check(size: float, free: float, purpose: str, kind: str, advice: str) -> No
 
 
 def _used() -> int:
+    """The bytes that this process holds, without mapped files, which the system can evict."""
     usage = _usage()
-    return usage.rss - getattr(usage, "shared", 0)  # the system can evict mapped files
+    if hasattr(usage, "shared"):  # Linux
+        return usage.rss - usage.shared
+    # Windows counts private memory. macOS does not tell the two apart, so nothing is held against a job
+    # there.
+    return min(usage.rss, getattr(usage, "private", 0))
 
 
 def _usage() -> Any:

@@ -31,7 +31,8 @@ _ADAM |= {"amsgrad": False, "maximize": False, "fused": True}
 def pick_device(name: str) -> torch.device:
     """The device that a setting names. "auto" is that of `resources`, or CUDA if there is any, or the CPU."""
     if name == "auto":
-        return current().device or torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        # Unlike `is_available`, the count does not start CUDA, which would break a later fork.
+        return current().device or torch.device("cuda" if torch.cuda.device_count() else "cpu")
     try:
         return torch.empty(0, device=str(name)).device
     except (RuntimeError, AssertionError, ImportError) as error:  # what torch raises depends on its build
@@ -41,7 +42,10 @@ def pick_device(name: str) -> torch.device:
 
 @contextmanager
 def torch_threads() -> Iterator[None]:
-    """Give torch our thread count for a while, and gradients, whatever the caller has switched off."""
+    """Give torch our thread count for a while, and gradients, whatever the caller has switched off.
+
+    A full GPU becomes an error that says what to do.
+    """
     with ThreadPoolExecutor(1) as other_thread, torch.inference_mode(False), torch.enable_grad():
         with _setting_threads():
             before = torch.get_num_threads()
@@ -51,6 +55,9 @@ def torch_threads() -> Iterator[None]:
             other_thread.submit(_start_idle_team).result()
         try:
             yield
+        except torch.OutOfMemoryError as error:
+            reason = str(error).partition(". ")[0]
+            raise InputError(f"the GPU is out of memory; use device='cpu' (--device cpu). {reason}") from None
         finally:
             torch.set_num_threads(before)
 

@@ -5,10 +5,12 @@ An array's entry in the index holds its type, its shape, and either its place an
 
 import math
 import os
+import re
 import shutil
+import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -67,10 +69,10 @@ class Folder:
 
 
 class Draft:
-    """A folder that is being written."""
+    """A folder that is being written. Its files' names end in `suffix`."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, suffix: str) -> None:
+        self.path, self.suffix = path, suffix
         self.state: dict[str, Any] = {}
 
     def write(self, name: str, array: np.ndarray, dtype: Any = None, fold: bool = False) -> Entry:
@@ -80,7 +82,7 @@ class Draft:
         if fold and array.size and (is_uniform(array) or array.min() == array.max()):
             return entry | {"value": float(array[0])}
         check_disk(self.path.parents[1], array.size * kind.itemsize, f"storing the {name.partition('.')[0]}")
-        with (path := self.path / f"{name}.bin").open("ab") as file:
+        with (path := self.path / f"{name}{self.suffix}").open("ab") as file:
             file.write(bytes(-file.tell() % 8))
             entry |= {"file": path.name, "offset": file.tell()}
             for block in even_blocks(len(array), _STEP // math.prod(array.shape[1:])):
@@ -94,21 +96,26 @@ def drafted(path: FilePath) -> Iterator[Draft]:
     check_replaceable(path)
     target = Path(path).resolve()
     place = unfinished_path(target)
-    draft, old = Draft(place / "new"), place / "old"
+    draft = Draft(place / "new", f".{uuid.uuid4().hex[:8]}.bin" if target.exists() else ".bin")
     place.mkdir(target.stat().st_mode & 0o777 if target.exists() else 0o777)
     draft.path.mkdir()
     try:
         yield draft
-        files = {file.name: file.stat().st_size for file in sorted(draft.path.glob("*.bin"))}
-        write_state(draft.path / INDEX, _KIND, draft.state | {"files": files})
         check_replaceable(path)
-        if target.exists():
-            shutil.copymode(target, draft.path)
-            target.rename(old)
-        draft.path.rename(target)
+        files = {file.name: file.stat().st_size for file in sorted(draft.path.glob("*.bin"))}
+        stale = sorted({file.name for file in target.glob("*.bin")} - set(files))
+        write_state(draft.path / INDEX, _KIND, draft.state | {"files": files, "stale": stale})
+        if not target.exists():
+            draft.path.rename(target)
+            return
+        # Windows cannot move or remove a file that an open graph has mapped. So the new files go beside the
+        # old ones, and the index changes from one graph to the other in a single step.
+        for name in (*files, INDEX):
+            (draft.path / name).replace(target / name)
+        for name in stale:
+            with suppress(PermissionError):  # the next replacement tries again
+                (target / name).unlink()
     finally:
-        if old.exists() and not target.exists():
-            old.rename(target)
         shutil.rmtree(place, ignore_errors=True)
 
 
@@ -125,12 +132,13 @@ def check_replaceable(path: FilePath) -> None:
         raise InputError(f"cannot write {path}: it is a file, and a stored graph is a folder")
     if target == Path.cwd():
         raise InputError(f"cannot write {path}: it is the current folder; name a new one")
-    names = {file.name for file in target.iterdir()}
+    names = {file.name for file in target.iterdir() if not re.search(r"\.[0-9a-f]{8}\.bin$", file.name)}
     if INDEX in names:
         try:
-            names -= {INDEX, *_read_index(path)["files"]}
+            index = _read_index(path)
         except InputError as error:
             raise InputError(f"cannot replace {path}; choose another name, or remove it ({error})") from None
+        names -= {INDEX, *index["files"], *index.get("stale", ())}
     if names:
         raise InputError(
             f"cannot write {path}: it holds {min(names)}, which is no part of a stored graph; "
