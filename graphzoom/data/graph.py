@@ -12,6 +12,7 @@ from graphzoom.data.edges import Edges, checked_edges
 from graphzoom.data.features import Features, checked_matrix
 from graphzoom.data.names import Named
 from graphzoom.data.nodes import Nodes, checked_nodes
+from graphzoom.errors import InputError
 from graphzoom.linalg import Matrix, join_columns
 
 if TYPE_CHECKING:
@@ -93,6 +94,9 @@ class Graph(Named):
     def subgraph(self, rows: np.ndarray) -> Self:
         """Return the nodes of `rows`, in that order, with their features and the edges between them."""
         nodes, edges, features, *_ = self.parts
+        rows = np.arange(self.n_nodes)[rows]
+        if np.bincount(rows, minlength=1).max() != 1:
+            raise InputError("rows must list at least one node, and none twice")
         edges = edges.mapped(lambda matrix: matrix[rows][:, rows].sorted_indices())
         return self.replace(
             nodes=nodes.take(rows),

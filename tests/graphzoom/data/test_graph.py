@@ -105,3 +105,9 @@ def test_integer_names_match_their_text_and_nothing_else():
     assert "040" not in embedding
     with pytest.raises(KeyError, match="41"):
         embedding[41]
+
+
+@pytest.mark.parametrize("rows", [[0, 0], np.array([], int)])
+def test_a_subgraph_has_distinct_nodes(rows):
+    with pytest.raises(gz.InputError, match="none twice"):
+        gz.Graph(PATH).subgraph(rows)
