@@ -154,6 +154,7 @@ _reading_options = together(
     _option("--no-weight", is_flag=True, help="Ignore weights."),
     _option("--relation", metavar="COLUMN", help="The kind of each edge."),
     _option("--no-relation", is_flag=True, help="Ignore the kinds of edges."),
+    _option("--time", metavar="COLUMN", help="When each edge appeared, for recommend and evaluate-links."),
     _option("--bipartite/--no-bipartite", default=None, help="Whether the two ends are different kinds."),
     _option(
         "--directed/--no-directed",

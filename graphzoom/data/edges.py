@@ -20,16 +20,19 @@ class Edges:
 
     Give `adjacency`, `weights` or both. What is not given is worked out on first use, and `Graph` documents
     all of it. `arcs`, if any, have that form but for symmetry, and `adjacency` is their larger direction.
+    `time_ranks`, if any, have the entries of the arcs, or else of the adjacency.
     """
 
     relations: dict[str, sp.csr_array] | None = None
     arcs: sp.csr_array | None = None
+    time_ranks: sp.csr_array | None = None
 
     def __init__(
         self,
         adjacency: sp.csr_array | None = None,
         relations: dict[str, sp.csr_array] | None = None,
         arcs: sp.csr_array | None = None,
+        time_ranks: sp.csr_array | None = None,
         *,
         unit: float | None = None,
         weights: sp.csr_array | None = None,
@@ -37,7 +40,7 @@ class Edges:
     ) -> None:
         given = {"adjacency": adjacency, "weights": weights, "inner_weights": inner_weights}
         vars(self).update({name: value for name, value in given.items() if value is not None})
-        self.relations, self.arcs = relations or None, arcs
+        self.relations, self.arcs, self.time_ranks = relations or None, arcs, time_ranks
         self.unit = unit or mean_weight(self.adjacency.data)
 
     def __len__(self) -> int:
@@ -91,14 +94,23 @@ class Edges:
         )
 
     def mapped(self, change: Callable[[sp.csr_array], sp.csr_array]) -> "Edges":
-        """New edges from `change` of the adjacency, the arcs and each relation. It must keep them in form."""
+        """New edges from `change` of each of their matrices. It must keep them in form."""
         relations = {name: change(matrix) for name, matrix in (self.relations or {}).items()}
-        return Edges(change(self.adjacency), relations, None if self.arcs is None else change(self.arcs))
+        arcs, times = (None if each is None else change(each) for each in (self.arcs, self.time_ranks))
+        return Edges(change(self.adjacency), relations, arcs, times)
 
     def with_direction(self, directed: bool) -> "Edges":
         """These edges without arcs, or with them. An undirected edge becomes two arcs."""
         arcs = None if not directed else self.adjacency if self.arcs is None else self.arcs
-        return self if arcs is self.arcs else Edges(self.adjacency, self.relations, arcs, unit=self.unit)
+        if arcs is self.arcs:
+            return self
+        times = self.time_ranks
+        if times is not None and not directed:  # the earlier direction counts
+            end = times.data.max(initial=0) + 1
+            ages = with_data(times, end - times.data)
+            ages = ages.maximum(ages.T)
+            times = with_data(ages, end - ages.data)
+        return Edges(self.adjacency, self.relations, arcs, times, unit=self.unit)
 
     def shared(self) -> "Edges":
         """These edges where the tasks of a cluster can read them, so that they are sent there only once."""
@@ -108,6 +120,7 @@ class Edges:
             self.adjacency,
             self.relations,
             self.arcs,
+            self.time_ranks,
             unit=self.unit,
             weights=weights,
             inner_weights=self.inner_weights,

@@ -152,6 +152,11 @@ class Graph(Named):
         return self.parts.edges.arc_weights
 
     @property
+    def time_ranks(self) -> sp.csr_array | None:
+        """Like `arcs`, or else `adjacency`: the rank, from 1, of each edge's first time. None without times."""
+        return self.parts.edges.time_ranks
+
+    @property
     def unit(self) -> float:
         """The mean weight of the input. Fused and coarse graphs inherit it."""
         return self.parts.edges.unit

@@ -30,6 +30,7 @@ def as_graph(
     target: Column = None,
     weight: Column = None,
     relation: Column = None,
+    time: Column = None,
     bipartite: bool | None = None,
     columns: Mapping[str | int, str] | None = None,
     feature_encoding: "FeatureEncoding | None" = None,
@@ -52,6 +53,7 @@ def as_graph(
         `weight` and `relation` name attributes. `weight=False` ignores weights.
     bipartite : whether the two columns of an edge table hold different kinds of node
     relation : the column that holds the kind of each edge. False ignores one with a usual name.
+    time : an edge table's column of dates or numbers, kept as `graph.time_ranks`
     columns : for any columns of a node table, "number", "date", "category", "text" or "skip"
     feature_encoding : a model's encoding, to apply instead of learning one. A `Graph` whose features came
         from a table is encoded again if its own encoding differs.
@@ -88,7 +90,7 @@ def converted(
 
 def _graph(data: Any, options: Options) -> Graph:
     weight, relation = options.weight, options.relation
-    columns_chosen = (options.source, options.target, options.bipartite) != (None, None, None)
+    columns_chosen = (options.source, options.target, options.time, options.bipartite) != (None,) * 4
     if is_networkx(data) and not columns_chosen:
         return from_networkx(data).graph(options)
     if hasattr(type(data), "edge_stores") and not columns_chosen:
@@ -96,7 +98,7 @@ def _graph(data: Any, options: Options) -> Graph:
     if isinstance(data, Graph) or sp.issparse(data):
         if columns_chosen or weight is not None or relation is not None:
             raise InputError(
-                "source, target, weight, relation and bipartite apply to edge tables, not to matrices"
+                "source, target, weight, relation, time and bipartite apply to edge tables, not to matrices"
             )
         return data if isinstance(data, Graph) else Graph(data)
     if not columns_chosen and weight is None and not relation and _is_adjacency(data):

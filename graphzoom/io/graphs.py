@@ -31,6 +31,7 @@ def read_graph(
     target: Column = None,
     weight: Column = None,
     relation: Column = None,
+    time: Column = None,
     bipartite: bool | None = None,
     encoding: str | None = None,
     format: str | None = None,
@@ -54,6 +55,7 @@ def read_graph(
     sep : a character or several, "tab" or "space"; found from the first lines by default
     header : whether the first row names the columns; found from its content by default
     source, target, weight, relation : a column's name, or its number from 1. False ignores the last two.
+    time : a column of dates or numbers that says when each edge appeared, kept as `graph.time_ranks`
     bipartite : whether the two columns hold different kinds of node
     encoding : of the text files, if they are not in UTF-8, UTF-16 or Windows-1252
     decimal : "." or ",", the decimal mark
@@ -122,7 +124,7 @@ def _read(
                 )
             return reader.graph(file, options), options
     if not any(getattr(reader, "IS_TEXT", False) for reader in readers):
-        options.allow("source", "target", "weight", "relation", "bipartite", "missing")
+        options.allow("source", "target", "weight", "relation", "time", "bipartite", "missing")
     from graphzoom.io.edges.building import edge_graph  # they load pyarrow
     from graphzoom.io.edges.files import edge_sources
 

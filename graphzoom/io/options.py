@@ -34,6 +34,7 @@ class Options(NamedTuple):
     sheet: str | None = None
     format: str | None = None
     node_column: Column = None
+    time: Column = None
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
@@ -62,7 +63,7 @@ class Options(NamedTuple):
     def allow(self, *names: str) -> None:
         """Refuse any other option that was given. To ignore weights or relations is always allowed."""
         for name, value in self.given.items():
-            ignoring = value is False and name in ("weight", "relation", "bipartite", "missing")
+            ignoring = value is False and name in ("weight", "relation", "bipartite", "missing", "time")
             if not ignoring and name not in (*_OF_ANY_FORMAT, *names):
                 raise InputError(f"{name} (--{name}) applies to edge lists, and not to this format")
 

@@ -17,6 +17,7 @@ from graphzoom.errors import InputError, Question
 from graphzoom.runtime import cached_property, run
 
 _EMPTY = as_text(np.array([""]))[0]
+_DATE_ADVICE = "write it as 2024-01-31, or leave the column out with --column NAME=skip (columns=)"
 
 
 @dataclass
@@ -144,7 +145,7 @@ class Table:
             raise self.question(problem, {"the order (day, month, year or month, day, year)": readings})
         return found
 
-    def seconds(self, column: int, day_first: bool | None) -> np.ndarray:
+    def seconds(self, column: int, day_first: bool | None, advice: str = _DATE_ADVICE) -> np.ndarray:
         """Return a column of dates as seconds since 1970, with NaN for missing cells."""
         cells, codes = distinct_cells(self.texts(column))
         values = np.empty(len(cells))
@@ -153,7 +154,6 @@ class Table:
                 values[code] = to_seconds(cell, day_first)
             except (ValueError, OverflowError):
                 problem = f"{cell!r} in column {self.title(column)} is not a date like the others"
-                advice = "write it as 2024-01-31, or leave the column out with --column NAME=skip (columns=)"
                 raise self.error(int((codes == code).argmax()), f"{problem}; {advice}") from None
         return values[codes]
 

@@ -17,6 +17,7 @@ from graphzoom.io.edges.naming import join_nodes
 from graphzoom.io.edges.relations import check_relation_count
 from graphzoom.io.edges.remarks import edge_remarks
 from graphzoom.io.edges.spellings import Pieces
+from graphzoom.io.edges.times import first_ranks, read_times
 from graphzoom.io.options import Options
 from graphzoom.runtime import even_blocks
 
@@ -72,7 +73,13 @@ def edge_graph(sources: Mapping[str, Pieces], options: Options) -> Graph:
         else any(each.columns.directed for each in tables) or None
     )
     adjacency, arcs, changes = symmetric_matrix(edges, nodes.nodes, directed=directed)
-    kept = Edges(adjacency, relations, arcs)
+    times = [
+        read_times(pieces, each.columns.time)
+        for pieces, each in zip(sources.values(), tables, strict=True)
+        if each.columns.time is not None
+    ]
+    dated = [each.edges for each in tables], times, adjacency if arcs is None else arcs, arcs is not None
+    kept = Edges(adjacency, relations, arcs, first_ranks(*dated) if times else None)
     remarks = edge_remarks(len(edges.sources), kept, changes, options.directed) + _node_remarks(
         nodes, options
     )
@@ -86,12 +93,14 @@ def whole(table: Table) -> Pieces:
 
 
 def _reading(listed: Listed, named: bool) -> str:
-    table, (first, second, weight, relation, _) = listed.table, listed.columns
+    table, (first, second, weight, relation, time, _) = listed.table, listed.columns
     notes = [*table.notes, f"edges from column {table.title(first)} to {table.title(second)}"]
     notes.append("no weights" if weight is None else f"weights from column {table.title(weight)}")
     if relation is not None:
         notes.append(f"relations from column {table.title(relation)}")
-    if ignored := [at for at in range(len(table.columns)) if at not in listed.columns[:4]]:
+    if time is not None:
+        notes.append(f"times from column {table.title(time)}")
+    if ignored := [at for at in range(len(table.columns)) if at not in listed.columns[:5]]:
         notes.append(f"columns ignored: {table.titles(ignored)}")
     return f"{table.origin}: " * named + "; ".join(notes)
 

@@ -28,7 +28,7 @@ def is_matrix(table: Table, options: Options) -> bool:
     if (
         not (table.line and len(table))
         or len(table.columns) < 3
-        or (options.source, options.target, options.weight) != (None, None, None)
+        or (options.source, options.target, options.weight, options.time) != (None,) * 4
     ):
         return False
     first, *others = profiles(table)

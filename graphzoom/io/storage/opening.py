@@ -10,7 +10,7 @@ from graphzoom.data import MOST_NODES, Edges, Features, Graph, Nodes, unpack
 from graphzoom.errors import check_integer, check_number
 from graphzoom.io.storage.folder import Entry, Folder
 from graphzoom.io.storage.states import restored_encoding
-from graphzoom.linalg import Matrix
+from graphzoom.linalg import Matrix, with_data
 from graphzoom.runtime import FilePath, cached_property, even_blocks
 
 _TYPES = {"i": "<i4", "l": "<i8", "f": "<f4", "d": "<f8"}
@@ -113,6 +113,13 @@ class _StoredEdges(_Stored, Edges):
     @_stored
     def arcs(self, state: Entry) -> sp.csr_array | None:
         return state["arcs"] and self._matrix(state["arcs"], self._n, "fd")
+
+    @_stored
+    def time_ranks(self, state: Entry) -> sp.csr_array | None:
+        if state["times"] is None:
+            return None
+        dated = self.adjacency if self.arcs is None else self.arcs
+        return with_data(dated, self._array(state["times"], "i", dated.nnz))
 
     @_stored
     def neighbor_counts(self, state: Entry) -> np.ndarray:
