@@ -153,7 +153,7 @@ class Graph(Named):
 
     @property
     def time_ranks(self) -> sp.csr_array | None:
-        """Like `arcs`, or else `adjacency`: the rank, from 1, of each edge's first time. None without times."""
+        """Like `arcs`, or else `adjacency`: the rank, from 1, of each edge's first time. Or None."""
         return self.parts.edges.time_ranks
 
     @property

@@ -42,6 +42,13 @@ class Nodes(Named):
     def sizes(self) -> np.ndarray:
         return np.ones(len(self), np.int64)
 
+    @cached_property
+    def type_numbers(self) -> np.ndarray:
+        """(n,) int32 places of the types in their sorted list; all 0 without types."""
+        if self.types is None:
+            return np.zeros(len(self), np.int32)
+        return np.unique(self.types, return_inverse=True)[1].astype(np.int32)
+
     @property
     def prefixed(self) -> bool:
         """Whether the names are like "user_id:7", as those of types that share their ids."""

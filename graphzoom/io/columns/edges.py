@@ -63,7 +63,8 @@ def edge_columns(table: Table, options: Options, complete: bool) -> EdgeColumns:
     if len(table.columns) < 2:
         raise table.error(0, "an edge needs two fields, but there is one; is the separator (--sep) right?")
     given = [
-        chosen(table, getattr(options, name), name) for name in ("source", "target", "weight", "relation", "time")
+        chosen(table, getattr(options, name), name)
+        for name in ("source", "target", "weight", "relation", "time")
     ]
     if len({*given} - {None}) < len(given) - given.count(None):
         raise InputError("source, target, weight, relation and time must be different columns")
@@ -88,7 +89,9 @@ def edge_columns(table: Table, options: Options, complete: bool) -> EdgeColumns:
     weight, last = given[2], rest[0] if len(rest) == 1 and rest[0].at > max(ends[0].at, ends[1].at) else None
     if options.weight is None and (found := settle(table, _weight(rest, last))):
         weight = found.at
-    return EdgeColumns(ends[0].at, ends[1].at, weight, relation, given[4], _states_direction(table, ends, rest))
+    return EdgeColumns(
+        ends[0].at, ends[1].at, weight, relation, given[4], _states_direction(table, ends, rest)
+    )
 
 
 def _ends(free: list[Profile], source: int | None, target: int | None) -> Role[Pair]:

@@ -50,7 +50,7 @@ def read_times(pieces: Pieces, column: int) -> np.ndarray:
 def first_ranks(
     edges: Sequence[EdgeArrays], times: Sequence[np.ndarray], matrix: sp.csr_array, directed: bool
 ) -> sp.csr_array:
-    """For each entry of the `matrix` that some tables' `edges` gave, the rank of its earliest time, from 1."""
+    """For each entry of the `matrix` made from some tables' `edges`, the rank of its first time, from 1."""
     n = np.int64(matrix.shape[0])
 
     def keys(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -60,7 +60,9 @@ def first_ranks(
 
     pairs, places = np.unique(np.concatenate([keys(*each[:2]) for each in edges]), return_inverse=True)
     earliest = np.full(len(pairs), np.inf)
-    for each, own, rows in zip(edges, times, np.split(places, np.cumsum(list(map(len, times)))), strict=False):
+    for each, own, rows in zip(
+        edges, times, np.split(places, np.cumsum(list(map(len, times)))), strict=False
+    ):
         np.minimum.at(earliest, rows, own if each.weights is None else np.where(each.weights, own, np.inf))
     ranks = np.unique(earliest, return_inverse=True)[1].astype(np.int32) + np.int32(1)
     return with_data(matrix, ranks[np.searchsorted(pairs, keys(*matrix.tocoo().coords))])
