@@ -9,3 +9,4 @@ from .linear import Logistic as Logistic
 from .pagerank import APPNP as APPNP
 from .pagerank import PPNP as PPNP
 from .pprgo import PPRGo as PPRGo
+from .recommender import Recommender as Recommender

@@ -113,6 +113,7 @@ def members(owner):
 def library():
     public = {f"gz.{name}": getattr(gz, name) for name in gz.__all__}
     public |= {"embedders.random_walks": embedders.random_walks, "classifiers.Head": classifiers.Head}
+    public["classifiers.Recommender"] = classifiers.Recommender
     yield "## Functions\n"
     functions = [(name, thing) for name, thing in public.items() if inspect.isfunction(thing)]
     yield table(("Call", "Purpose"), [(signature(name, thing), summary(thing)) for name, thing in functions])

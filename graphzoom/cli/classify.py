@@ -18,6 +18,7 @@ from graphzoom.cli.options import (
 )
 from graphzoom.cli.output import Command, tell
 from graphzoom.cli.paths import FILE, SAVED, TABLE
+from graphzoom.cli.similar import show_matches
 from graphzoom.errors import InputError
 
 if TYPE_CHECKING:
@@ -96,12 +97,16 @@ def predict(source: GraphFile, head_file: str, output: str, probabilities: bool)
     """Classify the nodes of GRAPH with a HEAD that classify saved.
 
     GRAPH may have grown since. It may be another graph, if the head was fitted on features alone.
+    A recommender gives every node its ten best suggestions.
     """
     from graphzoom.tasks.classification import heads
 
     head = heads.load_head(head_file)
     graph = source.read(None, head.feature_encoding_, reading=head.reading_)
-    _write(heads.predict(head, graph, head.multilabel_), output, probabilities)
+    if hasattr(head, "recommend"):
+        show_matches(head.recommend(graph=graph), output, False)
+    else:
+        _write(heads.predict(head, graph, head.multilabel_), output, probabilities)
 
 
 @click.command(cls=Command)
@@ -120,7 +125,10 @@ def predict(source: GraphFile, head_file: str, output: str, probabilities: bool)
 @json_option
 @graph_argument
 def explain(source: GraphFile, head_file: str, nodes: tuple[str, ...], top: int, as_json: bool) -> None:
-    """Say what a saved HEAD's class for a node of GRAPH rests on: nodes, hops or inputs."""
+    """Say what a saved HEAD's class for a node of GRAPH rests on: nodes, hops or inputs.
+
+    For a recommender, name the known links that led to the node's best suggestions.
+    """
     from graphzoom.tasks.classification import load_head
 
     head = load_head(head_file)

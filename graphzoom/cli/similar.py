@@ -1,7 +1,7 @@
 """`graphzoom similar`."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,11 +11,10 @@ from graphzoom.cli.output import Command, tell
 from graphzoom.cli.paths import FILE, TABLE
 from graphzoom.runtime import progress
 
+if TYPE_CHECKING:
+    from graphzoom.model.matches import Matches
 
-@click.command(cls=Command)
-@click.argument("vectors", type=FILE)
-@click.argument("names", nargs=-1)
-@click.option(
+top_option = click.option(
     "-k",
     "--top",
     "k",
@@ -25,6 +24,12 @@ from graphzoom.runtime import progress
     metavar="N",
     help="Matches per node.",
 )
+
+
+@click.command(cls=Command)
+@click.argument("vectors", type=FILE)
+@click.argument("names", nargs=-1)
+@top_option
 @click.option(
     "--recall",
     type=float,
@@ -42,23 +47,34 @@ from graphzoom.runtime import progress
 def similar(
     source: GraphFile, vectors: str, names: tuple[str, ...], output: str | None, as_json: bool, **options: Any
 ) -> None:
-    """List the nodes whose VECTORS have the highest cosine to each of NAMES, or to every node.
+    """List the nodes that are most like each of NAMES, or like every node, by the cosine of their VECTORS.
+
+    To suggest new links, use graphzoom recommend.
 
     \b
       graphzoom similar vectors.npz alice bob -k 5
-      graphzoom similar vectors.npz --graph edges.csv --exclude-neighbors -o suggestions.csv
+      graphzoom similar vectors.npz -o alike.csv
     """
-    from graphzoom.io.output import text_blocks
     from graphzoom.model.embedding import read_embedding
 
     if source.path and not any(options[name] for name in ("exclude_neighbors", "node_type", "query_type")):
         raise click.UsageError("--graph has no effect without --exclude-neighbors, --type or --query-type")
-    if output and as_json:
-        raise click.UsageError("give --json or --output, not both")
+    check_one_output(output, as_json)
     with progress.task("reading the vectors"):
         embedding = read_embedding(vectors)
     graph = source.read(options["n_jobs"]) if source.path else None
-    matches = embedding.most_similar(list(names) or None, graph=graph, **options)
+    show_matches(embedding.most_similar(list(names) or None, graph=graph, **options), output, as_json)
+
+
+def check_one_output(output: str | None, as_json: bool) -> None:
+    if output and as_json:
+        raise click.UsageError("give --json or --output, not both")
+
+
+def show_matches(matches: "Matches", output: str | None, as_json: bool) -> None:
+    """Write the table to `output`, or print it."""
+    from graphzoom.io.output import text_blocks
+
     if output:
         matches.save(output)
         tell(f"Wrote the matches of {len(matches):,} nodes to {output}")

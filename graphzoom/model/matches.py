@@ -31,6 +31,8 @@ class Matches(Named):
     similarities : (q, k) the cosines, and NaN where there are no more
     """
 
+    measure = "similarity"  # the heading of `similarities` in tables
+
     def __init__(
         self,
         names: np.ndarray,
@@ -61,7 +63,7 @@ class Matches(Named):
             "node": self.nodes[queries],
             "rank": ranks + 1,
             "match": self._names[self.rows[found]],
-            "similarity": self.similarities[found],
+            self.measure: self.similarities[found],
         }
         if self._types is not None:
             ids = plain_ids(self._names, self._types)
@@ -143,7 +145,7 @@ def find_matches(
     return Matches(named.nodes, queries, rows, cosines, types)
 
 
-class _UnknownNode(InputError, KeyError):
+class UnknownNode(InputError, KeyError):
     """Also a `KeyError`, as in `embedding[name]`."""
 
     __str__ = InputError.__str__
@@ -155,7 +157,7 @@ def _rows(named: Named, names: list[object]) -> np.ndarray:
     if (rows < 0).any():
         name = str(names[rows.argmin()])
         examples = ", ".join(repr(str(node)) for node in named.nodes[:2])
-        raise _UnknownNode(f"there is no node named {name!r}; the vectors have names such as {examples}")
+        raise UnknownNode(f"there is no node named {name!r}; the vectors have names such as {examples}")
     return np.array(list(dict.fromkeys(rows.tolist())), np.int64)
 
 
@@ -176,6 +178,11 @@ def places_in(nodes: np.ndarray, graph: "Graph") -> np.ndarray:
 
 
 def _of_type(graph: "Graph", places: np.ndarray, setting: str, wanted: str) -> np.ndarray:
+    return type_mask(graph, setting, wanted)[places] & (places >= 0)
+
+
+def type_mask(graph: "Graph", setting: str, wanted: str) -> np.ndarray:
+    """(n,) whether each node has the type that a `setting` names. Some node must have it."""
     if graph.node_types is None:
         raise InputError(
             f"{setting} needs a graph with node types; read it with --bipartite (bipartite=True)"
@@ -183,4 +190,4 @@ def _of_type(graph: "Graph", places: np.ndarray, setting: str, wanted: str) -> n
     fitting = graph.node_types == str(wanted)
     if not fitting.any():
         check_choice(setting, str(wanted), np.unique(graph.node_types).tolist())
-    return fitting[places] & (places >= 0)
+    return fitting

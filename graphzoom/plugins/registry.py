@@ -12,7 +12,10 @@ from graphzoom.runtime import awaited_packages
 # The one method that a part of each kind must have, and how many arguments the pipeline gives it.
 METHODS = {"embedder": "embed", "coarsener": "assign", "refiner": "refine"}
 ARGUMENTS = {"embedder": 3, "coarsener": 2, "refiner": 4}
-GROUPS = {kind: f"graphzoom.{kind}s" for kind in METHODS} | {"head": "graphzoom.classifiers"}
+GROUPS = {kind: f"graphzoom.{kind}s" for kind in METHODS} | {
+    "head": "graphzoom.classifiers",
+    "recommender": "graphzoom.recommenders",
+}
 
 
 @cache

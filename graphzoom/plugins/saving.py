@@ -78,17 +78,17 @@ def part_state(kind: str, part: Any, learned: Iterable[str] | None = None) -> di
     return state | {"learned": {key: _packed_or_given(getattr(part, key)) for key in learned}}
 
 
-def head_state(head: Any) -> dict[str, Any]:
+def head_state(head: Any, kind: str = "head") -> dict[str, Any]:
     """Describe a head with every attribute that ends in "_". Refuse one that could not be brought back."""
-    state = part_state("head", head, [key for key in vars(head) if key.endswith("_")])
+    state = part_state(kind, head, [key for key in vars(head) if key.endswith("_")])
     if state["name"] is None:
-        raise InputError(f"{state['class']} is not a registered head, so a file could not name it")
+        raise InputError(f"{state['class']} is not a registered {kind}, so a file could not name it")
     for key, value in state["learned"].items():
         if value is _GIVEN and key[:-1] not in state["settings"]:
             raise InputError(
                 f"the head's {key} holds more than text, numbers and arrays, so it cannot be saved"
             )
-    return {"__head__": state}
+    return {f"__{kind}__": state}
 
 
 def restored_part(kind: str, state: Any, settings: Mapping[str, Any] | None = None, base: Any = None) -> Any:

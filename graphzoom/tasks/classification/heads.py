@@ -92,15 +92,16 @@ def checked_probabilities(head: Any, inputs: Any, n_nodes: int) -> np.ndarray:
     return probabilities
 
 
-def save_head(head: Any, path: FilePath) -> None:
-    """Write a fitted, registered head as a whole file or none."""
-    write_state(path, "head", head_state(head))
+def save_head(head: Any, path: FilePath, kind: str = "head") -> None:
+    """Write a fitted, registered head or recommender as a whole file or none."""
+    write_state(path, "head", head_state(head, kind))
 
 
 def load_head(path: FilePath, **settings: Any) -> Any:
     """Read a saved head. `settings` replace the stored ones; your own `network` must be given again."""
     with read_state(path, "head") as state:
-        head = restored_part("head", state["__head__"], settings)
+        kind = "recommender" if "__recommender__" in state else "head"
+        head = restored_part(kind, state[f"__{kind}__"], settings)
         head.check_loaded()
     head._file = path
     if unknown := set(settings) - {key.rpartition("__")[2] for key in head.get_params()}:
