@@ -29,8 +29,19 @@ def _share_or_count(text: str) -> float:
     default="0.1",
     show_default=True,
     metavar="NUMBER",
-    help="The share of the edges to test on, or their number.",
+    help="The share of the edges to test on, or their number. With --time, the latest.",
 )
+@click.option(
+    "-k",
+    "--top",
+    "k",
+    type=click.IntRange(0),
+    default=20,
+    show_default=True,
+    metavar="N",
+    help="Score this many suggestions per node; 0 skips that.",
+)
+@click.option("--query-type", metavar="TYPE", help="Score only the suggestions to nodes of this type.")
 @click.option("-o", "--output", type=VECTORS, help="Write the vectors that were scored.")
 @click.option("--save-split", type=TABLE, help="Write the pairs of each part: .csv, .tsv or .parquet")
 @click.option("--save-model", type=SAVED, help="Write the model of the training graph as .npz.")
@@ -44,6 +55,8 @@ def _share_or_count(text: str) -> float:
 def evaluate_links(
     source: GraphFile,
     hold_out: float,
+    k: int,
+    query_type: str | None,
     output: str | None,
     save_split: str | None,
     save_model: str | None,
@@ -51,7 +64,7 @@ def evaluate_links(
     embedder: str,
     **options: Any,
 ) -> None:
-    """Embed GRAPH without some of its edges, and score how well the vectors predict them."""
+    """Embed GRAPH without some of its edges, and score how well the vectors and recommend find them."""
     import graphzoom as gz
     from graphzoom.cli.settings import configured_model
     from graphzoom.io.output import write_table
@@ -63,7 +76,9 @@ def evaluate_links(
     graph = source.read(model.n_jobs)
     if output:
         check_output(output, graph.nodes)
-    report = gz.evaluate_links(graph, model, hold_out=hold_out, random_state=options["random_state"])
+    report = gz.evaluate_links(
+        graph, model, hold_out=hold_out, k=k, query_type=query_type, random_state=options["random_state"]
+    )
     click.echo(json.dumps(report.to_dict(), indent=2) if as_json else report)
     if output:
         report.embedding.save(output)

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from graphzoom.data import Graph
 from graphzoom.errors import InputError, check_integer, check_number
 from graphzoom.runtime import kernel
+from graphzoom.tasks.evaluation.latest import hold_out_latest
 
 _ROUNDS = 8  # of drawing from one pool, before a wider one is tried
 
@@ -39,9 +40,15 @@ def check_hold_out(hold_out: float) -> None:
 
 
 def split_edges(graph: Graph, hold_out: float, rng: np.random.Generator) -> EdgeSplit:
-    """Hold out a share or a number of edges. A random spanning forest is spared, so no component splits."""
+    """Hold out a share or a number of edges: the latest, if the graph has times.
+
+    Otherwise a random spanning forest is spared, so no component splits.
+    """
     check_hold_out(hold_out)
     upper = sp.triu(graph.adjacency, 1, format="csr")
+    if graph.time_ranks is not None:
+        train, edges, notes = hold_out_latest(graph, hold_out)
+        return EdgeSplit(train, edges, _non_edges(graph, upper, edges, rng, notes), notes)
     ends = np.c_[np.repeat(np.arange(graph.n_nodes, dtype=np.int32), np.diff(upper.indptr)), upper.indices]
     free = np.flatnonzero(_closes_cycle(ends, rng.permutation(upper.nnz), graph.n_nodes))
     exact = isinstance(hold_out, Integral)

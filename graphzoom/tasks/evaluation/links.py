@@ -1,6 +1,6 @@
 """Scores a model by how well its vectors tell held-out edges from non-edges."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from graphzoom.model.embedding import Embedding
 from graphzoom.model.estimator import GraphZoom
 from graphzoom.runtime import even_blocks, kernel, progress, run, run_kernel, tabulate, threads
 from graphzoom.tasks.evaluation.held_out import EdgeSplit, split_edges
+from graphzoom.tasks.evaluation.ranking import Ranking, rank_held_out
 from graphzoom.tasks.evaluation.scores import ranking_scores
+from graphzoom.tasks.recommendation import of_type
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,6 +27,7 @@ class LinkReport:
     split: EdgeSplit
     model: GraphZoom  # fitted on `split.train`
     notes: list[str]
+    ranking: Ranking | None = None  # of the top k among all candidates
 
     @property
     def embedding(self) -> Embedding:
@@ -42,6 +45,7 @@ class LinkReport:
             "n_train_edges": self.split.train.n_edges,
             "n_test_edges": len(self.split.edges),
             "n_non_edges": len(self.split.non_edges),
+            "ranking": self.ranking and asdict(self.ranking),
             "notes": self.notes,
         }
 
@@ -55,11 +59,18 @@ class LinkReport:
             "{n_nodes:,} nodes, {n_train_edges:,} training edges; {n_test_edges:,} held-out edges against "
             "{n_non_edges:,} non-edges matched by degree"
         ).format_map(self.to_dict())
-        return "\n".join([tabulate([("", "AUC", "average precision"), *rows]), sizes, *self.notes])
+        ranking = ["", str(self.ranking)] if self.ranking else []
+        return "\n".join([tabulate([("", "AUC", "average precision"), *rows]), sizes, *ranking, *self.notes])
 
 
 def evaluate_links(
-    graph: Any, model: GraphZoom | None = None, *, hold_out: float = 0.1, random_state: int | None = 0
+    graph: Any,
+    model: GraphZoom | None = None,
+    *,
+    hold_out: float = 0.1,
+    k: int = 20,
+    query_type: str | None = None,
+    random_state: int | None = 0,
 ) -> LinkReport:
     """Hold out edges, fit a copy of `model` on the others, and rank the held-out ones against non-edges.
 
@@ -67,8 +78,11 @@ def evaluate_links(
     ----------
     graph : whatever `as_graph` takes
     model : a `GraphZoom` with the settings to try. Anything that it has learned is ignored.
-    hold_out : the share of the edges to test on, or their number as an integer
-    random_state : the seed of the split. The model has its own.
+    hold_out : the share of the edges to test on, or their number as an integer. If the graph has times, they
+        are the latest.
+    k : the length of the lists of suggestions whose recall and NDCG are reported; 0 skips those
+    query_type : score only the lists of nodes of this type, such as the users
+    random_state : the seed of the split and of the recommender. The model has its own.
     """
     if not isinstance(model, GraphZoom | None):
         raise InputError(
@@ -77,6 +91,8 @@ def evaluate_links(
         )
     seed = None if random_state is None else check_integer("random_state", random_state, 0)
     model, graph = GraphZoom() if model is None else clone(model), as_graph(graph)
+    k = check_integer("k", k, 0)
+    of_type(graph, "query_type (--query-type)", query_type)
     with progress.task("holding out edges"):
         split = split_edges(graph, hold_out, np.random.default_rng(seed))
     embedding, train = model.fit(split.train).embedding_, split.train
@@ -91,6 +107,7 @@ def evaluate_links(
             "degree": train.neighbor_counts[pairs].prod(axis=1, dtype=np.float64),
             "common_neighbors": shared,
         }
+        top = rank_held_out(graph, train, embedding.vectors, k, query_type, seed) if k else None
     truth = np.arange(len(pairs)) < len(split.edges)
     scores = {name: ranking_scores(truth, ranking) for name, ranking in rankings.items()}
     notes = list(split.notes)
@@ -99,7 +116,7 @@ def evaluate_links(
             "no held-out edge closes a triangle. If edges join two kinds of node, say so with --bipartite "
             "(bipartite=True), so that non-edges do too"
         )
-    return LinkReport(scores, split, model, notes)
+    return LinkReport(scores, split, model, notes, top)
 
 
 def _cosines(vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
