@@ -20,12 +20,14 @@ class Edges:
 
     Give `adjacency`, `weights` or both. What is not given is worked out on first use, and `Graph` documents
     all of it. `arcs`, if any, have that form but for symmetry, and `adjacency` is their larger direction.
-    `time_ranks`, if any, have the entries of the arcs, or else of the adjacency.
+    `time_ranks`, if any, have the entries of the arcs, or else of the adjacency. `recurring` says whether
+    some edge was listed at several times, so that its weight and relations tell of more than the first.
     """
 
     relations: dict[str, sp.csr_array] | None = None
     arcs: sp.csr_array | None = None
     time_ranks: sp.csr_array | None = None
+    recurring = False
 
     def __init__(
         self,
@@ -33,6 +35,7 @@ class Edges:
         relations: dict[str, sp.csr_array] | None = None,
         arcs: sp.csr_array | None = None,
         time_ranks: sp.csr_array | None = None,
+        recurring: bool = False,
         *,
         unit: float | None = None,
         weights: sp.csr_array | None = None,
@@ -40,7 +43,8 @@ class Edges:
     ) -> None:
         given = {"adjacency": adjacency, "weights": weights, "inner_weights": inner_weights}
         vars(self).update({name: value for name, value in given.items() if value is not None})
-        self.relations, self.arcs, self.time_ranks = relations or None, arcs, time_ranks
+        self.relations, self.arcs = relations or None, arcs
+        self.time_ranks, self.recurring = time_ranks, recurring
         self.unit = unit or mean_weight(self.adjacency.data)
 
     def __len__(self) -> int:
@@ -97,20 +101,21 @@ class Edges:
         """New edges from `change` of each of their matrices. It must keep them in form."""
         relations = {name: change(matrix) for name, matrix in (self.relations or {}).items()}
         arcs, times = (None if each is None else change(each) for each in (self.arcs, self.time_ranks))
-        return Edges(change(self.adjacency), relations, arcs, times)
+        return Edges(change(self.adjacency), relations, arcs, times, self.recurring)
 
     def with_direction(self, directed: bool) -> "Edges":
         """These edges without arcs, or with them. An undirected edge becomes two arcs."""
         arcs = None if not directed else self.adjacency if self.arcs is None else self.arcs
         if arcs is self.arcs:
             return self
-        times = self.time_ranks
+        times, recurring = self.time_ranks, self.recurring
         if times is not None and not directed:  # the earlier direction counts
+            recurring |= bool((times.multiply(times.T > 0) > times.T).nnz)
             end = times.data.max(initial=0) + 1
             ages = with_data(times, end - times.data)
             ages = ages.maximum(ages.T)
             times = with_data(ages, end - ages.data)
-        return Edges(self.adjacency, self.relations, arcs, times, unit=self.unit)
+        return Edges(self.adjacency, self.relations, arcs, times, recurring, unit=self.unit)
 
     def shared(self) -> "Edges":
         """These edges where the tasks of a cluster can read them, so that they are sent there only once."""
@@ -121,6 +126,7 @@ class Edges:
             self.relations,
             self.arcs,
             self.time_ranks,
+            self.recurring,
             unit=self.unit,
             weights=weights,
             inner_weights=self.inner_weights,

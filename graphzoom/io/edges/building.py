@@ -79,7 +79,7 @@ def edge_graph(sources: Mapping[str, Pieces], options: Options) -> Graph:
         if each.columns.time is not None
     ]
     dated = [each.edges for each in tables], times, adjacency if arcs is None else arcs, arcs is not None
-    kept = Edges(adjacency, relations, arcs, first_ranks(*dated) if times else None)
+    kept = Edges(adjacency, relations, arcs, *(first_ranks(*dated) if times else ()))
     remarks = edge_remarks(len(edges.sources), kept, changes, options.directed) + _node_remarks(
         nodes, options
     )

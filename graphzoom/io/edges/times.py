@@ -49,8 +49,11 @@ def read_times(pieces: Pieces, column: int) -> np.ndarray:
 
 def first_ranks(
     edges: Sequence[EdgeArrays], times: Sequence[np.ndarray], matrix: sp.csr_array, directed: bool
-) -> sp.csr_array:
-    """For each entry of the `matrix` made from some tables' `edges`, the rank of its first time, from 1."""
+) -> tuple[sp.csr_array, bool]:
+    """For each entry of the `matrix` made from some tables' `edges`, the rank of its first time, from 1.
+
+    Also return whether some edge was listed again at a later time.
+    """
     n = np.int64(matrix.shape[0])
 
     def keys(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -59,10 +62,15 @@ def first_ranks(
         return np.minimum(sources, targets) * n + np.maximum(sources, targets)
 
     pairs, places = np.unique(np.concatenate([keys(*each[:2]) for each in edges]), return_inverse=True)
-    earliest = np.full(len(pairs), np.inf)
-    for each, own, rows in zip(
-        edges, times, np.split(places, np.cumsum(list(map(len, times)))), strict=False
-    ):
-        np.minimum.at(earliest, rows, own if each.weights is None else np.where(each.weights, own, np.inf))
-    ranks = np.unique(earliest, return_inverse=True)[1].astype(np.int32) + np.int32(1)
-    return with_data(matrix, ranks[np.searchsorted(pairs, keys(*matrix.tocoo().coords))])
+    listed = np.concatenate(
+        [
+            own if each.weights is None else np.where(each.weights, own, np.nan)
+            for each, own in zip(edges, times, strict=True)
+        ]
+    )
+    first, last = np.full((2, len(pairs)), np.nan)
+    np.fmin.at(first, places, listed)
+    np.fmax.at(last, places, listed)
+    entries = np.searchsorted(pairs, keys(*matrix.tocoo().coords))
+    ranks = np.unique(first, return_inverse=True)[1].astype(np.int32) + np.int32(1)
+    return with_data(matrix, ranks[entries]), bool((first < last)[entries].any())

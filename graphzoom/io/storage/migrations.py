@@ -22,7 +22,7 @@ def migrated(kind: str, version: int, state: Any) -> Any:
 
 def _graph_2(state: Any) -> Any:
     """Version 1 held neither direction, nor times, nor the options that the graph was read with."""
-    return state | {"arcs": None, "times": None, "reading": None}
+    return state | {"arcs": None, "times": None, "recurring": False, "reading": None}
 
 
 def _hierarchy_2(state: Any) -> Any:

@@ -97,6 +97,7 @@ class _StoredEdges(_Stored, Edges):
         super().__init__(folder)
         self.unit = check_number("its unit", folder.state["unit"], 0, strict=True)
         self._entries = int(folder.state["adjacency"]["indices"]["shape"][0])
+        self.recurring = bool(folder.state["recurring"])
 
     def __len__(self) -> int:
         return self._entries // 2

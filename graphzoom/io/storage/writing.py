@@ -28,6 +28,7 @@ def write_graph(draft: Draft, graph: Graph) -> None:
         "weights": None if weights is adjacency else draft.write("weights", weights.data, fold=True),
         "arcs": None if graph.arcs is None else _write_matrix(draft, "arcs", graph.arcs),
         "times": None if graph.time_ranks is None else draft.write("times", graph.time_ranks.data, np.int32),
+        "recurring": graph.parts.edges.recurring,
         "reading": graph.parts.reading,
         "degrees": draft.write("degrees", graph.degrees, np.float32),
         "relations": {

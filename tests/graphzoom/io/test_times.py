@@ -38,6 +38,9 @@ def test_an_edge_has_the_rank_of_its_first_line(lines, directed):
     assert in_order(ranks(graph)) == in_order(first) and min(ranks(graph).values(), default=1) >= 1
     undirected = gz.as_graph(frame, time="when", directed=False)
     assert in_order(ranks(graph.with_direction(False))) == in_order(ranks(undirected))
+    times = {(frozenset(line[:2]), line[3]) for line in lines if line[2] and line[0] != line[1]}
+    for each in (undirected, graph.with_direction(False)):
+        assert each.parts.edges.recurring == (len(times) > undirected.n_edges)
 
 
 @pytest.mark.parametrize(

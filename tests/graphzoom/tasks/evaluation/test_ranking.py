@@ -2,6 +2,7 @@ import json
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from click.testing import CliRunner
@@ -12,6 +13,7 @@ from sklearn.metrics import ndcg_score
 import graphzoom as gz
 from classifiers import Recommender
 from graphzoom.cli import main
+from graphzoom.tasks.evaluation.latest import hold_out_latest
 from graphzoom.tasks.evaluation.ranking import baseline_lists
 from graphzoom.tasks.recommendation import top_k_scores
 
@@ -81,6 +83,29 @@ def test_with_times_the_latest_edges_are_held_out_and_nothing_fitted_sees_them(h
     assert (
         report.ranking["recommender"]["recall"] == Recommender().fit(earlier).score(earlier, wanted, k=10) > 0
     )
+
+
+def contents(graph):
+    matrices = {"adjacency": graph.adjacency, "arcs": graph.arcs, "times": graph.time_ranks}
+    matrices |= graph.relations or {}
+    return {name: each.toarray().tolist() for name, each in matrices.items() if each is not None}
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("ends", [["source", "target"], ["target", "source"]], ids=["repeated", "returned"])
+def test_later_lines_of_an_early_pair_change_nothing_in_the_training_graph(history, directed, ends, tmp_path):
+    history = history.assign(weight=1 + history.day % 3, relation=np.where(history.day % 2, "a", "b"))
+    early, trains = history.nsmallest(40, "day"), []
+    for at in (0, 20):
+        again = early[at : at + 20].rename(columns=dict(zip(ends, history, strict=False)))
+        lines = pd.concat([history, again.assign(day=999, weight=7 + at, relation="a")])
+        graph = gz.store_graph(gz.as_graph(lines, time="day", directed=directed), tmp_path / str(at))
+        train, _, notes = hold_out_latest(graph, 100)
+        trains.append(contents(train))
+        assert "relations" in notes[1]
+    assert trains[0] == trains[1]
+    train, _, notes = hold_out_latest(gz.as_graph(history, time="day", directed=directed), 100)
+    assert len(notes) == 1 and train.adjacency.max() == 3 and list(train.relations) == ["a", "b"]
 
 
 def test_edges_that_all_have_one_time_cannot_be_split(history):
