@@ -15,7 +15,10 @@ _ROUNDS = 8  # of drawing from one pool, before a wider one is tried
 
 
 class EdgeSplit(NamedTuple):
-    """A training graph with all nodes, and two (m, 2) arrays of row numbers, the smaller one first."""
+    """A training graph with all nodes, and two (m, 2) arrays of row numbers.
+
+    The smaller number is first, except that the `edges` of a directed graph are arcs, from source to target.
+    """
 
     train: Graph
     edges: np.ndarray
@@ -23,9 +26,9 @@ class EdgeSplit(NamedTuple):
     notes: list[str]
 
     def columns(self) -> dict[str, np.ndarray]:
-        """A row per pair: `source`, `target`, and `part`, which is train, test or non-edge."""
-        kept = np.transpose(sp.triu(self.train.adjacency, 1).nonzero())
-        parts = {"train": kept, "test": self.edges, "non-edge": self.non_edges}
+        """A row per pair or arc: `source`, `target`, and `part`, which is train, test or non-edge."""
+        kept = sp.triu(self.train.adjacency, 1) if self.train.arcs is None else self.train.arcs
+        parts = {"train": np.transpose(kept.nonzero()), "test": self.edges, "non-edge": self.non_edges}
         sources, targets = self.train.nodes[np.concatenate(list(parts.values())).T]
         part = np.repeat(np.array(list(parts), object), list(map(len, parts.values())))
         return {"source": sources, "target": targets, "part": part}
@@ -42,13 +45,21 @@ def check_hold_out(hold_out: float) -> None:
 def split_edges(graph: Graph, hold_out: float, rng: np.random.Generator) -> EdgeSplit:
     """Hold out a share or a number of edges: the latest, if the graph has times.
 
-    Otherwise a random spanning forest is spared, so no component splits.
+    Otherwise they are random. A spanning forest is spared, so no component splits, and mutual arcs go
+    together, since the one would give the other away.
     """
     check_hold_out(hold_out)
     upper = sp.triu(graph.adjacency, 1, format="csr")
-    if graph.time_ranks is not None:
+    if graph.time_ranks is None:
+        train, edges, notes = _hold_out_random(graph, upper, hold_out, rng)
+    else:
         train, edges, notes = hold_out_latest(graph, hold_out)
-        return EdgeSplit(train, edges, _non_edges(graph, upper, edges, rng, notes), notes)
+    return EdgeSplit(train, edges, _non_edges(graph, upper, edges, rng, notes), notes)
+
+
+def _hold_out_random(
+    graph: Graph, upper: sp.csr_array, hold_out: float, rng: np.random.Generator
+) -> tuple[Graph, np.ndarray, list[str]]:
     ends = np.c_[np.repeat(np.arange(graph.n_nodes, dtype=np.int32), np.diff(upper.indptr)), upper.indices]
     free = np.flatnonzero(_closes_cycle(ends, rng.permutation(upper.nnz), graph.n_nodes))
     exact = isinstance(hold_out, Integral)
@@ -68,7 +79,10 @@ def split_edges(graph: Graph, hold_out: float, rng: np.random.Generator) -> Edge
     train = graph.replace(
         edges=graph.parts.edges.mapped(lambda matrix: matrix.multiply(kept).tocsr()), notes=()
     )
-    return EdgeSplit(train, edges, _non_edges(graph, upper, edges, rng, notes), notes)
+    if graph.arcs is not None:
+        edges = np.r_[edges, edges[:, ::-1]]
+        edges = edges[graph.arcs[tuple(edges.T)] > 0]
+    return train, edges, notes
 
 
 @kernel
@@ -97,10 +111,7 @@ def _non_edges(
     few such pairs, and then the ends of all edges are used.
     """
     n, count = graph.n_nodes, len(edges)
-    types = np.zeros(n, np.int64)
-    if graph.node_types is not None:
-        types = np.unique(graph.node_types, return_inverse=True)[1]
-    found = np.empty(0, np.int64)
+    types, found = graph.parts.nodes.type_numbers.astype(np.int64), np.empty(0, np.int64)
     for attempt in range(2 * _ROUNDS):
         if attempt == _ROUNDS:
             notes.append("too few non-edges join the ends of held-out edges, so the ends of others were used")

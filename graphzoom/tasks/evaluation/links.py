@@ -13,6 +13,7 @@ from graphzoom.linalg.nearest.exhaustive import linked
 from graphzoom.model.embedding import Embedding
 from graphzoom.model.estimator import GraphZoom
 from graphzoom.runtime import even_blocks, kernel, progress, run, run_kernel, tabulate, threads
+from graphzoom.tasks.evaluation.direction import direction_scores
 from graphzoom.tasks.evaluation.held_out import EdgeSplit, split_edges
 from graphzoom.tasks.evaluation.ranking import Ranking, rank_held_out
 from graphzoom.tasks.evaluation.scores import ranking_scores
@@ -21,9 +22,12 @@ from graphzoom.tasks.recommendation import of_type
 
 @dataclass(frozen=True, repr=False)
 class LinkReport:
-    """Scores from 0 to 1. `report["auc"]` and `report["average_precision"]` are those of the vectors."""
+    """Scores from 0 to 1. `report["auc"]` and `report["average_precision"]` are those of the vectors.
 
-    scores: dict[str, dict[str, float]]  # both metrics for "vectors", "degree" and "common_neighbors"
+    A directed graph adds `report["direction"]`: the share of held-out one-way arcs that they point rightly.
+    """
+
+    scores: dict[str, dict[str, float]]  # the metrics for "vectors", "degree" and "common_neighbors"
     split: EdgeSplit
     model: GraphZoom  # fitted on `split.train`
     notes: list[str]
@@ -50,7 +54,7 @@ class LinkReport:
         }
 
     def __repr__(self) -> str:
-        titles = ("cosine of the vectors", "product of degrees", "common neighbours")
+        titles = ("vectors", "degrees", "common neighbours")
         rows = [
             (title, *(f"{value:.1%}" for value in scores.values()))
             for title, scores in zip(titles, self.scores.values(), strict=True)
@@ -59,8 +63,9 @@ class LinkReport:
             "{n_nodes:,} nodes, {n_train_edges:,} training edges; {n_test_edges:,} held-out edges against "
             "{n_non_edges:,} non-edges matched by degree"
         ).format_map(self.to_dict())
+        headings = ("", "AUC", "average precision", "direction")[: len(rows[0])]
         ranking = ["", str(self.ranking)] if self.ranking else []
-        return "\n".join([tabulate([("", "AUC", "average precision"), *rows]), sizes, *ranking, *self.notes])
+        return "\n".join([tabulate([headings, *rows]), sizes, *ranking, *self.notes])
 
 
 def evaluate_links(
@@ -73,6 +78,8 @@ def evaluate_links(
     random_state: int | None = 0,
 ) -> LinkReport:
     """Hold out edges, fit a copy of `model` on the others, and rank the held-out ones against non-edges.
+
+    Also score lists of suggestions, and on a directed graph whether the vectors tell which way an arc points.
 
     Parameters
     ----------
@@ -91,10 +98,10 @@ def evaluate_links(
         )
     seed = None if random_state is None else check_integer("random_state", random_state, 0)
     model, graph = GraphZoom() if model is None else clone(model), as_graph(graph)
-    k = check_integer("k", k, 0)
+    k, rng = check_integer("k", k, 0), np.random.default_rng(seed)
     of_type(graph, "query_type (--query-type)", query_type)
     with progress.task("holding out edges"):
-        split = split_edges(graph, hold_out, np.random.default_rng(seed))
+        split = split_edges(graph, hold_out, rng)
     embedding, train = model.fit(split.train).embedding_, split.train
 
     pairs = np.r_[split.edges, split.non_edges]
@@ -107,10 +114,15 @@ def evaluate_links(
             "degree": train.neighbor_counts[pairs].prod(axis=1, dtype=np.float64),
             "common_neighbors": shared,
         }
-        top = rank_held_out(graph, train, embedding.vectors, k, query_type, seed) if k else None
+        top = rank_held_out(split, embedding.vectors, k, query_type, seed) if k else None
     truth = np.arange(len(pairs)) < len(split.edges)
     scores = {name: ranking_scores(truth, ranking) for name, ranking in rankings.items()}
     notes = list(split.notes)
+    if graph.arcs is not None and len(one_way := split.edges[graph.arcs[tuple(split.edges.T[::-1])] == 0]):
+        with threads(model.n_jobs):
+            for name, score in direction_scores(train.arcs, embedding.vectors, one_way, rng).items():
+                scores[name]["direction"] = score
+        notes.append(f"direction is scored on the held-out arcs that are one-way: {len(one_way):,}")
     if graph.node_types is None and shared.any() and not shared[truth].any():
         notes.append(
             "no held-out edge closes a triangle. If edges join two kinds of node, say so with --bipartite "

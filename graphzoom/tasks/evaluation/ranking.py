@@ -15,6 +15,7 @@ from graphzoom.linalg.nearest import inverted_file
 from graphzoom.linalg.nearest.direct import Excluded, Search, inverse_lengths
 from graphzoom.plugins import instantiate
 from graphzoom.runtime import even_blocks, progress, run, tabulate
+from graphzoom.tasks.evaluation.held_out import EdgeSplit
 from graphzoom.tasks.recommendation import (
     linked_types,
     of_type,
@@ -51,10 +52,11 @@ class Ranking:
 
 
 def rank_held_out(
-    graph: Graph, train: Graph, vectors: np.ndarray, k: int, query_type: str | None, seed: int | None
+    split: EdgeSplit, vectors: np.ndarray, k: int, query_type: str | None, seed: int | None
 ) -> Ranking:
-    """Fit a recommender on `train`, and score all methods by the links of `graph` that `train` lacks."""
-    pairs = np.transpose(((outgoing(graph) > 0) > (outgoing(train) > 0)).nonzero())
+    """Fit a recommender on the training graph, and score all methods by the held-out edges."""
+    train = split.train
+    pairs = np.r_[split.edges, split.edges[:, ::-1]] if train.arcs is None else split.edges
     pairs = pairs[of_type(train, "query_type (--query-type)", query_type)[pairs[:, 0]]]
     if not len(pairs):
         raise InputError(f"no held-out edge starts at a node of the type {query_type!r}")
