@@ -12,8 +12,10 @@ from .labels import Split as Split
 from .labels import as_labels as as_labels
 from .labels import from_pairs as from_pairs
 from .names import Named as Named
+from .names import are_off_by_one as are_off_by_one
 from .names import as_names as as_names
 from .names import as_objects as as_objects
+from .names import check_same_start as check_same_start
 from .names import integer_ids as integer_ids
 from .names import lookalikes as lookalikes
 from .names import pack as pack

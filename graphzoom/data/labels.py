@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.data.names import Named, as_names, as_objects, integer_ids, respelled
+from graphzoom.data.names import Named, as_names, as_objects, check_same_start, integer_ids, respelled
 from graphzoom.data.tables.keys import type_named
-from graphzoom.errors import InputError
+from graphzoom.errors import InputError, Question
 
 SEVERAL = (set, frozenset, list, tuple)  # a value of these types holds several classes
 
@@ -36,10 +36,9 @@ class Labels(Named):
     Attributes
     ----------
     y : (n,) int64 with -1 for none, or (n, classes) bool
-    heading : that of the column of names. If it is a node type's, the names may be that type's plain ids.
+    name_columns : for labels from a table, its column of names and any others that could be it, by heading.
+        `for_nodes` takes the one that matches. A heading may be a node type, and the names its plain ids.
     """
-
-    heading: str | None = None
 
     def __init__(
         self,
@@ -63,6 +62,7 @@ class Labels(Named):
             raise InputError(f"the labels have more classes than the {len(self.classes):,} that are named")
         self.splits = tuple(map(self._checked_split, splits))
         self.notes = tuple(notes)
+        self.name_columns: dict[str, np.ndarray] = {}
 
     @property
     def multilabel(self) -> bool:
@@ -76,28 +76,39 @@ class Labels(Named):
 
     def for_nodes(self, nodes: np.ndarray) -> "Labels":
         """These labels under the names that the nodes of a graph or an embedding have."""
-        names = self.nodes
-        if self.by_row:
-            if (ids := integer_ids(nodes)) is None:
-                raise InputError(
-                    f"the labels have no node names, and names such as {str(nodes[0])!r} have no order; give"
-                    " a node and a class per row"
-                )
-            first, n = int(ids.min()), len(self)
-            if len(ids) != n and not (first in (0, 1) and ids.max() - first + 1 == n):
-                raise InputError(
-                    f"the labels have no node names and {n:,} rows, but there are {len(ids):,} nodes"
-                )
-            names = np.sort(ids) if len(ids) == n else np.arange(first, first + n)
-        elif self.heading and nodes.dtype == object and len(nodes) and ":" in nodes[0]:
-            kind = type_named(self.heading, {name.partition(":")[0] for name in nodes.tolist()})
-            if kind is not None:
-                names = as_objects(
-                    [f"{kind}:{str(name).removeprefix(f'{kind}:')}" for name in names.tolist()]
-                )
-        if spellings := respelled(names.tolist(), nodes):
-            names = as_objects([spellings.get(str(name), str(name)) for name in names.tolist()])
+        names = self._by_row(nodes) if self.by_row else self._by_name(nodes)
         return self if names is self.nodes else Labels(names, self.y, self.classes, self.splits, self.notes)
+
+    def _by_row(self, nodes: np.ndarray) -> np.ndarray:
+        if (ids := integer_ids(nodes)) is None:
+            raise InputError(
+                f"the labels have no node names, and names such as {str(nodes[0])!r} have no order; give"
+                " a node and a class per row"
+            )
+        first, n = int(ids.min()), len(self)
+        if len(ids) == n:
+            return np.sort(ids)
+        if first in (0, 1) and ids.max() - first + 1 == n:
+            return np.arange(first, first + n)
+        raise InputError(f"the labels have no node names and {n:,} rows, but there are {len(ids):,} nodes")
+
+    def _by_name(self, nodes: np.ndarray) -> np.ndarray:
+        """The column of names that matches the nodes. Ask if several do."""
+        columns = {heading: _as_nodes(heading, names, nodes) for heading, names in self.name_columns.items()}
+        names = next(iter(columns.values())) if columns else _as_nodes(None, self.nodes, nodes)
+        if len(columns) > 1:
+            known = set(map(str, nodes.tolist()))
+            counts = {heading: len(known.intersection(each.tolist())) for heading, each in columns.items()}
+            good = [heading for heading, count in counts.items() if 2 * count > max(counts.values())]
+            if len({tuple(columns[heading].tolist()) for heading in good}) > 1:
+                readings = [{"label_node_column": heading} for heading in good]
+                raise Question(
+                    "several columns of the labels match the nodes", {"the one that names them": readings}
+                )
+            names = columns[good[0]] if good else names
+        if columns:
+            check_same_start(names, nodes, "the labels")
+        return names
 
     def _checked_split(self, split: Split) -> Split:
         split = Split(*(np.unique(np.asarray(rows, np.int64)) for rows in split))
@@ -115,6 +126,17 @@ class Labels(Named):
     def __repr__(self) -> str:
         kind = ", multi-label" if self.multilabel else ""
         return f"Labels({self.labelled.sum():,} labelled nodes, {len(self.classes):,} classes{kind})"
+
+
+def _as_nodes(heading: str | None, names: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """The names with the type and the spelling that the nodes have."""
+    if heading and nodes.dtype == object and len(nodes) and ":" in nodes[0]:
+        kind = type_named(heading, {name.partition(":")[0] for name in nodes.tolist()})
+        if kind is not None:
+            names = as_objects([f"{kind}:{str(name).removeprefix(f'{kind}:')}" for name in names.tolist()])
+    if spellings := respelled(names.tolist(), nodes):
+        names = as_objects([spellings.get(str(name), str(name)) for name in names.tolist()])
+    return names
 
 
 def _checked(y: np.ndarray) -> np.ndarray:

@@ -14,6 +14,8 @@ from graphzoom.errors import InputError
 from graphzoom.runtime import cached_property
 
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,18}")
+_WHOLE_FLOAT = re.compile(r"\d+\.0")
+_MANY_NODES = 10  # from which a pattern in the ids is no accident
 _MOST_IN_DICTIONARY = 1_000_000  # integer names; a dictionary answers single look-ups faster
 
 
@@ -57,6 +59,25 @@ def integer_ids(nodes: np.ndarray) -> np.ndarray | None:
     except (ValueError, OverflowError):
         return None
     return ids if nodes.dtype.kind in "iu" or list(map(str, ids.tolist())) == nodes.tolist() else None
+
+
+def are_off_by_one(names: np.ndarray, nodes: np.ndarray) -> bool:
+    """Whether one of the two numbers many nodes from 0, and the other as many from 1."""
+    if len(names) != len(nodes) or len(nodes) < _MANY_NODES:
+        return False
+    ids = [integer_ids(each) for each in (names, nodes)]
+    spans = {(each.min(), each.max()) for each in ids if each is not None}
+    return spans == {(0, len(nodes) - 1), (1, len(nodes))}
+
+
+def check_same_start(names: np.ndarray, nodes: np.ndarray, what: str) -> None:
+    """Refuse names that `are_off_by_one`, since nearly all of them would join the wrong node."""
+    if are_off_by_one(names, nodes):
+        start = int(names.astype(np.int64).min())
+        raise InputError(
+            f"the ids in {what} count from {start}, and those of the graph from {1 - start}, so each row "
+            "would join the wrong node; number both alike"
+        )
 
 
 def pack(texts: list[str]) -> tuple[bytes, np.ndarray]:
@@ -104,7 +125,12 @@ def spelling_key(name: str) -> str:
 
 
 def respelled(names: list[Any], nodes: np.ndarray) -> dict[str, str]:
-    """For each name that is no node, the one unnamed node that it spells in another case or Unicode form."""
+    """For each name that is no node, the one unnamed node that it spells in another case or Unicode form.
+
+    If all names are like 7.0, as a data frame writes whole numbers beside missing ones, they spell 7.
+    """
+    if names and all(isinstance(name, str) and _WHOLE_FLOAT.fullmatch(name) for name in names):
+        return {} if integer_ids(nodes) is None else {name: name.partition(".")[0] for name in names}
     if nodes.dtype != object or not (strays := set(map(str, names)).difference(nodes.tolist())):
         return {}
     groups: dict[str, tuple[list[str], list[str]]] = {}

@@ -214,16 +214,11 @@ def _encoding_of(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # The sample must not end within a character.
-    sample = (
-        data[: len(data) // 4 * 4]
-        if b"\0" in data
-        else data[: data.rfind(b"\n") + 1]
-        if len(data) > _STEP
-        else data
-    )
-    sample = (
-        sample if b"\0" in data else b"\n".join(line for line in sample.splitlines() if not line.isascii())
-    )
+    if b"\0" in data:
+        sample = data[: len(data) // 4 * 4]
+    else:
+        lines = data.splitlines()[: -1 if len(data) > _STEP else None]
+        sample = b"\n".join(line for line in lines if not line.isascii())
     found = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=100, preemptive_behaviour=False)
     names = [
         name
@@ -242,7 +237,8 @@ def parsing(path: FilePath, what: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        error.args = (f"{path}: {error}",)  # a question stays one
+        raise
     except MemoryError:  # parsers ask for what a header claims before they read it
         raise InputError(f"{path} is damaged, or does not fit in memory") from None
     except Exception as error:

@@ -31,6 +31,17 @@ def as_text(values: np.ndarray) -> pa.Array:
     return from_numpy(values).cast(pa.string())
 
 
+_EMPTY = as_text(np.array([""]))[0]
+
+
+def as_cells(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return any column as text without spaces around it, with "" for missing cells."""
+    text = values.cast(pa.string())
+    if pa.types.is_decimal(values.type):  # warehouses store whole numbers so, with zeros after the point
+        text = pc.replace_substring_regex(text, r"\.0+$|^(0)E-\d+$", r"\1")
+    return pc.utf8_trim_whitespace(text).fill_null(_EMPTY)
+
+
 def to_names(values: pa.Array) -> np.ndarray:
     """Return distinct names, text or int64, in the form that `as_names` gives."""
     return to_numpy(values).copy() if values.type == pa.int64() else as_objects(values.to_pylist())

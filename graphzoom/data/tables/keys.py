@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+# Neo4j, Neptune and RecBole put the type of a column after its name, as in "rating:float".
+_DATA_TYPE = re.compile(r"(?i)(?<=\w):(int|long|float|double|string|token)$")
+
 
 def words(heading: str) -> list[str]:
     """Split "FromNodeId" or "from_node_id" into lower-case words and numbers."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _DATA_TYPE.sub("", heading)).lower()
     return re.findall(r"\d+|[^\W\d_]+", spaced)
 
 

@@ -11,22 +11,14 @@ import pyarrow.compute as pc
 from graphzoom.data.tables.arrow import as_text, from_numpy
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
-NO_NUMBER = (
-    *MISSING,
-    "?",
-    "-",
-    "--",
-    "–",
-    "\\N",
-    "<NA>",
-    "unknown",
-    "n.a.",
-    "na",
-)  # these are plain among numbers
+NO_NUMBER = (*MISSING, "?", "-", "--", "–", "\\N", "<NA>", "unknown", "n.a.", "na")  # among numbers
+_NO_NUMBER = as_text(np.array(NO_NUMBER))
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 LOCAL_SEPARATORS = (";", "\t", "|")  # of files that may come from a place where a point marks thousands
 _LEAD = r"^[-+]?[1-9]\d{0,2}"
 _WORDS = {"|".join(map(re.escape, NO_NUMBER)): "nan", "(?i)true": "1", "(?i)false": "0"}
+_WORDS[r"\p{Sc} *-|- *\p{Sc}"] = "0"  # as accountants write it
+_COMMA_GROUPS = ("$", "£", "¥", "USD", "GBP")  # with these, "1,200" is never a fraction
 
 
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL"
@@ -39,6 +31,11 @@ _AMOUNT = (
 Refuse: TypeAlias = Callable[[pa.ChunkedArray, str], None]  # raises for the first true cell of a mask
 
 
+def are_missing(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Which cells are empty, or hold a usual mark for a missing value."""
+    return pc.is_in(cells, _NO_NUMBER)
+
+
 def are_amounts(cells: pa.ChunkedArray) -> bool:
     """Whether most of these filled cells are numbers, perhaps with a currency, a unit or a percent sign."""
     cells = _normalized(cells)
@@ -47,16 +44,23 @@ def are_amounts(cells: pa.ChunkedArray) -> bool:
         return True
     if not pc.any(pc.match_substring_regex(cells, r"^[^a-z]{0,8}\d|(?i)^(true|false|[-+]?inf)")).as_py():
         return False
-    parts = pc.extract_regex(cells, _AMOUNT).drop_null()
+    # No number has marks so close together, but network addresses and lists do.
+    parts = pc.extract_regex(_without(cells, r"\d[.,]\d\d?[.,]\d|\.\d{3}\.\d\d?\b"), _AMOUNT).drop_null()
     others = pc.match_substring_regex(cells, r"(?i)^(true|false|[-+]?inf(inity)?)$")
     if 2 * (len(parts) + pc.sum(others, min_count=0).as_py()) < len(cells) or not len(cells):
         return False
-    # In "3a", "5b" and "1st", the letters are part of a name.
-    letters = cells.filter(pc.match_substring_regex(cells, r"^\d+\pL+$"))
-    endings = pc.replace_substring_regex(letters, r"^\d+", "").unique().to_pylist()
-    return (
-        len(endings) < 2 and (not endings or len(endings[0]) > 1) if 2 * len(letters) >= len(cells) else True
+    # In "3a", "5b", "1st" and "80F3", the letters are part of a name.
+    letters = cells.filter(pc.match_substring_regex(cells, r"^\d+\pL\w*$"))
+    endings = (
+        pc.replace_substring_regex(_without(letters, r"^\d+[eE]\d\d?$"), r"^\d+", "").unique().to_pylist()
     )
+    if len(endings) > 3 or 2 * len(letters) >= len(cells):
+        return len(endings) < 2 and all(len(ending) > 1 for ending in endings)
+    return True
+
+
+def _without(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
+    return cells.filter(pc.invert(pc.match_substring_regex(cells, pattern)))
 
 
 def _normalized(text: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -74,9 +78,7 @@ def _without_units(text: pa.ChunkedArray, refuse: Refuse) -> tuple[pa.ChunkedArr
         unlike = pc.and_(parts.is_valid(), pc.invert(pc.is_in(units, as_text(np.array(allowed)))))
         refuse(unlike, f"has another unit than the {unit!r} of other rows")
         with_unit = pc.sum(pc.binary_length(units).cast(pa.bool_())).as_py()
-        if (
-            unit.isalpha() and 2 * with_unit <= len(parts) - parts.null_count
-        ):  # as in "2k" among plain numbers
+        if unit.isalpha() and 2 * with_unit <= len(parts) - parts.null_count:  # "2k" among plain numbers
             refuse(pc.binary_length(units).cast(pa.bool_()), "is not a number")
     return pc.replace_substring(pc.replace_substring_regex(text, _AMOUNT, r"\1\3\4"), "(", "-"), unit
 
@@ -92,6 +94,9 @@ def read_numbers(
     for pattern, value in _WORDS.items():
         text = pc.replace_substring_regex(text, f"^({pattern})$", value)
     text, unit = _without_units(text, refuse)
+    if not decimal and unit in _COMMA_GROUPS and sep != ";":
+        other_marks = pc.match_substring_regex(text, r",\d{0,2}(\D|$)|,\d{4}|\..*[.,]|^-?0,")
+        decimal = None if pc.any(other_marks).as_py() else "."
     if decimal:
         text = pc.replace_substring(
             pc.replace_substring_regex(text, f"[ '’{'.,'.replace(decimal, '')}]", ""), ",", "."

@@ -1,7 +1,7 @@
 """Columns from a file or from memory, and their conversion to names and numbers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
@@ -9,14 +9,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphzoom.data.tables.arrow import as_text, distinct_cells, first_true, to_floats, to_names, to_numpy
+from graphzoom.data.tables.arrow import (
+    as_cells,
+    as_text,
+    distinct_cells,
+    first_true,
+    to_floats,
+    to_names,
+    to_numpy,
+)
 from graphzoom.data.tables.dates import DATE_ORDERS, day_comes_first, to_seconds
 from graphzoom.data.tables.keys import key
 from graphzoom.data.tables.numbers import LOCAL_SEPARATORS, may_group_thousands, read_numbers
 from graphzoom.errors import InputError, Question
 from graphzoom.runtime import cached_property, run
 
-_EMPTY = as_text(np.array([""]))[0]
 _DATE_ADVICE = "write it as 2024-01-31, or leave the column out with --column NAME=skip (columns=)"
 
 
@@ -48,8 +55,9 @@ class Table:
     @property
     def value_columns(self) -> list[int]:
         """All columns but `node_column` and the nameless row numbers that pandas and R write."""
-        first = 1 if self.keys[:1] == [""] else 0
-        return [column for column in range(first, len(self.columns)) if column != self.node_column]
+        indexes = [at for at, name in enumerate(self.keys[:3]) if name.startswith("unnamed0")]
+        left_out = {self.node_column, *indexes, 0 if self.keys[:1] == [""] else -1}
+        return [column for column in range(len(self.columns)) if column not in left_out]
 
     def find(self, column: object, option: str) -> int:
         """Return the column that a user chose, through `option`, by its name or its number from 1."""
@@ -93,8 +101,8 @@ class Table:
     def names(self, column: int) -> pa.ChunkedArray:
         """Return a column of node names as text or int64. None may be missing."""
         values = self.columns[column]
-        if pa.types.is_decimal(values.type):  # warehouses store whole numbers so, with zeros after the point
-            values = pc.replace_substring_regex(values.cast(pa.string()), r"\.0+$|^(0)E-\d+$", r"\1")
+        if pa.types.is_decimal(values.type):
+            values = as_cells(values)
         if pa.types.is_string(values.type) and not values.null_count:
             missing = pc.invert(pc.binary_length(values).cast(pa.bool_()))
         else:
@@ -112,16 +120,21 @@ class Table:
             return values.cast(pa.int64())
         return values.cast(pa.string())
 
+    def with_names(self, names: np.ndarray) -> "Table":
+        """Return the table with other names in its `node_column`."""
+        columns = list(self.columns)
+        columns[self.node_column] = pa.chunked_array([as_text(names)])
+        return replace(self, columns=columns)
+
     def check_not_rounded(self, names: pa.Array | pa.ChunkedArray) -> None:
         """Refuse ids that a spreadsheet has rounded, since different ones have become equal."""
-        if not pa.types.is_integer(names.type) and pc.any(pc.match_substring(names, "E+")).as_py():
-            for name in names.filter(pc.match_substring_regex(names, r"^\d([.,]\d+)?E\+\d\d$"))[
-                :1
-            ].to_pylist():
-                raise InputError(
-                    f"{self.origin}: the id {name!r} is a long number that a spreadsheet has rounded; "
-                    "export the data again, with the id columns formatted as text"
-                )
+        if pa.types.is_integer(names.type) or not pc.any(pc.match_substring(names, "E+")).as_py():
+            return
+        if len(rounded := names.filter(pc.match_substring_regex(names, r"^\d([.,]\d+)?E\+\d\d$"))):
+            raise InputError(
+                f"{self.origin}: the id {rounded[0].as_py()!r} is a long number that a spreadsheet has "
+                "rounded; export the data again, with the id columns formatted as text"
+            )
 
     def distinct_names(self, column: int) -> np.ndarray:
         """Return a column of node names, none of which may be repeated."""
@@ -133,7 +146,7 @@ class Table:
 
     def texts(self, column: int) -> pa.ChunkedArray:
         """Return any column as text, with "" for missing cells."""
-        return pc.utf8_trim_whitespace(self.columns[column].cast(pa.string())).fill_null(_EMPTY)
+        return as_cells(self.columns[column])
 
     def day_first(self, column: int) -> bool | None:
         """Whether the column's dates have the day before the month. Ask if they could be swapped."""
@@ -195,19 +208,16 @@ class Table:
                     f"{cell} {problem}", {"the decimal mark": [{"decimal": "."}, {"decimal": ","}]}
                 )
 
-        text = pa.types.is_string(values.type)
-        local = text and (
-            self.decimal == ","
-            or (
-                not self.decimal
-                and self.sep in LOCAL_SEPARATORS
-                and pc.any(may_group_thousands(values)).as_py()
-            )
-        )
-        if (
-            not local
-            and not pa.types.is_temporal(values.type)
-            and (numbers := to_floats(values, kind)) is not None
-        ):
-            return numbers
+        if not pa.types.is_temporal(values.type) and not self._points_may_group(values):
+            numbers = to_floats(values, kind)
+            if numbers is not None:
+                return numbers
         return read_numbers(self.texts(column), self.sep, self.decimal, refuse, doubt).cast(kind, safe=False)
+
+    def _points_may_group(self, values: pa.ChunkedArray) -> bool:
+        """Whether a point in these cells may mark thousands, so that a plain cast could be wrong."""
+        if not pa.types.is_string(values.type):
+            return False
+        if self.decimal:
+            return self.decimal == ","
+        return self.sep in LOCAL_SEPARATORS and bool(pc.any(may_group_thousands(values)).as_py())

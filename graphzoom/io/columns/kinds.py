@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphzoom.data.tables.arrow import as_text, distinct_cells, to_floats, to_numpy
+from graphzoom.data.tables.arrow import distinct_cells, to_floats, to_numpy
 from graphzoom.data.tables.dates import DATE, DATE_ORDERS
 from graphzoom.data.tables.keys import words
-from graphzoom.data.tables.numbers import NO_NUMBER, are_amounts
+from graphzoom.data.tables.numbers import are_amounts, are_missing
 from graphzoom.data.tables.table import Table
 from graphzoom.errors import check_choice
 from graphzoom.io.columns import headings
@@ -37,7 +37,7 @@ def kind_of(table: Table, column: int) -> str:
     if not pa.types.is_string(values.type) or to_floats(values, pa.float64()) is not None:
         return "number"
     cells, codes = distinct_cells(table.texts(column))
-    counts = np.bincount(codes) * ~to_numpy(pc.is_in(cells, as_text(np.array(NO_NUMBER))))
+    counts = np.where(to_numpy(are_missing(cells)), 0, np.bincount(codes))
     if not (filled := counts.sum()):
         return "number"
 

@@ -1,7 +1,8 @@
 """The roles in a table of labels: the class, and perhaps the split. Also which cells mean "no class"."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -17,12 +18,13 @@ from graphzoom.io.columns.roles import Role, chosen, settle
 from graphzoom.io.options import Column
 
 _FEW_ROWS = 10  # so few may all have different classes
-_SURELY_NONE = {"nan", "NaN", "#N/A", "\\N", "<NA>", "unlabelled", "unlabeled"}
-_DOUBTFUL = {"na", "n/a", "null", "?", "-", "unknown", "missing", "-1"}
+_MOST_DISTINCT = 0.8  # of the cells of a class column
+_SURELY_NONE = {"nan", "NaN", "#N/A", "\\N", "<NA>", "unlabelled", "unlabeled", "(blank)"}
+_DOUBTFUL = {"na", "n/a", "null", "?", "-", "unknown", "missing", "tbd", "-1"}
 
 
-def label_columns(table: Table, given: Column) -> tuple[int, int | None]:
-    """Return the columns of the class and of the split."""
+def label_columns(table: Table, given: Column, multilabel: bool | None) -> tuple[list[int], int | None]:
+    """Return the column of the class, or a column of flags for each class; and that of the split."""
     column, columns = chosen(table, given, "label_column"), profiles(table)
     free = [columns[at] for at in table.value_columns if at != column]
     split = headings.find(table.keys, headings.SPLIT, [table.node_column, column])
@@ -30,12 +32,14 @@ def label_columns(table: Table, given: Column) -> tuple[int, int | None]:
         spelt = (each.at for each in free if key(each.heading) not in headings.CLASS and _spells_split(each))
         split = next(spelt, None)
     free = [each for each in free if each.at != split]
-    if column is None and not free:
+    if column is not None:
+        return [column], split
+    if not free:
         raise InputError(
             f"{table.origin}: no column is left for the class. Give a node and a class per row, under a"
             " header such as node,class, and check the separator (--sep)"
         )
-    return settle(table, _class_role(table, free)).at if column is None else column, split
+    return [each.at for each in settle(table, _class_role(table, free, multilabel))], split
 
 
 def _spells_split(column: Profile) -> bool:
@@ -44,29 +48,69 @@ def _spells_split(column: Profile) -> bool:
     }
 
 
-def _class_role(table: Table, free: list[Profile]) -> Role[Profile]:
-    def repeats(column: Profile) -> bool:
-        filled = int(np.count_nonzero(to_numpy(pc.binary_length(table.texts(column.at)))))
-        return len(column.distinct) - (filled < len(table)) < filled
+def _class_role(table: Table, free: list[Profile], multilabel: bool | None) -> Role[tuple[Profile, ...]]:
+    flags = tuple(free) if are_flags(free) else ()
 
-    def evidence() -> Iterator[list[Profile]]:
-        # A class repeats. A column with a different value for every node holds names or amounts.
-        classes = [each for each in free if each.kind not in ("date", "empty") and repeats(each)]
-        if not classes and len(table) < _FEW_ROWS and table.node_column >= 0:
+    def evidence() -> Iterator[list[tuple[Profile, ...]]]:
+        if flags and (multilabel or _is_one_hot(flags)):
+            yield [flags]
+        for columns in _class_evidence(table, free):
+            yield [(each,) for each in columns]
+
+    def possible() -> list[tuple[Profile, ...]]:
+        return [(each,) for each in free if _could_be_class(each)] or [(each,) for each in free]
+
+    def options(columns: tuple[Profile, ...]) -> dict[str, Any]:
+        return {"multilabel": True} if len(columns) > 1 else {"label_column": columns[0].option}
+
+    if flags and not multilabel and not _is_one_hot(flags) and not any(map(_is_headed_as_class, flags)):
+        return Role("the class, or whether each column is one", [], lambda: [flags, *possible()], options)
+    return Role("the class", evidence(), possible, options)
+
+
+def _class_evidence(table: Table, free: list[Profile]) -> Iterator[list[Profile]]:
+    classes = list(filter(_could_be_class, free))
+    if len(table) < _FEW_ROWS:
+        yield [each for each in free if key(each.heading) == "class"]
+        if not classes and table.node_column >= 0:
             classes = free
-        yield [each for each in free if key(each.heading) == "class" and len(table) < _FEW_ROWS]
-        yield [each for each in classes if key(each.heading) in headings.CLASS]
-        yield [each for each in classes if each.at in named_as_labels(table, [each.at for each in free])]
-        yield [each for each in classes if each.kind != "number"] or classes
-        if len(free) == 1:
-            raise InputError(
-                f"{table.origin}: column {table.title(free[0].at)} has a different value for every node, such"
-                f" as {table.cell(0, free[0].at)!r}, so these are names or amounts and not classes"
-                + "; is the separator (--sep) right?"
-                * (len(table.columns) == 1)
-            )
+    yield list(filter(_is_headed_as_class, classes))
+    named = named_as_labels(table, [each.at for each in free])
+    yield [each for each in classes if each.at in named]
+    yield [each for each in classes if each.kind != "number"] or classes
+    if len(free) == 1:
+        advice = "if they are classes, say so with --label-column"
+        if len(table.columns) == 1:
+            advice = "is the separator (--sep) right?"
+        raise InputError(
+            f"{table.origin}: column {table.title(free[0].at)} has a different value for nearly every node, "
+            f"such as {table.cell(0, free[0].at)!r}, so these are names or amounts and not classes; {advice}"
+        )
 
-    return Role("the class", evidence(), lambda: free, lambda each: {"label_column": each.option})
+
+def _is_headed_as_class(column: Profile) -> bool:
+    return key(column.heading) in headings.CLASS
+
+
+def _could_be_class(column: Profile) -> bool:
+    """A class repeats. Names and amounts seldom do, though two people may have the same name."""
+    if column.kind in ("date", "empty"):
+        return False
+    filled = int(np.count_nonzero(to_numpy(pc.binary_length(column.table.texts(column.at)))))
+    distinct = len(column.distinct) - (filled < len(column.table))
+    return distinct < (filled if filled < 2 * _FEW_ROWS else _MOST_DISTINCT * filled)
+
+
+def are_flags(columns: Sequence[Profile]) -> bool:
+    """Whether there are several columns, and all hold zeros and ones."""
+    return len(columns) > 1 and all(each.share(r"^[01](\.0+)?$") == 1 for each in columns)
+
+
+def _is_one_hot(flags: Sequence[Profile]) -> bool:
+    """Whether no row has two ones, in so many rows that this is no accident. Then each column is a class."""
+    table = flags[0].table
+    ones = table.numbers([each.at for each in flags], np.float32, lambda row: "a flag is 0 or 1") == 1
+    return len(table) >= _FEW_ROWS and bool((ones.sum(axis=1) == 1).all())
 
 
 def unlabelled_marks(table: Table, cells: Collection[str]) -> set[str]:
@@ -74,11 +118,8 @@ def unlabelled_marks(table: Table, cells: Collection[str]) -> set[str]:
     marks = {cell for cell in cells if cell in _SURELY_NONE or cell.lower() in _DOUBTFUL}
     others = set(cells) - marks - {""}
     numbers = all(re.fullmatch(r"[-+]?\d+", cell) for cell in others - {"None"})
-    if (
-        numbers
-        and "-1" in marks
-        and ({cell.lstrip("+") for cell in others} == {"1"} or any(cell[0] == "-" for cell in others))
-    ):
+    signed = {cell.lstrip("+") for cell in others} == {"1"} or any(cell[0] == "-" for cell in others)
+    if numbers and signed and "-1" in marks:
         marks.remove("-1")  # the classes have signs
 
     def is_plain(mark: str) -> bool:

@@ -13,10 +13,9 @@ from graphzoom.data.tables.table import Table
 
 _COMPARED_ROWS = 20_000
 _ODDS = 1e6  # against a column that repeats the labels by chance
-_NEAR_COPY, _CLOSE = (
-    0.97,
-    0.6,
-)  # Goodman and Kruskal's λ: the share of wrong guesses that the other column spares
+# Goodman and Kruskal's λ: the share of wrong guesses that the other column spares.
+_NEAR_COPY, _CLOSE = 0.97, 0.6
+_NEARLY_ALL = 0.9
 _FEWEST_OTHERS = 5
 
 
@@ -35,21 +34,38 @@ def repeating_labels(table: Table, kinds: Mapping[int, str], labels: Labels, gra
     unlabelled = (places < 0) | ~labels.labelled[places]
     n_others = unlabelled.sum() + _unlabelled_without_row(graph, table, labels)
     rows = rows[np.argsort(places[rows])][:: len(rows) // _COMPARED_ROWS + 1]
-    y, names, found = labels.y[places[rows]], set(map(str, labels.classes.tolist())), []
+    y, classes, found = labels.y[places[rows]], set(map(str, labels.classes.tolist())), []
     for column, kind in kinds.items():
-        if kind == "number":
-            codes = table.numbers([column], np.float64, lambda row: BAD_NUMBER)[:, 0]
-            filled, spelt = ~np.isnan(codes), False
-        else:
-            cells, codes = distinct_cells(table.texts(column))
-            texts = np.array(cells.to_pylist(), object)
-            filled = ~np.isin(texts, MISSING)[codes]
-            spelt = names.issuperset(set(texts[np.unique(codes[rows])]) - set(MISSING))
+        values, codes, filled = _coded(table, column, kind)
+        filled &= codes != _placeholder(codes[unlabelled], codes[rows])
         own = filled[rows]
+        spelt = kind != "number" and classes.issuperset(values[np.unique(codes[rows][own])])
         lacking = n_others >= _FEWEST_OTHERS and filled[unlabelled].sum() / n_others < own.mean() / 2
         if _repeats(codes[rows][own], y[own], 0 if spelt else np.log(_ODDS * len(kinds)), lacking):
             found.append(column)
     return found
+
+
+def _coded(table: Table, column: int, kind: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return a column's distinct texts, a number for each cell, and whether each is filled.
+
+    A number is its own code, and a text has its place among the distinct ones.
+    """
+    if kind == "number":
+        numbers = table.numbers([column], np.float64, lambda row: BAD_NUMBER)[:, 0]
+        return np.empty(0), numbers, ~np.isnan(numbers)
+    cells, codes = distinct_cells(table.texts(column))
+    texts = np.array(cells.to_pylist(), object)
+    return texts, codes, ~np.isin(texts, MISSING)[codes]
+
+
+def _placeholder(unlabelled: np.ndarray, labelled: np.ndarray) -> float:
+    """The code of a value like "unknown" or 0, which nearly all unlabelled and few labelled nodes have."""
+    if len(unlabelled) < _FEWEST_OTHERS:
+        return np.nan
+    middle = np.median(unlabelled)  # a value that most have is their median
+    common = np.mean(unlabelled == middle) >= _NEARLY_ALL and np.mean(labelled == middle) <= 1 - _NEARLY_ALL
+    return float(middle) if common else np.nan
 
 
 def _unlabelled_without_row(graph: Graph, table: Table, labels: Labels) -> int:

@@ -1,8 +1,13 @@
 """The role that every table with a row per node has: the column that names the nodes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+import pyarrow as pa
+
+from graphzoom.data import are_off_by_one, integer_ids
+from graphzoom.data.tables.arrow import to_names
 from graphzoom.data.tables.keys import key
 from graphzoom.data.tables.table import Table
 from graphzoom.io.columns import headings
@@ -12,6 +17,7 @@ from graphzoom.io.options import Column
 
 BY_ROW = "row"  # as a node column: the table has none, and row i belongs to the i-th node
 _SEARCHED = 50  # columns
+_FEW_ROWS = 3  # in so few, any column may match the nodes or have no repeats
 
 
 def with_node_column(table: Table, given: Column = None, option: str = "node_column") -> Table:
@@ -25,113 +31,155 @@ def with_node_column(table: Table, given: Column = None, option: str = "node_col
 
 
 def _node_role(table: Table, option: str) -> Role[Profile | None]:
-    columns = profiles(table)
-    columns = columns[:_SEARCHED] + [
-        each for each in columns[_SEARCHED:] if headings.names_things(each.heading)
-    ]
-    first = columns[0]
-    # The nameless first column of a data frame holds names, or else row numbers that mean nothing.
-    numbered = table.keys[:1] == [""] and first.kind == "integer"
-
-    def by_headings(candidates: list[Profile]) -> Iterator[list[Profile]]:
-        yield [
-            each
-            for each in candidates
-            if key(each.heading) in ("node", "nodeid", "nodename", "nodes", "vertex")
-        ][:1]
-        ids = [
-            each
-            for each in candidates
-            if headings.names_things(each.heading)
-            and (each is first or not each.repeats or headings.is_usual(each.heading))
-        ]
-        ids = [each for each in ids if not each.repeats] or ids
-        if (
-            first in candidates
-            and not numbered
-            and not first.repeats
-            and not headings.is_measure(first.heading)
-        ):
-            ids = [first, *(each for each in ids if each is not first)]
-        # Columns with the same cells are no rivals, and numbers cannot be mistaken for text.
-        rivals = [
-            each
-            for each in ids[1:]
-            if (table.known is not None or each.kind == ids[0].kind == "integer") and not _same(each, ids[0])
-        ]
-        yield ids[:1] + rivals
-        if (
-            numbered
-            and len(columns) > 2
-            and (second := columns[1]) in candidates
-            and not second.repeats
-            and second.kind != "number"
-        ):
-            yield (
-                [second]
-                if second.kind == "text" or first not in candidates or _same(first, second)
-                else [first, second]
-            )
-        yield [each for each in candidates if not each.repeats][:1] if first not in candidates else [first]
-
-    def evidence() -> Iterator[Sequence[Profile | None]]:
-        if table.known is None:
-            yield from by_headings(columns) if table.header else [[first if len(columns) > 1 else None]]
-            return
-        if key(first.heading) == "node" and first.shared(table.known):
-            yield [first]
-        # Whole numbers match whole-number ids by chance, so they need a heading or a place that says more.
-        likely = [
-            each
-            for each in columns
-            if each.at < 1 + numbered or each.kind == "text" or headings.names_things(each.heading)
-        ]
-        matches = {each: each.shared(table.known) for each in (likely if table.header else [first])}
-        good = [each for each, count in matches.items() if count and 2 * count > max(matches.values())]
-        if not table.header and _has_no_names(table, first):
-            yield [None]
-        whole = filter(_lists_nodes, columns if table.header else [])
-        if not any(headings.names_things(each.heading) or each.kind == "text" for each in good):
-            # Row numbers match as well as ids do.
-            rivals = [each for each in whole if not any(_same(each, other) for other in good)]
-            yield [*good, *rivals] if rivals and (len(table) > 3 or not good) else []
-        yield from by_headings(good) if table.header else [good]
-        if len(table) != len(table.known) or first.kind == "text":
-            yield [first]  # joining will say that no name matches
+    columns = [each for each in profiles(table) if each.at < _SEARCHED or headings.names_things(each.heading)]
 
     def possible() -> list[Profile | None]:
-        return [*(each for each in columns if each.kind in ("integer", "text") and not each.repeats), None]
+        return [*sorted(filter(could_name_rows, columns), key=matches, reverse=True), None]
 
-    return Role(
-        "the column that names the nodes",
-        evidence(),
-        possible,
-        lambda each: {option: each.option if each else BY_ROW},
-    )
+    def matches(column: Profile) -> int:
+        return column.shared(table.known)
+
+    def options(column: Profile | None) -> dict[str, str | int]:
+        return {option: column.option if column else BY_ROW}
+
+    evidence = _without_graph(columns) if table.known is None else _with_graph(columns)
+    return Role("the column that names the nodes", evidence, possible, options)
+
+
+def could_name_rows(column: Profile) -> bool:
+    """Whether the cells are names or whole numbers, each of them different."""
+    return column.kind in ("integer", "text") and not column.repeats
+
+
+def _without_graph(columns: list[Profile]) -> Iterator[Sequence[Profile | None]]:
+    """The evidence in a table whose nodes are not known yet, such as one of labels."""
+    first, table = columns[0], columns[0].table
+    if len(columns) == 1:
+        yield [None]
+    # A class or a date may come before the names. Without a header, only if there is nothing else.
+    headed_as_names = headings.names_things(first.heading) or key(first.heading) in headings.NODE
+    may_be_later = not headed_as_names and (table.header or len(columns) == 2) and len(table) > _FEW_ROWS
+    if may_be_later and (first.kind == "date" or first.repeats_often):
+        yield _without_rivals(list(filter(could_name_rows, columns[1:])))
+    yield from _by_headings(columns, columns) if table.header else [[first]]
+
+
+def _with_graph(columns: list[Profile]) -> Iterator[Sequence[Profile | None]]:
+    """The evidence in a table whose `known` nodes are those of a graph."""
+    first, table = columns[0], columns[0].table
+    row_per_node = len(table) == len(table.known or ())
+    if key(first.heading) == "node" and first.shared(table.known):
+        yield [first]
+    if not table.header and _has_no_names(first):
+        yield [None]
+    matches = {each: each.shared(table.known) for each in columns if _may_match(each, row_per_node)}
+    good = [each for each, count in matches.items() if count and 2 * count > max(matches.values())]
+    if not table.header:
+        yield [first] if first in good else [each for each in good if not each.repeats]
+    elif not any(headings.names_things(each.heading) or each.kind == "text" for each in good):
+        # Row numbers match as well as ids do.
+        rivals = [
+            each for each in columns if _lists_nodes(each) and not any(_same(each, one) for one in good)
+        ]
+        if rivals and (len(table) > _FEW_ROWS or not good):
+            yield [*good, *rivals]
+        if good == [first] and _is_index(first) and _counts_from_other_start(first):
+            yield [None]
+    if table.header:
+        yield from _by_headings(good, columns)
+    if not row_per_node or first.kind == "text" or headings.names_things(first.heading):
+        yield [first]  # joining will say that no name matches
+    if _has_ordered_nodes(table) and not any(map(_may_hold_ids, columns)):
+        yield [None]
+
+
+def _may_match(column: Profile, row_per_node: bool) -> bool:
+    """Whole numbers match whole-number ids by chance, so they need a heading or a place that says more."""
+    table = column.table
+    if headings.names_things(column.heading):
+        return True
+    if pa.types.is_string(table.columns[column.at].type) and column.kind == "text":
+        return True
+    if column.at > int(table.keys[:1] == [""]) or headings.is_measure(column.heading):
+        return False
+    # With a row per node, numbers that miss many nodes may as well be a feature.
+    return not row_per_node or not column.heading or column.shared(table.known) >= 0.9 * len(table)
+
+
+def _by_headings(candidates: list[Profile], columns: list[Profile]) -> Iterator[list[Profile]]:
+    """The evidence of the headings, among those of all `columns` that may hold the names."""
+    first = columns[0]
+    yield [each for each in candidates if key(each.heading) in headings.NODE][:1]
+    ids = [each for each in candidates if headings.names_things(each.heading)]
+    unique = [each for each in ids if not each.repeats]
+    ids = unique or [each for each in ids if each is first or headings.is_usual(each.heading)]
+    if first in candidates and not (_is_index(first) or first.repeats or headings.is_measure(first.heading)):
+        ids = [first, *(each for each in ids if each is not first)]
+    yield _without_rivals(ids)
+    if _is_index(first) and len(columns) > 2 and columns[1] in candidates and could_name_rows(columns[1]):
+        second = columns[1]
+        is_clear = second.kind == "text" or first not in candidates or _same(first, second)
+        yield [second] if is_clear else [first, second]
+    yield [first] if first in candidates else [each for each in candidates if not each.repeats][:1]
+
+
+def _without_rivals(ids: list[Profile]) -> list[Profile]:
+    """The first of these columns, and those that could be mistaken for it."""
+
+    def is_rival(other: Profile) -> bool:
+        if _same(other, ids[0]):
+            return False
+        # Without the graph, only the same numbers in another order are. It will tell any others apart.
+        return other.table.known is not None or (other.kind == "integer" and other.meets(ids[0]))
+
+    return ids[:1] + list(filter(is_rival, ids[1:]))
+
+
+def _is_index(column: Profile) -> bool:
+    """The nameless first column of a data frame holds names, or else row numbers that mean nothing."""
+    return column.at == 0 and column.table.keys[:1] == [""] and column.kind == "integer"
+
+
+def _counts_from_other_start(index: Profile) -> bool:
+    """Whether the rows are numbered in order from 0 and the nodes from 1, or the other way round."""
+    table = index.table
+    numbers = to_names(table.texts(index.at).combine_chunks())
+    return are_off_by_one(numbers, to_names(table.known)) and bool((np.diff(numbers.astype(int)) == 1).all())
+
+
+def _has_ordered_nodes(table: Table) -> bool:
+    return table.known is not None and integer_ids(to_names(table.known)) is not None
+
+
+def _may_hold_ids(column: Profile) -> bool:
+    """Whether a column that does not match the nodes may still be meant to name them."""
+    if not could_name_rows(column) or len(column.table.columns) == 1:
+        return False
+    return not headings.is_measure(column.heading) or column.shared(column.table.known) == len(column.table)
 
 
 def _lists_nodes(column: Profile) -> bool:
     """Whether the cells are whole numbers that each name another node."""
-    return (
-        column.kind == "integer"
-        and not headings.is_measure(column.heading)
-        and column.shared(column.table.known) == len(column.table)
-    )
+    if column.kind != "integer" or headings.is_measure(column.heading):
+        return False
+    return column.shared(column.table.known) == len(column.table)
 
 
 def _same(one: Profile, other: Profile) -> bool:
     return bool(one.table.texts(one.at).equals(other.table.texts(other.at)))
 
 
-def _has_no_names(table: Table, first: Profile) -> bool:
+def _has_no_names(first: Profile) -> bool:
     """Whether a table of numbers has fractions or many repeats where its names would be."""
-    return first.kind == "number" or (first.kind == "integer" and 2 * len(first.distinct) <= len(table) > 3)
+    return first.kind == "number" or (
+        first.kind == "integer" and len(first.table) > _FEW_ROWS and first.repeats_often
+    )
 
 
-def check_no_total(table: Table, is_node: Callable[[str], bool]) -> None:
-    """Refuse a last row of totals, unless `is_node` clears its name."""
+def check_no_total(table: Table, is_node: bool) -> None:
+    """Refuse a last row of totals, unless its name `is_node`."""
     name = str(table.cell(len(table) - 1, table.node_column))
-    if key(name) in headings.TOTAL and not is_node(name):
+    if key(name) in headings.TOTAL and not is_node:
         raise table.error(
             len(table) - 1, f"{name!r} looks like a row of totals; remove it, or move it up if it is a node"
         )

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from itertools import chain
 
 from graphzoom.data.tables.numbers import MISSING, NUMBER
-from graphzoom.io.columns.headings import is_usual
+from graphzoom.io.columns.headings import are_numbered_ends, is_usual
 from graphzoom.io.source import SEPARATORS
 
-_LONGEST_TITLE = 10
+_LONGEST_TITLE = _MANY_ROWS = 10
 _IS_NUMBER = re.compile(NUMBER).fullmatch
+_IS_AMOUNT = re.compile(r"[-(]?([$€£¥] ?\d[\d.,' ]*|\d[\d.,'\s]*[%$€£¥])\)?").fullmatch
 
 
 def split(line: str, sep: str) -> list[str]:
@@ -54,17 +55,52 @@ def is_certain_header(row: Sequence[str]) -> bool:
     return sum(map(is_usual, filter(is_text, row))) > 1 or (not row[0] and len(row) > 1 and all(row[1:]))
 
 
+def is_index(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row is a data frame's 0, 1, …, above rows that do not start with whole numbers."""
+    if len(row) < 2 or list(row) != list(map(str, range(len(row)))):
+        return False
+    return bool(below) and not any(cell.isdecimal() for other in below for cell in other[:2])
+
+
+def is_edge_to_number(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row is like "root 1": a word that is no usual heading, and a node of the rows below."""
+    ends = {cell for other in below for cell in other[:2]}
+    return len(row) < 4 and not any(map(is_usual, row)) and all(row) and not ends.isdisjoint(row[:2])
+
+
 def is_likely_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether the row has a usual column name, text above a column of numbers, or 0, 1, … above text."""
-    numbered = len(row) > 1 and list(row) == list(map(str, range(len(row))))
-    if numbered and below and all(is_text(cell) for other in below for cell in other[:2]):
+    """Whether the row has a usual column name, text above a column of numbers, or 0, 1, … above no ids."""
+    if is_index(row, below):
+        return True
+    if are_numbered_ends(row) and not any(_shape(row[0]) == _shape(other[0]) for other in below):
         return True
     for column, cell in enumerate(row):
         if is_text(cell):
             cells = [other[column] for other in below if len(other) > column and other[column]]
             if is_usual(cell) or (any(map(_is_number, cells)) and not any(map(is_text, cells))):
                 return True
+            if cells and all(map(_IS_AMOUNT, cells)) and not _IS_AMOUNT(cell):
+                return True
     return False
+
+
+def labels_a_matrix(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row holds the names that start the rows below it, which hold nothing else but numbers."""
+    names = [other[0] for other in below]
+    if len(names) < 3 or not all(map(is_text, names)) or not set(names) <= set(row[1:]):
+        return False
+    return not any(is_text(cell) and cell != "-" for other in below[:10] for cell in other[1:])
+
+
+def lacks_corner(row: Sequence[str], below: Sequence[Sequence[str]], quoted: bool) -> bool:
+    """Whether the row heads all columns but a first one of row names, as R's write.table has it."""
+    if len(row) < 2 or not all(map(is_text, row)) or {len(other) for other in below} != {len(row) + 1}:
+        return False
+    names = [other[0] for other in below]
+    if len(set(names)) < len(names) or any(cell in other[1:] for other in below for cell in row):
+        return False
+    # A title of so many words above rows without a header is no such row.
+    return quoted or set(names) <= set(row) or len(names) >= _MANY_ROWS
 
 
 def may_be_header(row: Sequence[str], below: Sequence[Sequence[str]], sep: str) -> bool:
@@ -81,11 +117,9 @@ def may_be_header(row: Sequence[str], below: Sequence[Sequence[str]], sep: str) 
 
 def _shape(cell: str) -> str:
     """Such as "Aa" for "Alice", and "a1" for "node12"."""
-    return re.sub(
-        r"(.)\1+",
-        r"\1",
-        "".join("1" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in cell),
-    )
+    for characters, mark in ((r"\d+", "1"), (r"[A-Z]+", "A"), (r"[^\W\d_A-Z]+", "a")):
+        cell = re.sub(characters, mark, cell)
+    return cell
 
 
 def count_title_rows(rows: Sequence[Sequence[str]], header: bool | None) -> int:

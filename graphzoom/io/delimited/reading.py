@@ -16,7 +16,7 @@ from graphzoom.errors import InputError
 from graphzoom.io.columns import headings
 from graphzoom.io.delimited import layout
 from graphzoom.io.delimited.rows import Rows, count_lines, is_empty
-from graphzoom.io.delimited.text import SAMPLE_LINES, Text
+from graphzoom.io.delimited.text import SAMPLE_LINES, Row, Text
 from graphzoom.io.options import Options
 from graphzoom.io.output import FORMULA
 from graphzoom.io.source import SEPARATORS, check_whole, read_utf8, utf8_pieces
@@ -26,7 +26,7 @@ Content: TypeAlias = Literal["edges", "labels", "numbers", "mixed"]
 
 _OTHER_FORMAT = re.compile(
     rb"\s*(<\?xml|<graphml|<gexf|%%MatrixMarket|\*vertices|\*network|graph\s*\[|Creator\s+\"|"
-    rb"(strict\s+)?(di)?graph\s+\S*\s*\{|[\[{]\s*[\[{\"\n])",
+    rb"<!DOCTYPE html|<html|version https://git-lfs|(strict\s+)?(di)?graph\s+\S*\s*\{|[\[{]\s*[\[{\"\n])",
     re.IGNORECASE,
 )
 
@@ -68,8 +68,7 @@ def read_edge_pieces(path: FilePath, size: int, options: Options) -> Iterator[tu
     for data, share in pieces:
         text = text.followed_by(data, lines)
         lines += count_lines(data)
-        text.blank_headers()
-        text.blank_comments()
+        _blank_other_lines(text, "edges")
         table = replace(head, columns=_cells(text, None), line=text.line_of, notes=text.notes)
         for at in () if table.header else range(width, text.width):
             if not is_empty(cells := table.columns[at]):
@@ -89,55 +88,18 @@ def _shows_layout(path: FilePath, data: bytes, sep: str | None) -> bool:
 
 
 def _first_table(text: Text, content: Content, options: Options, known: pa.Array | None) -> Table:
-    path, sep, header = text.path, options.sep, options.header
-    if stated := re.match(rb'"?sep=(.)"?[;,\t]*(?=\n)', text.data):  # a line for Excel
-        sep, text.data = sep or stated[1].decode("latin-1"), text.data[stated.end() :]
-    text.attributes = content == "edges" and bool(re.match(rb"\S+ \S+ \{.*\}\n", text.data))
-    text.drop_attributes()
-    if _OTHER_FORMAT.match(text.data) and sep is None:
-        raise InputError(
-            f"{path} is not a delimited table: it starts with {text.data[:20].decode('latin-1')!r}"
-        )
-    sample = text.sample(sep)
-    if not sample:
-        return Table(str(path), None, [])
-    titles = 0 if header is False else layout.count_title_rows([row.cells for row in sample], header)
-    if (
-        content == "edges"
-        and len(sample) > 2
-        and re.fullmatch(r"\d+", " ".join(sample[0].cells))
-        and text.width > 1
-    ):
-        titles = max(titles, 1)  # the number of nodes or edges
-    first, *below = sample[titles:]
-    if header is None:
-        header = text.is_header(first, [row.cells for row in below], content, known)
-    text.start = first.stop if header else first.start
-    text.width = len(first.cells) if header else text.width
-    text.layout.append(f"{SEPARATORS.get(text.sep, repr(text.long_sep or text.sep))}-separated")
-    text.layout.append(f"header on line {text.line_at(first.start)}" if header else "no header")
-    if titles:
-        text.layout.append(f"title lines skipped: {titles}")
-    text.header = text.data[first.start : first.stop].rstrip() if header else b""
-    text.blank_headers()
-    text.blank_comments()
-    names = first.cells if header else None
-    keep_text = {0, 1, *(at for at, name in enumerate(names or ()) if headings.is_usual(name))}
-    # Numbers beside text are ranked, which needs all their digits. Only a wide table cannot spare the room.
-    sampled = (
-        enumerate(zip_longest(*(row.cells for row in below), fillvalue="")) if content == "numbers" else ()
-    )
-    worded = {at for at, cells in sampled if any(map(layout.is_text, set(cells)))}
-    local = options.decimal or text.sep == ";" or (text.sep in LOCAL_SEPARATORS and text.width <= 100)
-    as_floats = content == "numbers" and (
-        (worded <= {0} and not local) or (text.width > 100 and not options.decimal)
-    )
-    columns = _cells(text, keep_text | worded if as_floats else None)
+    """Settle the layout from the start of a file, and return its rows."""
+    sep = _strip_extras(text, content, options.sep)
+    if not (sample := text.sample(sep)):
+        return Table(str(text.path), None, [])
+    names, below = _find_header(text, sample, content, options.header, known)
+    _blank_other_lines(text, content)
+    columns = _cells(text, _text_columns(text, names, below, options) if content == "numbers" else None)
     # A spreadsheet writes separators for every column that was ever touched.
     while len(columns) > 2 and not (names and names[len(columns) - 1]) and is_empty(columns[-1]):
         columns.pop()
     return Table(
-        str(path),
+        str(text.path),
         names and names[: len(columns)],
         columns,
         text.line_of,
@@ -147,6 +109,65 @@ def _first_table(text: Text, content: Content, options: Options, known: pa.Array
         decimal=options.decimal,
         opening=text.data[:80].decode(errors="ignore"),
     )
+
+
+def _strip_extras(text: Text, content: Content, sep: str | None) -> str | None:
+    """Remove what Excel and networkx add, and refuse other formats. Return the separator, if it is known."""
+    if stated := re.match(rb'"?sep=(.)"?[;,\t]*(?=\n)', text.data):
+        sep, text.data = sep or stated[1].decode("latin-1"), text.data[stated.end() :]
+    text.attributes = content == "edges" and bool(re.match(rb"\S+ \S+ \{.*\}\n", text.data))
+    text.drop_attributes()
+    if _OTHER_FORMAT.match(text.data) and sep is None:
+        start = text.data[:30].decode("latin-1")
+        raise InputError(f"{text.path} is not a delimited table: it starts with {start!r}")
+    return sep
+
+
+def _find_header(
+    text: Text, sample: list[Row], content: Content, header: bool | None, known: pa.Array | None
+) -> tuple[list[str] | None, list[list[str]]]:
+    """Move the text's start past titles and header. Return the header, and the sampled rows below it."""
+    rows = [row.cells for row in sample]
+    titles = 0 if header is False else layout.count_title_rows(rows, header)
+    if content == "edges" and len(rows) > 2 and len(rows[0]) < text.width:
+        is_count = len(rows[0]) == 1 and rows[0][0].isdecimal()
+        if is_count or text.counts_edges(sample[0], rows[1:]):
+            titles = max(titles, 1)
+    first, below = sample[titles], rows[titles + 1 :]
+    names = first.cells
+    quoted = text.data.startswith(b'"', first.stop)
+    if header is not False and layout.lacks_corner(names, below, quoted):
+        names, header = ["", *names], True
+    elif header is None:
+        header = text.is_header(first, below, content, known)
+    text.layout.append(f"{SEPARATORS.get(text.sep, repr(text.long_sep or text.sep))}-separated")
+    text.layout.append(f"header on line {text.line_at(first.start)}" if header else "no header")
+    if titles:
+        text.layout.append(f"title lines skipped: {titles}")
+    text.start = first.start
+    if not header:
+        return ["source", "target", "weight"] if text.attributes else None, below
+    text.start, text.width, text.header = first.stop, len(names), text.data[first.start : first.stop].rstrip()
+    return names, below
+
+
+def _blank_other_lines(text: Text, content: Content) -> None:
+    text.blank_headers()
+    text.blank_comments()
+    if content == "edges":
+        text.drop_total()
+
+
+def _text_columns(
+    text: Text, names: list[str] | None, below: list[list[str]], options: Options
+) -> set[int] | None:
+    """The columns of a table of numbers that must stay text, or None if all must."""
+    columns = enumerate(zip_longest(*below, fillvalue=""))
+    worded = {at for at, cells in columns if any(map(layout.is_text, set(cells)))}
+    # Numbers beside text are ranked, which needs all their digits. Only a wide table cannot spare the room.
+    if options.decimal or (text.width <= 100 and (text.sep in LOCAL_SEPARATORS or not worded <= {0})):
+        return None
+    return {0, 1, *worded, *(at for at, name in enumerate(names or ()) if headings.is_usual(name))}
 
 
 def _cells(text: Text, text_columns: set[int] | None) -> list[pa.ChunkedArray]:

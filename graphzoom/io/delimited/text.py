@@ -4,6 +4,7 @@ import copy
 import io
 import re
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,21 +14,24 @@ from graphzoom.data.tables.arrow import as_text, count_known
 from graphzoom.errors import Question, warn
 from graphzoom.io.columns.headings import name_ends
 from graphzoom.io.delimited import layout
-from graphzoom.io.delimited.rows import Rows
+from graphzoom.io.delimited.rows import Rows, count_lines
 from graphzoom.io.source import check_separator
 from graphzoom.runtime import FilePath
 
 SAMPLE_LINES = 100
 _UNIT_SEPARATOR = "\x01"
 _SAMPLE_BYTES = 1 << 17
-_REPEATS, _COMMENTS = "repeated headers skipped", "comment lines skipped"
+_FEWEST_COUNTED = 5  # edges; a first line matches the number of fewer by chance
+_REPEATS, _COMMENTS, _TOTALS = "repeated headers skipped", "comment lines skipped", "rows of totals skipped"
 _MARKED_ROWS = "rows that start with # or %, read as data"
 # A name may start with # or %, but not with one of these.
 _PLAIN_COMMENT = re.compile(r"\s*[#%]([\s#%!=*-]|$)")
 _MARKED = re.compile(r"\s*[#%]")
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
+    """A line of the sample, and where it lies among the bytes."""
+
     start: int
     stop: int
     cells: list[str]
@@ -41,7 +45,7 @@ class Text(Rows):
         self.header, self.long_sep = b"", ""
         self.marked_names = self.warned = self.attributes = self.sampled = False
         self.layout: list[str] = []
-        self.counts = dict.fromkeys((_REPEATS, _COMMENTS, _MARKED_ROWS), 0)
+        self.counts = dict.fromkeys((_REPEATS, _COMMENTS, _TOTALS, _MARKED_ROWS), 0)
         self.later: Callable[[], Iterable[bytes]] = tuple  # the pieces of the file after this one
 
     @property
@@ -63,7 +67,7 @@ class Text(Rows):
             self.data = re.sub(rb" \{.*'weight': (?:np\.\w+\()?([^,})]+).*\}", rb" \1", self.data)
             self.data = re.sub(rb" \{.*\}", b" 1", self.data)
 
-    def sample(self, sep: str | None) -> list[_Row]:
+    def sample(self, sep: str | None) -> list[Row]:
         """Settle the separator, and return the first rows that are neither empty nor comments."""
         sep = sep if sep is None else check_separator(sep)
         lines: list[tuple[int, int, str]] = []
@@ -82,12 +86,10 @@ class Text(Rows):
         plain = [line for *_, line in lines if not _MARKED.match(line)] or [line for *_, line in lines]
         self.sep = sep or layout.guess_separator(plain)
         if len(self.sep) > 1:  # the parser takes one character
-            self.long_sep, self.data = (
-                self.sep,
-                self.data.replace(self.sep.encode(), _UNIT_SEPARATOR.encode()),
-            )
+            self.long_sep = self.sep
+            self.data = self.data.replace(self.sep.encode(), _UNIT_SEPARATOR.encode())
             return self.sample(_UNIT_SEPARATOR)
-        rows = [_Row(start, stop, layout.split(line, self.sep)) for start, stop, line in lines]
+        rows = [Row(start, stop, layout.split(line, self.sep)) for start, stop, line in lines]
         self.width = layout.usual_width(
             [row.cells for row, line in zip(rows, lines, strict=True) if line[2] in plain]
         )
@@ -111,36 +113,60 @@ class Text(Rows):
             self.warned = True
         return not self.marked_names
 
-    def is_header(self, row: _Row, below: list[list[str]], content: str, known: pa.Array | None) -> bool:
+    def is_header(self, row: Row, below: list[list[str]], content: str, known: pa.Array | None) -> bool:
         """Whether the row names the columns. A row that could be either is asked about."""
         if layout.is_certain_header(row.cells):
             return True
-        likely = layout.is_likely_header(row.cells, below) or (content == "edges" and name_ends(row.cells))
-        texts = list(map(layout.is_text, row.cells))
-        if count_known(known, as_text(np.array(row.cells[:1]))):
+        if content == "edges":
+            return self._heads_edges(row, below)
+        if count_known(known, as_text(np.array(row.cells[:1]))) and not layout.is_index(row.cells, below):
             return False
-        if known is not None and content != "labels" and not likely and all(texts) and len(texts) > 1:
-            likely = not any(self._occurs(cell, row.stop) for cell in row.cells)
-        if content in ("numbers", "mixed"):
+        likely = layout.is_likely_header(row.cells, below)
+        if content == "labels":
+            return (likely or name_ends(row.cells)) and not self._names_recur(row)
+        if likely or known is None or len(row.cells) < 2 or not all(map(layout.is_text, row.cells)):
             return likely
-        ambiguous = (
-            content == "edges"
-            and bool(below)
-            and all(texts)
-            and layout.may_be_header(row.cells, below, self.sep)
-        )
-        if not (likely or ambiguous):
+        if count_known(known, as_text(np.array(row.cells))):
             return False
-        if any(self._occurs(cell, row.stop) for cell in row.cells[:2] if layout.is_text(cell)):
+        return not any(self._occurs(cell, row.stop) for cell in row.cells)
+
+    def _heads_edges(self, row: Row, below: list[list[str]]) -> bool:
+        if layout.labels_a_matrix(row.cells, below):
+            return True
+        if self.counts_edges(row, below):
+            raise self._question(row, below, "the numbers of nodes and edges")
+        if layout.is_likely_header(row.cells, below) or name_ends(row.cells):
+            if self._names_recur(row):
+                return False
+            if layout.is_edge_to_number(row.cells, below):
+                raise self._question(row, below, "a header")
+            return True
+        worded = bool(below) and all(map(layout.is_text, row.cells))
+        if worded and layout.may_be_header(row.cells, below, self.sep) and not self._names_recur(row):
+            raise self._question(row, below, "a header")
+        return False
+
+    def _question(self, row: Row, below: list[list[str]], what: str) -> Question:
+        line = f"{self.path}, line {self.line_at(row.start)}: {self.sep.join(row.cells)!r}"
+        rows = [" | ".join(cells) for cells in (row.cells, *below[:3])]
+        readings = [{"header": True}, {"header": False}]
+        return Question(f"{line} may be {what} or an edge", {"which it is": readings}, rows)
+
+    def counts_edges(self, row: Row, below: list[list[str]]) -> bool:
+        """Whether the row gives the number of nodes, and last the number of rows that follow it."""
+        ends = [cell for other in below for cell in other[:2]]
+        if len(row.cells) not in (2, 3) or len(below) < _FEWEST_COUNTED:
             return False
-        if not likely:
-            problem = (
-                f"{self.path}, line {self.line_at(row.start)}: {self.sep.join(row.cells)!r} may be a header"
-                " or an edge"
-            )
-            rows = [" | ".join(cells) for cells in (row.cells, *below[:3])]
-            raise Question(problem, {"which it is": [{"header": True}, {"header": False}]}, rows)
-        return likely
+        if not all(cell.isdecimal() and len(cell) < 19 for cell in (*row.cells, *ends)):
+            return False
+        n_nodes, n_edges = int(row.cells[0]), int(row.cells[-1])
+        if n_nodes < max(map(int, ends)) or n_edges < len(below):
+            return False
+        pieces = chain([self.data[row.stop :]], self.later())
+        return sum(count_lines(piece.strip()) + 1 for piece in pieces if piece.strip()) == n_edges
+
+    def _names_recur(self, row: Row) -> bool:
+        return any(self._occurs(cell, row.stop) for cell in row.cells[:2] if layout.is_text(cell))
 
     def _occurs(self, cell: str, start: int) -> bool:
         """Whether a field from `start` on equals `cell`."""
@@ -154,6 +180,13 @@ class Text(Rows):
         """Joined files repeat their header. A letter that no row holds rules that out at little cost."""
         if self.header and all(self.holds(bytes([letter])) for letter in self.header[:8]):
             self.counts[_REPEATS] += self.blank(re.escape(self.header))
+
+    def drop_total(self) -> None:
+        """Remove a last row such as "Total,,950", which has no second end."""
+        start, sep = self.data.rfind(b"\n", 0, -1) + 1, re.escape(self.sep.encode())
+        if start > self.start and re.match(rb'(?i)"?(grand )?total:?"?%b%b' % (sep, sep), self.data[start:]):
+            self.data = self.data[:start]
+            self.counts[_TOTALS] += 1
 
     def blank_comments(self) -> None:
         """Empty the comment lines among the rows."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphzoom.data import Edges, Graph, Nodes, lookalikes
 from graphzoom.data.tables.table import Table
-from graphzoom.io.columns.edges import stated_options, without_index
+from graphzoom.io.columns.edges import ROLES, stated_options, without_index
 from graphzoom.io.edges.checks import check_names, check_one_kind
 from graphzoom.io.edges.listing import Listed, list_edges
 from graphzoom.io.edges.matrices import is_matrix, table_matrix_graph
@@ -30,12 +30,13 @@ def edge_graph(sources: Mapping[str, Pieces], options: Options) -> Graph:
     Where the tables have different headings, each title is a relation.
     """
     tables = []
+    named = _named_columns(sources, options)
     for pieces in sources.values():
         head, share = next(rest := pieces())
         if len(sources) == 1 and is_matrix(head, options):
             return table_matrix_graph([head, *(table for table, _ in rest)], options)
         options = stated_options(head, options)
-        tables.append(list_edges(head, share, rest, pieces, options))
+        tables.append(list_edges(head, share, rest, pieces, _for_table(head, options, named)))
         check_names(tables[-1], options)
         del head, rest
     if options.bipartite is None:
@@ -67,11 +68,9 @@ def edge_graph(sources: Mapping[str, Pieces], options: Options) -> Graph:
     edges = tables[0].edges if len(tables) == 1 else joined(list(chain.from_iterable(rows_of)))
     check_relation_count(len(groups), len(nodes), len(edges.sources), tables[0].table.origin)
     relations = {name: symmetric_matrix(joined(groups[name]), nodes.nodes)[0] for name in sorted(groups)}
-    directed = (
-        options.directed
-        if options.directed is not None
-        else any(each.columns.directed for each in tables) or None
-    )
+    directed = options.directed
+    if directed is None and any(each.columns.directed for each in tables):
+        directed = True
     adjacency, arcs, changes = symmetric_matrix(edges, nodes.nodes, directed=directed)
     times = [
         read_times(pieces, each.columns.time)
@@ -87,9 +86,24 @@ def edge_graph(sources: Mapping[str, Pieces], options: Options) -> Graph:
     return Graph(kept, None, nodes, notes=notes)
 
 
-def whole(table: Table) -> Pieces:
-    """The pieces of a table that is in memory."""
-    return lambda: iter([(without_index(table), 1.0)])
+def whole(*tables: Table) -> Pieces:
+    """The pieces of a table that is in memory, in one or several parts."""
+    return lambda: ((without_index(table), at / len(tables)) for at, table in enumerate(tables, 1))
+
+
+def _named_columns(sources: Mapping[str, Pieces], options: Options) -> set[str]:
+    """Those options that name a heading of one of several tables."""
+    given = {role: name.casefold() for role in ROLES if isinstance(name := getattr(options, role), str)}
+    if len(sources) == 1 or not given:
+        return set()
+    known = {heading.casefold() for pieces in sources.values() for heading in next(pieces())[0].header or ()}
+    return {role for role, name in given.items() if name in known}
+
+
+def _for_table(table: Table, options: Options, named: set[str]) -> Options:
+    """An option that names a column of another table leaves this one's open."""
+    own = {heading.casefold() for heading in table.header or ()}
+    return options._replace(**{role: None for role in named if getattr(options, role).casefold() not in own})
 
 
 def _reading(listed: Listed, named: bool) -> str:
@@ -102,7 +116,7 @@ def _reading(listed: Listed, named: bool) -> str:
         notes.append(f"times from column {table.title(time)}")
     if ignored := [at for at in range(len(table.columns)) if at not in listed.columns[:5]]:
         notes.append(f"columns ignored: {table.titles(ignored)}")
-    return f"{table.origin}: " * named + "; ".join(notes)
+    return f"{table.origin}: {'; '.join(notes)}" if named else "; ".join(notes)
 
 
 def _node_remarks(nodes: Nodes, options: Options) -> list[str]:

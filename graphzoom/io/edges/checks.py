@@ -75,4 +75,4 @@ def check_one_kind(tables: Sequence[Listed]) -> None:
             all(map(headings.is_id, kinds)) or pc.all(pc.match_substring_regex(shared, r"^\d+$")).as_py()
         ):
             problem = f"the id {shared[0].as_py()!r} is in both {kinds[0]!r} and {kinds[1]!r}"
-            raise one.table.question(problem, {KINDS_OF_NODE: [{"bipartite": True}, {"bipartite": False}]})
+            raise one.table.question(problem, KINDS_OF_NODE)

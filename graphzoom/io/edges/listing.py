@@ -75,10 +75,11 @@ def _end(table: Table, column: int, missing: list[str]) -> pa.ChunkedArray:
     try:
         return table.names(column)
     except InputError as error:
-        advice = "; if such a row has no edge, say so with --missing '' (missing='')" * str(error).endswith(
-            "missing"
-        )
-        raise InputError(f"{error}{advice}") from None
+        if not str(error).endswith("missing"):
+            raise
+        raise InputError(
+            f"{error}; if such a row has no edge, say so with --missing '' (missing='')"
+        ) from None
 
 
 def _list(

@@ -7,10 +7,9 @@ def edge_remarks(n_listed: int, edges: Edges, changes: Changes, asked: bool | No
     """Say how `n_listed` rows became the edges. `asked` is the user's `directed`."""
     kept, direction = len(edges), "read as undirected"
     if edges.arcs is not None:
-        kept, direction = (
-            edges.arcs.nnz,
-            "read as directed" + " (--no-directed ignores that)" * (asked is None),
-        )
+        kept, direction = edges.arcs.nnz, "read as directed"
+        if asked is None:
+            direction += " (--no-directed ignores that)"
     elif asked is None and changes.one_way:
         direction += " (if each edge runs from its source to its target, use --directed)"
     counts = {

@@ -1,6 +1,7 @@
 """Edges that users hold in memory, as a table."""
 
 from collections.abc import Iterable, Mapping, Set
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -15,33 +16,41 @@ from graphzoom.io.nodes.features import is_frame
 _ROWS = (tuple, list, np.ndarray)
 
 
-def edge_tables(data: Any) -> dict[str, Table]:
-    """Return the tables of one or several data frames. The keys of a dict of them name their relations."""
-    values = list(data.values()) if isinstance(data, dict) else data if isinstance(data, list | tuple) else []
-    if not values or not all(map(is_frame, values)):
-        return {"": edge_table(data)}
-    titles = (
-        ["_".join(map(str, each)) if isinstance(each, tuple) else str(each) for each in data]
-        if isinstance(data, dict)
-        else []
-    )
-    tables = [
-        edge_frame(f"the edge table {title!r}", frame)
-        for title, frame in zip(titles or range(len(values)), values, strict=True)
-    ]
-    titles = titles or ["_".join((each.header or ["edges"])[:2]) for each in tables]
-    if len(set(titles)) < len(titles):
+def edge_tables(data: Any) -> dict[str, list[Table]]:
+    """Return the parts of each table among one or several data frames.
+
+    The keys of a dict of frames name their relations. In a list, frames with the same columns are parts.
+    """
+    frames = list(data.values()) if isinstance(data, dict) else data
+    if not isinstance(frames, list | tuple) or not frames or not all(map(is_frame, frames)):
+        return {"": [edge_table(data)]}
+    if isinstance(data, dict):
+        titles = ["_".join(map(str, each)) if isinstance(each, tuple) else str(each) for each in data]
+        return {
+            title: [edge_frame(f"the edge table {title!r}", frame)]
+            for title, frame in zip(titles, frames, strict=True)
+        }
+    groups: dict[tuple[str, ...], list[Table]] = {}
+    for at, frame in enumerate(frames):
+        table = edge_frame(f"the edge table {at}", frame)
+        groups.setdefault(tuple(table.header or ["edges"] * len(table.columns)), []).append(table)
+    titled = {"_".join(header[:2]): parts for header, parts in groups.items()}
+    if len(titled) < len(groups):
         raise InputError(
-            "join edge tables with the same columns first, or give them as a dict with a name for each"
+            "the edge tables start with the same columns; give them as a dict with a name for each"
         )
-    return dict(zip(titles, tables, strict=True))
+    return titled
 
 
 def edge_table(data: Any) -> Table:
     """Return the table of a data frame, a dict of columns, an array, or pairs or triples."""
     origin = "the edge table"
+    if hasattr(data, "iloc") and data.index.nlevels == 2 and data.shape[1:] in ((), (1,)):
+        data = data.reset_index()  # the result of grouping by the two ends
     if is_frame(data):
         return edge_frame(origin, data)
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return memory_table(origin, data.dtype.names, [data[name] for name in data.dtype.names])
     # networkx's view of the edges is a mapping as well as a set of pairs.
     if isinstance(data, Mapping) and not isinstance(data, Set):
         table = memory_table(origin, list(data), list(data.values()))
@@ -60,6 +69,9 @@ def edge_table(data: Any) -> Table:
     if not isinstance(data, Iterable) or hasattr(data, "adj") or hasattr(data, "edge_stores"):
         raise InputError(f"cannot make a graph of a {type(data).__name__} with these arguments")
     rows = list(data)
+    if rows and isinstance(rows[0], Mapping | tuple | list) and (records := _as_records(rows)):
+        names = list(dict.fromkeys(chain.from_iterable(records)))
+        return memory_table(origin, names, [[record.get(name) for record in records] for name in names])
     listed = all(issubclass(kind, _ROWS) for kind in set(map(type, rows)))
     if not listed or set(map(len, rows)) not in (set(), {2}, {3}):
         at = next(
@@ -71,3 +83,12 @@ def edge_table(data: Any) -> Table:
     return memory_table(
         origin, None, [list(map(itemgetter(at), rows)) for at in range(len(rows[0]) if rows else 0)]
     )
+
+
+def _as_records(rows: list[Any]) -> list[Any] | None:
+    """Rows that are dicts, or two ends and a dict as in networkx's `edges(data=True)`, as dicts."""
+    if all(isinstance(row, Mapping) for row in rows):
+        return rows
+    if all(isinstance(row, _ROWS) and len(row) == 3 and isinstance(row[2], Mapping) for row in rows):
+        return [{**attributes, "source": source, "target": target} for source, target, attributes in rows]
+    return None

@@ -70,7 +70,7 @@ class Network(NamedTuple):
 
     def _weight(self, attributes: list[Any]) -> Any:
         """The attribute that weighs the edges, or False. It is chosen as among the columns of a table."""
-        if named := _usual(attributes, headings.WEIGHT[:5]):
+        if named := _usual(attributes, headings.SURE_WEIGHT):
             return named
         first = self.edge_attributes[:1000]
         numbers = [
@@ -80,7 +80,7 @@ class Network(NamedTuple):
         ]
         if not (numbers := [name for name in numbers if name not in _NO_WEIGHTS]):
             return False
-        from graphzoom.io.columns.edges import weight_among  # they load pyarrow
+        from graphzoom.io.columns.weights import weight_among  # they load pyarrow
         from graphzoom.io.memory.arrays import memory_table
 
         columns = [[edge.get(name) for edge in first] for name in numbers]

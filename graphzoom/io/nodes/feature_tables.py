@@ -1,14 +1,13 @@
 """Turns a table with a row per node into a graph's features, and keeps the labels out of them."""
 
 from dataclasses import replace
-from functools import partial
 from typing import cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphzoom.data import Features, Graph, as_objects, integer_ids, respelled
+from graphzoom.data import Features, Graph, as_objects, check_same_start, integer_ids, respelled
 from graphzoom.data.tables.arrow import as_text, count_known, from_numpy, to_names, to_numpy
 from graphzoom.data.tables.encoding import KINDS, FeatureEncoding
 from graphzoom.data.tables.table import Table
@@ -20,6 +19,7 @@ from graphzoom.io.columns.nodes import check_no_total, with_node_column
 from graphzoom.io.memory.arrays import memory_table
 from graphzoom.io.nodes.joining import join_by_place, place_rows
 from graphzoom.io.nodes.merging import merged, with_graph_names
+from graphzoom.io.nodes.vector_cells import with_vectors_spread
 from graphzoom.io.options import Options, Rules
 from graphzoom.linalg import Matrix, present
 
@@ -31,21 +31,17 @@ def add_tables(graph: Graph, tables: list[Table], options: Options, rules: Rules
         if not len(table):
             raise InputError(f"{table.origin} has no rows")
         # With several tables, the option is for those that have such a column.
-        lacking = len(tables) > 1 and str(options.node_column).casefold() not in map(
-            str.casefold, table.header or ()
-        )
-        table = with_node_column(table, None if lacking else options.node_column)
+        has_column = str(options.node_column).casefold() in map(str.casefold, table.header or ())
+        table = with_node_column(table, options.node_column if has_column or len(tables) == 1 else None)
         if table.node_column < 0:
             graph, table = _named_by_row(graph, table)
-        check_no_total(
-            table, partial(lambda known, name: count_known(known, as_text(np.array([name]))) > 0, table.known)
-        )
-        table.check_not_rounded(table.names(table.node_column))
-        settled.append(table)
+        names = table.names(table.node_column)
+        check_no_total(table, is_node=count_known(table.known, names[-1:].cast(pa.string())) > 0)
+        table.check_not_rounded(names)
+        settled.append(with_vectors_spread(table, rules))
     graph, settled = with_graph_names(graph, settled)
-    return add_table(
-        graph, replace(merged(settled, rules), known=as_text(graph.nodes)), rules, len(tables) > 1
-    )
+    table = replace(merged(settled, rules), known=as_text(graph.nodes))
+    return add_table(graph, table, rules, has_gaps=len(tables) > 1)
 
 
 def _named_by_row(graph: Graph, table: Table) -> tuple[Graph, Table]:
@@ -56,10 +52,9 @@ def _named_by_row(graph: Graph, table: Table) -> tuple[Graph, Table]:
         raise InputError(f"{table.origin} has no column of node names, and {error}") from None
     ids = integer_ids(graph.nodes) if graph.parts.nodes.listed else None
     names = pa.chunked_array([as_text(graph.nodes if ids is None else np.sort(ids))])
-    header = table.header and ["node", *table.header]
-    categorical = frozenset(at + 1 for at in table.categorical)
-    return graph, replace(
-        table, header=header, columns=[names, *table.columns], categorical=categorical, node_column=0
+    header = table.header and [*table.header, "node"]
+    return graph, _node_column_first(
+        replace(table, header=header, columns=[*table.columns, names], node_column=len(table.columns))
     )
 
 
@@ -69,10 +64,14 @@ def add_table(graph: Graph, table: Table, rules: Rules, has_gaps: bool = False) 
     A table that `has_gaps` was merged from several, so that its empty cells are no news.
     """
     (rows, unlinked), encoding = _find_nodes(table), rules.feature_encoding
+    if len(unlinked) == 1 and len(rows) == graph.n_nodes and rules.all_nodes:
+        check_same_start(table.distinct_names(table.node_column), graph.nodes, table.origin)
     if len(unlinked) and (spellings := respelled(table.texts(table.node_column).to_pylist(), graph.nodes)):
         table = _with_spellings(table, spellings)
         rows, unlinked = _find_nodes(table)
-    notes = [*table.notes, *[f"names from column {table.title(table.node_column)}"] * bool(table.node_column)]
+    notes = list(table.notes)
+    if table.node_column:
+        notes.append(f"names from column {table.title(table.node_column)}")
     if encoding is None:
         encoding, matrix, losses = _fit(graph, table, rules, notes)
     else:
@@ -84,7 +83,11 @@ def add_table(graph: Graph, table: Table, rules: Rules, has_gaps: bool = False) 
         if ignored := sorted(set(table.value_columns) - set(columns)):
             notes.append(f"columns ignored: {table.titles(ignored)}")
     losses = [loss for loss in losses if not (has_gaps and loss.startswith("empty cells"))]
-    kept = None if encoding is None or encoding.numeric else _node_column_first(table)
+    kept = (
+        None
+        if encoding is None or encoding.numeric
+        else replace(_node_column_first(table), line=None, known=None)
+    )
     return place_rows(
         graph, rows, unlinked, matrix, table.origin, notes, losses, (encoding, kept), rules.all_nodes
     )
@@ -92,15 +95,14 @@ def add_table(graph: Graph, table: Table, rules: Rules, has_gaps: bool = False) 
 
 def _with_spellings(table: Table, spellings: dict[str, str]) -> Table:
     """The table with the graph's spelling of these names."""
-    columns, (wrong, right) = list(table.columns), next(iter(spellings.items()))
+    wrong, right = next(iter(spellings.items()))
     names = [spellings.get(name, name) for name in table.texts(table.node_column).to_pylist()]
-    columns[table.node_column] = pa.chunked_array([as_text(as_objects(names))])
     note = f"names joined to the node that they spell: {len(spellings):,}, such as {wrong!a} to {right!a}"
-    return replace(table, columns=columns, notes=[*table.notes, note])
+    return replace(table.with_names(as_objects(names)), notes=[*table.notes, note])
 
 
 def _node_column_first(table: Table) -> Table:
-    """The table as a graph keeps it: with the names in a first column called "node", and without the file."""
+    """The table with the names in a first column called "node", and without row numbers."""
     order = [table.node_column, *table.value_columns]
     header = table.header and ["node", *(table.header[at] for at in order[1:])]
     categorical = frozenset(order.index(at) for at in table.categorical if at in order)
@@ -110,8 +112,6 @@ def _node_column_first(table: Table) -> Table:
         columns=[table.columns[at] for at in order],
         categorical=categorical,
         node_column=0,
-        line=None,
-        known=None,
     )
 
 

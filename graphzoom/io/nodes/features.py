@@ -28,25 +28,17 @@ def add_features(graph: Graph, features: Any, options: Options, rules: Rules) ->
     """Return the graph with features held in memory."""
     if isinstance(features, Named) and hasattr(features, "vectors"):  # an `Embedding`
         return join_by_name(graph, features.nodes, features.vectors, rules.all_nodes)
-    several = (
-        list(features.values())
-        if isinstance(features, dict)
-        else features
-        if isinstance(features, list | tuple)
-        else [features]
-    )
+    several = list(features.values()) if isinstance(features, dict) else features
+    if not isinstance(several, list | tuple):
+        several = [features]
     if len(several) and all(is_frame(each) or is_networkx(each) for each in several):
         from graphzoom.data.tables.arrow import as_text
         from graphzoom.io.memory.frames import node_table
         from graphzoom.io.nodes.feature_tables import add_tables
 
         known = as_text(known_names(graph))
-        return add_tables(
-            graph,
-            [replace(node_table("the feature table", each), known=known) for each in several],
-            options,
-            rules,
-        )
+        tables = [replace(node_table("the feature table", each), known=known) for each in several]
+        return add_tables(graph, tables, options, rules)
     # A sparse dictionary-of-keys matrix is a mapping too.
     if (isinstance(features, Mapping) and not sp.issparse(features)) or hasattr(features, "iloc"):
         names, rows = as_names(features.keys()), [row for _, row in features.items()]

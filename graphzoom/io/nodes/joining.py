@@ -48,9 +48,13 @@ def place_rows(
     """
     if len(unlinked) == len(rows):
         example = f"has names such as {str(unlinked[0])!r}" if len(rows) else "is empty"
-        raise InputError(
+        problem = (
             f"no name in {origin} matches a node: it {example}, and the graph has {str(graph.nodes[0])!r}"
         )
+        if graph.node_types is not None and graph.parts.nodes.prefixed:
+            types = " or ".join(map(repr, np.unique(graph.node_types).tolist()))
+            problem += f"; head the column of names with their type, {types}"
+        raise InputError(problem)
     source = np.full(graph.n_nodes + 1, -1)  # the spare place takes the rows of -1
     source[rows] = np.arange(len(rows))
     source = np.r_[source[:-1], np.flatnonzero(rows < 0)]
@@ -59,10 +63,8 @@ def place_rows(
     if graph.node_types is not None:  # a type may well have no table
         lacking &= np.isin(graph.node_types, np.unique(graph.node_types[~lacking]))
     if lacking.any() and not listed_only and all_nodes:
-        losses = [
-            *losses,
-            f"nodes without features: {lacking.sum():,}, such as {str(graph.nodes[lacking.argmax()])!r}",
-        ]
+        example = str(graph.nodes[lacking.argmax()])
+        losses = [*losses, f"nodes without features: {lacking.sum():,}, such as {example!r}"]
     for loss in losses:
         warn(f"{origin}: {loss}")
     notes = [
@@ -76,14 +78,11 @@ def place_rows(
         )
         graph, order = with_isolated(graph, unlinked, None)
         source = source[order]
-    return _with_matrix(
-        graph,
-        None
-        if listed_only
-        else take_rows(as_csr(matrix, "the features") if sp.issparse(matrix) else matrix, source),
-        "; ".join(notes),
-        source=made_from,
-    )
+    if listed_only:
+        return _with_matrix(graph, None, "; ".join(notes))
+    if sp.issparse(matrix):
+        matrix = as_csr(matrix, "the features")
+    return _with_matrix(graph, take_rows(matrix, source), "; ".join(notes), source=made_from)
 
 
 def join_by_place(graph: Graph, matrix: Any, copy: bool = True) -> Graph:
@@ -94,9 +93,8 @@ def join_by_place(graph: Graph, matrix: Any, copy: bool = True) -> Graph:
     """
     listed = graph.parts.nodes.listed
     if not listed or (ids := integer_ids(graph.nodes)) is None:
-        return _with_matrix(
-            graph, matrix, "feature rows follow the nodes' order of first appearance" * listed, copy
-        )
+        note = "feature rows follow the nodes' order of first appearance" if listed else ""
+        return _with_matrix(graph, matrix, note, copy)
     try:
         matrix = as_csr(matrix, "the features", copy) if sp.issparse(matrix) else np.atleast_1d(matrix)
     except ValueError as error:
@@ -104,10 +102,8 @@ def join_by_place(graph: Graph, matrix: Any, copy: bool = True) -> Graph:
     note, first = "feature rows follow the nodes in order of id", ids.min()
     if first in (0, 1) and len(ids) < matrix.shape[0] == ids.max() - first + 1:
         unused = np.setdiff1d(np.arange(first, ids.max() + 1), ids)
-        graph, note = (
-            with_isolated(graph, unused, None)[0],
-            f"{note}; nodes with features but no edges: {len(unused):,}",
-        )
+        graph = with_isolated(graph, unused, None)[0]
+        note += f"; nodes with features but no edges: {len(unused):,}"
         ids = cast(np.ndarray, integer_ids(graph.nodes))
     if len(ids) == matrix.shape[0] and (np.diff(ids) < 0).any():  # as in a graph that release 0.3 stored
         matrix, copy = take_rows(matrix, np.argsort(np.argsort(ids))), False
@@ -124,8 +120,7 @@ def known_names(graph: Graph) -> np.ndarray:
 
 
 def with_isolated(graph: Graph, names: np.ndarray, types: np.ndarray | None) -> tuple[Graph, np.ndarray]:
-    """Return the graph with more nodes, and for each of its rows the place among the old and then the new
-    ones.
+    """Return the graph with more nodes, and each of its rows' place among the old and then the new ones.
 
     They follow in order of name, so that the order of a table's rows is irrelevant. Among whole-number ids
     in ascending order, they take their own places.

@@ -7,20 +7,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphzoom.data import Labels, Split, from_pairs, lookalikes, spelling_key
-from graphzoom.data.tables.arrow import as_text, distinct_cells, from_numpy, to_numpy
+from graphzoom.data.tables.arrow import as_text, distinct_cells, from_numpy, to_names, to_numpy
 from graphzoom.data.tables.keys import key
 from graphzoom.data.tables.numbers import NO_NUMBER
 from graphzoom.data.tables.table import Table
 from graphzoom.errors import InputError, warn
-from graphzoom.io.columns.labels import label_columns, unlabelled_marks
-from graphzoom.io.columns.nodes import BY_ROW, check_no_total, with_node_column
-from graphzoom.io.columns.profiles import Profile
+from graphzoom.io.columns.headings import names_things
+from graphzoom.io.columns.labels import are_flags, label_columns, unlabelled_marks
+from graphzoom.io.columns.nodes import BY_ROW, check_no_total, could_name_rows, with_node_column
+from graphzoom.io.columns.profiles import Profile, profiles
 from graphzoom.io.options import Column
 
 _SPELLINGS = ("train training", "validation val valid validate dev", "test testing")
 _PARTS = {word: part for part, words in enumerate(_SPELLINGS) for word in words.split()}
 _PARTS |= dict.fromkeys(("", "none", "na", "nan", "unused", "unlabelled", "unlabeled"), -1)
 _FORMULA_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)")
+_SEARCHED = 20  # columns
 _MANY = 0.05  # the share of the nodes with several classes from which those are no slip
 
 
@@ -30,53 +32,76 @@ def table_labels(
     """Return the labels in order of name. The arguments are those of `read_labels`."""
     if not len(table):
         raise InputError(f"{table.origin} has no labels")
+    if node_column is None and not table.header and len(table.columns) > 2 and are_flags(profiles(table)):
+        node_column = BY_ROW
     table = with_node_column(table, node_column, "label_node_column")
     if node_column is None and multilabel is None and not table.header:
         _check_names(table)
-    class_column, split_column = label_columns(table, column)
-    notes = [*table.notes, f"classes from column {table.title(class_column)}"]
-    if ignored := [at for at in table.value_columns if at not in (class_column, split_column)]:
+    columns, split_column = label_columns(table, column, multilabel)
+    notes = [*table.notes, f"classes from column {table.titles(columns)}"]
+    ignored = [at for at in table.value_columns if at not in columns and at != split_column]
+    if ignored:
         notes.append(f"columns ignored: {table.titles(ignored)}")
-    classes, codes = _classes(table, class_column, unlabelled, notes)
+    classes, y = (
+        _classes(table, columns[0], unlabelled, notes) if len(columns) == 1 else _flags(table, columns)
+    )
     parts = None if split_column is None else _parts(table, split_column)
     if table.node_column < 0:
-        splits = [] if parts is None else [Split(*(np.flatnonzero(parts == part) for part in range(3)))]
-        return Labels(
-            range(len(table)),
-            codes,
-            classes,
-            splits,
-            ["; ".join([*notes, "a row for each node, in order of id"])],
-            by_row=True,
-        )
-    names = table.names(table.node_column).cast(pa.string()).combine_chunks()
-    table.check_not_rounded(names)
-    check_no_total(table, lambda name: bool((codes[:-1] == codes[-1]).any()) and codes[-1] >= 0)
-    order = to_numpy(pc.sort_indices(names))
-    nodes, heading = names.take(from_numpy(order)), table.header[table.node_column] if table.header else None
+        note = "; ".join([*notes, "a row for each node, in order of id"])
+        return Labels(range(len(table)), y, classes, _splits(parts), [note], by_row=True)
+    table.check_not_rounded(table.names(table.node_column))
+    check_no_total(table, is_node=y.ndim == 1 and y[-1] >= 0 and bool((y[:-1] == y[-1]).any()))
+    others = ignored if node_column is None else []
     try:
-        if pc.any(pc.equal(nodes[1:], nodes[:-1])).as_py():  # several rows for a node
-            cells = np.array([*classes, ""], object)[codes].tolist()
-            labels = from_pairs(
-                names.to_pylist(), cells, None if parts is None else parts.tolist(), ["; ".join(notes)]
-            )
-        else:
-            splits = (
-                [] if parts is None else [Split(*(np.flatnonzero(parts[order] == part) for part in range(3)))]
-            )
-            labels = Labels(nodes.to_pylist(), codes[order], classes, splits, ["; ".join(notes)])
+        labels = _named_labels(table, classes, y, parts, "; ".join(notes), others)
     except InputError as error:
         raise InputError(f"{table.origin}: {error}") from None
     if labels.multilabel and not multilabel:
         _check_several(table, labels, multilabel is None)
-    labels.heading = heading
     return labels
+
+
+def _named_labels(
+    table: Table, classes: list[str], y: np.ndarray, parts: np.ndarray | None, note: str, others: list[int]
+) -> Labels:
+    """Return the labels in order of name. Any of the `others` columns may turn out to hold the names."""
+    own, names = Profile(table, table.node_column), table.names(table.node_column).cast(pa.string())
+    if own.repeats and y.ndim == 1:  # several rows for a node
+        cells = np.array([*classes, ""], object)[y].tolist()
+        labels = from_pairs(names.to_pylist(), cells, None if parts is None else parts.tolist(), [note])
+        labels.name_columns = {own.heading: labels.nodes}
+        return labels
+    order = to_numpy(pc.sort_indices(names))
+    splits = _splits(None if parts is None else parts[order])
+    labels = Labels(names.take(from_numpy(order)).to_pylist(), y[order], classes, splits, [note])
+    labels.name_columns = {own.heading: labels.nodes}
+    for other in filter(_may_hold_names, (Profile(table, at) for at in others[:_SEARCHED])):
+        labels.name_columns[str(other.option)] = to_names(other.distinct)[order]
+    return labels
+
+
+def _may_hold_names(column: Profile) -> bool:
+    """Whole numbers match the nodes by chance, so they need a heading such as "id"."""
+    return could_name_rows(column) and (column.kind == "text" or names_things(column.heading))
+
+
+def _splits(parts: np.ndarray | None) -> list[Split]:
+    return [] if parts is None else [Split(*(np.flatnonzero(parts == part) for part in range(3)))]
+
+
+def _flags(table: Table, columns: list[int]) -> tuple[list[str], np.ndarray]:
+    """The classes of columns of zeros and ones, and each row's class, or its flags if some have several."""
+    flags = table.numbers(columns, np.float32, lambda row: "a flag is 0 or 1") == 1
+    classes = [table.header[at] if table.header else str(place) for place, at in enumerate(columns)]
+    if flags.sum(axis=1).max() > 1:
+        return classes, flags
+    return classes, np.where(flags.any(axis=1), flags.argmax(axis=1), -1)
 
 
 def _check_names(table: Table) -> None:
     """Ask about a first column of numbers whose rows repeat as a whole. It may be a class, and no name."""
     first = Profile(table, 0)
-    if table.node_column == 0 and first.kind == "integer" and 2 * len(first.distinct) <= len(table):
+    if table.node_column == 0 and first.kind == "integer" and first.repeats_often:
         rows = pc.binary_join_element_wise(
             *map(table.texts, range(len(table.columns))), as_text(np.array([" "]))[0]
         )

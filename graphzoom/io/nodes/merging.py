@@ -1,8 +1,5 @@
 """Turns the node tables of a graph into one, which has the graph's own names."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,59 +19,51 @@ def with_graph_names(graph: Graph, tables: list[Table]) -> tuple[Graph, list[Tab
     """Join each table to the node type that its key heading names. Its nodes without edges get that type."""
     if graph.node_types is None:
         return graph, tables
-    kinds = [
-        type_named(table.header[table.node_column], graph.node_types) if table.header else None
-        for table in tables
-    ]
-    ids, types = (
-        as_objects(list(map(str, plain_ids(graph.nodes, graph.node_types).tolist()))),
-        graph.node_types,
-    )
+    types = graph.node_types
+    ids = plain_ids(graph.nodes, types) if graph.parts.nodes.prefixed else graph.nodes
+    ids = as_objects(list(map(str, ids.tolist())))
+    typed: dict[int, tuple[str, list[str]]] = {}  # the type and the plain ids of each table that has a type
+    for at, table in enumerate(tables):
+        kind = type_named(table.header[table.node_column], types) if table.header else None
+        if kind is None:
+            continue
+        own = [
+            str(name).removeprefix(f"{kind}:") for name in table.distinct_names(table.node_column).tolist()
+        ]
+        typed[at], new = (kind, own), sorted(set(own) - set(ids[types == kind].tolist()))
+        if len(new) == len(table) and not (types[graph.n_nodes :] == kind).any():
+            raise InputError(
+                f"no name in {table.origin} matches a node of the type {kind!r}: it has {new[0]!r}, and"
+                f" the graph {ids[types == kind][0]!r}"
+            )
+        if new:
+            ids, types = np.append(ids, as_objects(new)), np.append(types, [kind] * len(new))
+    prefixed = graph.parts.nodes.prefixed or typed_names(ids, types) is not ids
+    if not prefixed:
+        return _with_nodes(graph, ids, types), tables
+    names = _prefixed(types.tolist(), ids.tolist())
     if not graph.parts.nodes.prefixed:
-        ids = as_objects(list(map(str, graph.nodes.tolist())))
-    own: list[Any] = [None] * len(tables)
-    for at, (table, kind) in enumerate(zip(tables, kinds, strict=True)):
-        if kind is not None:
-            own[at] = [
-                str(name).removeprefix(f"{kind}:")
-                for name in table.distinct_names(table.node_column).tolist()
-            ]
-            new = sorted(set(own[at]) - set(ids[types == kind].tolist()))
-            if len(new) == len(table) and not (types[graph.n_nodes :] == kind).any():
-                raise InputError(
-                    f"no name in {table.origin} matches a node of the type {kind!r}: it has {new[0]!r}, and"
-                    f" the graph {ids[types == kind][0]!r}"
-                )
-            ids, types = (
-                np.append(ids, as_objects(new)),
-                np.append(types, [kind] * len(new)) if new else types,
-            )
-    names, n = typed_names(ids, types), graph.n_nodes
-    prefixed = names is not ids or graph.parts.nodes.prefixed
-    if prefixed and names is ids:
-        names = as_objects(
-            [f"{kind}:{name}" for kind, name in zip(types.tolist(), ids.tolist(), strict=True)]
-        )
-    if prefixed and not graph.parts.nodes.prefixed:
+        n = graph.n_nodes
         graph = graph.replace(nodes=Nodes(names[:n], types[:n], listed=graph.parts.nodes.listed))
-    if len(names) > n:
-        added = (
-            names[n:].astype(np.int64)
-            if graph.nodes.dtype != object and integer_ids(names[n:]) is not None
-            else names[n:]
-        )
-        graph = with_isolated(graph, added, types[n:])[0]
-        graph = graph.replace(
-            notes=(*graph.notes, f"nodes without edges added: {len(names) - n:,}, such as {names[n]!r}")
-        )
-    for at, (table, kind) in enumerate(zip(tables, kinds, strict=True)):
-        if kind is not None and prefixed:
-            columns = list(table.columns)
-            columns[table.node_column] = pa.chunked_array(
-                [as_text(as_objects([f"{kind}:{name}" for name in own[at]]))]
-            )
-            tables[at] = replace(table, columns=columns)
-    return graph, tables
+    for at, (kind, own) in typed.items():
+        tables[at] = tables[at].with_names(_prefixed([kind] * len(own), own))
+    return _with_nodes(graph, names, types), tables
+
+
+def _prefixed(types: list[str], ids: list[str]) -> np.ndarray:
+    return as_objects([f"{kind}:{name}" for kind, name in zip(types, ids, strict=True)])
+
+
+def _with_nodes(graph: Graph, names: np.ndarray, types: np.ndarray) -> Graph:
+    """Return the graph with all these nodes, of which it has the first ones."""
+    added, types = names[graph.n_nodes :], types[graph.n_nodes :]
+    if not len(added):
+        return graph
+    note = f"nodes without edges added: {len(added):,}, such as {added[0]!r}"
+    if graph.nodes.dtype != object and (ids := integer_ids(added)) is not None:
+        added = ids
+    graph = with_isolated(graph, added, types)[0]
+    return graph.replace(notes=(*graph.notes, note))
 
 
 def merged(tables: list[Table], rules: Rules) -> Table:
@@ -101,12 +90,9 @@ def merged(tables: list[Table], rules: Rules) -> Table:
         rows = pc.index_in(names, keys)
         for at in table.value_columns:
             name, cells = table.header[at], table.texts(at)
-            if (
-                declared.get(name.casefold(), kind_of(table, at)) == "number"
-            ):  # each file has its own decimal mark
-                cells = pa.chunked_array(
-                    [from_numpy(table.numbers([at], np.float64, lambda row: BAD_NUMBER)[:, 0].copy())]
-                )
+            if declared.get(name.casefold(), kind_of(table, at)) == "number":
+                numbers = table.numbers([at], np.float64, lambda row: BAD_NUMBER)  # by its own decimal mark
+                cells = pa.chunked_array([from_numpy(numbers[:, 0].copy())])
             cells = cells.take(rows)
             if name in columns and pc.any(pc.and_(cells.is_valid(), columns[name].is_valid())).as_py():
                 raise InputError(

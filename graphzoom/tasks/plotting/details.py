@@ -36,7 +36,8 @@ class Details:
         by_row = table.node_column < 0
         names = range(len(table)) if by_row else table.distinct_names(table.node_column)
         index = Labels(names, np.zeros(len(table), int), by_row=by_row)
-        index.heading = table.header[table.node_column] if table.header and not by_row else None
+        if table.header and not by_row:
+            index.name_columns = {table.header[table.node_column]: index.nodes}
         self.rows = index.for_nodes(nodes).find(nodes)  # of each node, or -1
         if (self.rows < 0).all():
             raise InputError(f"no name in {table.origin} matches a node, such as {str(nodes[0])!r}")

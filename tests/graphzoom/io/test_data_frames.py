@@ -58,9 +58,9 @@ def test_row_numbers_without_a_header_are_not_taken_for_sources(tmp_path):
 
 
 def test_a_doubtful_first_row_of_a_tab_separated_file_is_named(tmp_path):
-    pd.DataFrame({"gene1": ["a", "b"], "gene2": ["b", "c"]}).to_csv(
+    pd.DataFrame({"bait1": ["a", "b"], "bait2": ["b", "c"]}).to_csv(
         tmp_path / "edges.tsv", sep="\t", index=False
     )
-    with pytest.raises(gz.InputError, match=r"(?s)gene1.*--header"):
+    with pytest.raises(gz.InputError, match=r"(?s)bait1.*--header"):
         gz.read_graph(tmp_path / "edges.tsv")
     assert gz.read_graph(tmp_path / "edges.tsv", header=False).n_edges == 3

@@ -90,7 +90,7 @@ def test_names_are_kept_as_written(file, text, names):
         ("New York Boston\nNew Haven Boston\n", "cannot tell the two ends.*New . York . Boston"),
         ('a,b,"1,234"\nb,c,5\n', "line 1.*thousands"),
         ("1 2 1700000000\n2 3 1700000500\n", "--weight 3.*--no-weight"),
-        ("person,friend\na,b\nb,c\n", "--header.*--no-header"),
+        ("kunde,partner\na,b\nb,c\n", "--header.*--no-header"),
         ("user_id,item_id\n1,1\n1,2\n2,2\n", "--bipartite.*--no-bipartite"),
         ("target,weight\na,2\n", "two ends"),
         ("from,to\n1,2.0\n2,3.0\n3,1.0\n", "whole numbers"),

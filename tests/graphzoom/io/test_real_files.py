@@ -28,7 +28,7 @@ EDGES = [
     ("user_id_rating.csv", {"bipartite": True}, 7, 6),
     ("ratings_no_header.data", RATINGS, 7, 6),
     ("ratings_colons.dat", RATINGS, 7, 6),
-    ("string_export.tsv", {"weight": "combined_score"}, "GA GB GC", 3),
+    ("string_export.tsv", {}, "GA GB GC", 3),
     ("freq.csv", {}, "a b c", 3),
     ("triples.tsv", {}, "ash elm oak vale", 4),
     ("triples_header.tsv", {}, "ash elm oak vale", 4),
@@ -125,7 +125,7 @@ def test_a_label_file_gives_its_true_classes(name, answers, classes):
 @pytest.mark.parametrize(
     ("read", "name", "cause"),
     [
-        (gz.read_labels, "ring120_nodes.csv", "different value for every node"),
+        (gz.read_labels, "ring120_nodes.csv", "different value for nearly every node"),
         (gz.read_graph, "size_in_comment.mtx", "size line"),
     ],
 )
@@ -184,7 +184,7 @@ def test_several_edge_files_and_node_tables_make_one_typed_graph():
         "info null_end.csv",
         "info thousands.tsv",
         "info german_header.txt",
-        "info string_export.tsv",
+        "info record_id_first.tsv",
         "info square.csv --features two_id_columns.csv",
         "classify square.csv --labels regions.csv --head logistic -o {}",
         "classify tu_A.txt --labels tu_node_labels_two.txt --head logistic -o {}",

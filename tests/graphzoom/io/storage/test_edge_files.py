@@ -71,8 +71,8 @@ FILES = {
 BAD_FILES = {
     "expected 2 fields": (PLAIN + "# note\n1,2,3\n" + PLAIN, 3002),
     "is missing": (PLAIN + "\n1,\n", 3002),
-    "negative": (lines("{u},{v},{w}") + "1,2,-1\n", 3001),
-    "not a number": (lines("{u},{v},{w}") + "1,2,many\n", 3001),
+    "negative": (lines("{u},{v},1{w}") + "1,2,-1\n", 3001),
+    "not a number": (lines("{u},{v},1{w}") + "1,2,many\n", 3001),
 }
 
 
