@@ -28,7 +28,7 @@ FORMATS = {
     "gexf": ".gexf",
     "gml": ".gml",
     "graphml": ".graphml .xml",
-    "json": ".json",
+    "json": ".json .cyjs",
     "jsonl": ".jsonl .ndjson",
     "matlab": ".mat",
     "metis": ".graph .metis",
@@ -47,7 +47,7 @@ _ALIASES = dict.fromkeys(("delimited", "csv", "tsv", "matrix"), "edgelist") | {
 _ALIASES |= dict.fromkeys(("json-ids", "json-positions"), "json")
 # Unless a format claims them, these suffixes are refused, so that they are never misread as text.
 _FOREIGN = (
-    ".zip .tar .tgz .xz .7z .dot .gv .gdf .paj .cyjs "
+    ".zip .tar .tgz .xz .7z .dot .gv .gdf .paj .lgl .dl .xgmml .rds .rdata .avro .orc "
     ".h5 .hdf5 .h5ad .pkl .pickle .gpickle .pt .db .sqlite .sqlite3"
 )
 
@@ -82,7 +82,7 @@ def find_reader(path: FilePath, purpose: str, format: str | None = None) -> Modu
     )
     foreign = not claimed and suffix in _FOREIGN.split()
     if foreign or not (hasattr(reader, purpose) or hasattr(reader, "table")):
-        advice = ". If it is a plain edge list, use --format edgelist" * (purpose == "graph")
+        advice = ". If it is a plain edge list, use --format edgelist" if purpose == "graph" else ""
         raise InputError(
             f"{path}: the format {format or suffix} is not supported for the {purpose}; "
             f"export the data as CSV{advice}"

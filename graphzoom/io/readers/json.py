@@ -1,4 +1,4 @@
-"""JSON: node-link graphs as networkx, D3 and GraphSAGE write them, and objects keyed by node."""
+"""JSON: node-link graphs as networkx, D3, Cytoscape and others write them, and objects keyed by node."""
 
 import json
 from itertools import count, repeat
@@ -16,19 +16,54 @@ from graphzoom.io.source import check_declared, parsing, read_utf8
 from graphzoom.runtime import FilePath
 
 _NODE_LINK = "node-link JSON, an object with nodes and links"
+_OF_CYTOSCAPE = ("SUID", "selected", "name", "shared_name", "shared_interaction")
 
 
 def graph(path: FilePath, options: Options) -> Graph:
     data = read_utf8(path, options.encoding)
     with parsing(path, _NODE_LINK):
-        return network_graph(_network(json.loads(data), options), options, "node-link JSON")
+        return network_graph(_network(_node_link(json.loads(data)), options), options, "node-link JSON")
 
 
 def table(path: FilePath, content: str, options: Options, known: Any) -> Any:
     """The attributes of a node-link graph's nodes."""
     data = read_utf8(path, options.encoding)
     with parsing(path, _NODE_LINK):
-        return network_table(path, _network(json.loads(data) | {"links": [], "edges": []}, options), known)
+        return network_table(path, _network(_node_link(json.loads(data)) | {"edges": []}, options), known)
+
+
+def _node_link(content: Any) -> dict[str, Any]:
+    """Bring the variants of other programs into the form that networkx writes."""
+    if not isinstance(content, dict):
+        raise ValueError("it is a list, but not one of rows with named fields")
+    if "elements" in content:
+        return content | _cytoscape(content["elements"])
+    if "adjacency" in content:  # networkx lists an undirected edge from both ends
+        rows = zip(content["nodes"], content["adjacency"], strict=True)
+        edges = [
+            link | {"source": node["id"], "target": link["id"]} for node, links in rows for link in links
+        ]
+        return content | {"edges": edges, "multigraph": False}
+    if content.get("edges") and "from" in content["edges"][0]:  # vis.js
+        for edge in content["edges"]:
+            edge["source"], edge["target"] = edge.pop("from"), edge.pop("to")
+    return content
+
+
+def _cytoscape(elements: dict[str, Any]) -> dict[str, Any]:
+    """Cytoscape numbers the nodes anew in each session, so they are named by their names if they can be."""
+    nodes, edges = ([each["data"] for each in elements.get(part, [])] for part in ("nodes", "edges"))
+    names = {node["id"]: node.get("name") for node in nodes}
+    if None in names.values() or len(set(names.values())) < len(names):
+        names = {name: name for name in names}
+
+    def own(item: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in item.items() if name not in _OF_CYTOSCAPE}
+
+    return {
+        "nodes": [own(node) | {"id": names[node["id"]]} for node in nodes],
+        "edges": [own(edge) | {end: names[edge[end]] for end in ("source", "target")} for edge in edges],
+    }
 
 
 def _network(content: dict[str, Any], options: Options) -> Network:

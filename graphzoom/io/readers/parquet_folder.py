@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.dataset
 
 from graphzoom.data.tables.table import Table
+from graphzoom.errors import InputError
 from graphzoom.io.memory.frames import edge_frame, node_frame
 from graphzoom.io.options import Options
 from graphzoom.io.readers._frames import frame_pieces
@@ -36,6 +37,8 @@ def tables(path: FilePath, options: Options, size: int) -> Iterator[tuple[Table,
 
 
 def _opened(path: FilePath) -> pyarrow.dataset.Dataset:
+    if Path(path, "_delta_log").is_dir():
+        raise InputError("a Delta table keeps deleted rows among its files; export it as plain Parquet")
     # As categories, the keys are not taken for weights.
     keys = pyarrow.dataset.HivePartitioning.discover(infer_dictionary=True)
     return pyarrow.dataset.dataset(os.fspath(path), format="parquet", partitioning=keys)

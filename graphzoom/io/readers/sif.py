@@ -2,6 +2,7 @@
 
 from graphzoom.data import Graph
 from graphzoom.errors import InputError
+from graphzoom.io.columns.headings import name_ends
 from graphzoom.io.memory.networks import Network, numbered
 from graphzoom.io.options import Options
 from graphzoom.io.readers._shared import network_graph
@@ -15,6 +16,8 @@ def graph(path: FilePath, options: Options) -> Graph:
         options.allow()
         sep = "\t" if any("\t" in line for line in lines) else None  # with tabs, names may hold spaces
         nodes, ends, kinds = [], [], []
+        if name_ends(lines[0].split(sep)[:3:2]):  # some exports have a header
+            lines[0] = ""
         for number, line in enumerate(lines, 1):
             if len(cells := [cell.strip() for cell in line.split(sep) if cell.strip()]) == 2:
                 raise InputError(f"line {number} has a node and a kind of edge, but no other node")

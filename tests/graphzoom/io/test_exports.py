@@ -205,7 +205,7 @@ def test_local_dates_are_read_in_their_true_order(cells, kind):
 
 def test_a_workbook_with_several_sheets_is_asked_about(tmp_path):
     book = openpyxl.Workbook()
-    book.active.append(["a", "b"])
+    book.active.append(["from", "to"])
     for row in (["source", "target"], [1, 2], [2, 3]):
         (book["March"] if "March" in book else book.create_sheet("March")).append(row)
     book.save(path := tmp_path / "e.xlsx")
