@@ -1,0 +1,134 @@
+"""Node tables and label tables as people save them: each row reaches its own node, or the reader stops."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import graphzoom as gz
+from graphzoom.errors import Question
+
+pytestmark = pytest.mark.filterwarnings("ignore::graphzoom.GraphZoomWarning")
+N = 60
+IDS = np.random.default_rng(0).permutation(N) + 1
+CLASSES = np.array(["ash", "elm", "oak"])[IDS % 3]
+
+
+def ring(spelling="{}"):
+    return gz.as_graph([(spelling.format(at), spelling.format(at % N + 1)) for at in range(1, N + 1)])
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(columns, **options):
+        pd.DataFrame(columns).to_csv(tmp_path / "nodes.csv", **{"index": False} | options)
+        return tmp_path / "nodes.csv"
+
+    return save
+
+
+@pytest.fixture
+def edges(file):
+    return file("".join(f"{at},{at % N + 1}\n" for at in range(1, N + 1)))
+
+
+def classes_of(labels, graph):
+    labels = labels.for_nodes(graph.nodes)
+    return labels.classes[labels.y[labels.find(graph.nodes)]].tolist()
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ({"class": CLASSES, "who": IDS}, {}),
+        ({"class": CLASSES, "who": IDS}, {"header": False}),
+        ({"day": "2024-01-31", "who": IDS, "class": CLASSES}, {}),
+        ({"node": IDS.astype(float), "class": CLASSES}, {}),
+        ({"name": [f"Person {at}" for at in IDS], "employee_no": IDS, "class": CLASSES}, {}),
+        ({"node": IDS, "name": [f"Person {at % 58}" for at in IDS], "tree": CLASSES}, {}),
+        ({"node": IDS} | {name: (name == CLASSES).astype(int) for name in ("ash", "elm", "oak")}, {}),
+    ],
+    ids=["class first", "no header", "date first", "floats", "two names", "namesakes", "one-hot"],
+)
+def test_each_label_reaches_its_node(saved, columns, options):
+    labels = gz.read_labels(saved(columns, **options))
+    assert classes_of(labels, ring()) == CLASSES[np.argsort(IDS)].tolist()
+
+
+def test_two_columns_of_labels_that_match_the_nodes_are_asked_about(saved):
+    names = np.array([f"n{at}" for at in IDS])
+    path = saved({"employee": names, "buddy": names[::-1], "class": CLASSES})
+    with pytest.raises(Question, match="--label-node-column employee"):
+        gz.read_labels(path).for_nodes(ring("n{}").nodes)
+    labels = gz.read_labels(path, node_column="employee")
+    assert classes_of(labels, ring("n{}")) == CLASSES[np.argsort(IDS)].tolist()
+
+
+def test_columns_of_flags_are_several_classes_if_the_user_says_so(saved):
+    path = saved({"node": IDS, "tall": IDS % 2, "old": IDS % 3 // 2})
+    with pytest.raises(Question, match=r"(?s)--multi-label.*--label-column tall"):
+        gz.read_labels(path)
+    labels = gz.read_labels(path, multilabel=True)
+    assert labels.classes.tolist() == ["tall", "old"]
+    assert labels.y[labels.find([1, 2, 5, 6])].tolist() == [[1, 0], [0, 1], [1, 1], [0, 0]]
+
+
+def test_the_blank_of_a_pivot_table_is_no_class(saved):
+    labels = gz.read_labels(saved({"node": IDS, "class": np.where(IDS < 9, "(blank)", CLASSES)}))
+    assert labels.classes.tolist() == ["ash", "elm", "oak"]
+
+
+def test_ids_from_another_start_are_refused(saved, edges):
+    with pytest.raises(gz.InputError, match="count from 0"):
+        gz.read_graph(edges, saved({"node": IDS - 1, "height": IDS + 0.5}))
+    with pytest.raises(gz.InputError, match="count from 0"):
+        gz.read_labels(saved({"node": IDS - 1, "class": CLASSES})).for_nodes(ring().nodes)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ({"height": np.arange(N) + 1.5}, {"index": True}),
+        ({"age": np.arange(N) // 2 + 18, "height": np.arange(N) + 1.5}, {}),
+        ({"kids": np.arange(N) % 4 + 1, "height": np.arange(N) + 1.5}, {}),
+        ({"Unnamed: 0": np.arange(N), "node": IDS, "height": IDS + 0.5}, {"index": True}),
+        ({"node": IDS.astype(float), "height": IDS + 0.5}, {}),
+    ],
+    ids=["row numbers", "ages", "small numbers", "saved twice", "floats"],
+)
+def test_each_row_of_features_reaches_its_node(saved, edges, columns, options):
+    graph = gz.read_graph(edges, saved(columns, **options))
+    assert graph.features[:, -1].tolist() == (np.arange(N) + 1.5).tolist()
+    assert not any("Unnamed" in name for name in graph.feature_encoding.feature_names)
+
+
+@pytest.mark.parametrize("form", ["[{}, 0.5, -1e-2]", "[{} 0.5 -1e-2]", "{},0.5,-0.01"])
+def test_a_cell_that_holds_a_vector_gives_its_numbers(saved, edges, form):
+    graph = gz.read_graph(edges, saved({"node": IDS, "vector": list(map(form.format, IDS))}))
+    assert np.allclose(graph.features, [[at, 0.5, -0.01] for at in range(1, N + 1)])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("2. März 2024", "1. Mai 2024"),
+        ("2 mars 2024", "1 mai 2024"),
+        ("2 de marzo de 2024", "1 de mayo de 2024"),
+        ("2024年3月2日", "2024年5月1日"),
+        ("02MAR2024", "01MAY2024"),
+        ("Sat Mar 02 00:00:00 +0000 2024", "Wed May 01 00:00:00 +0000 2024"),
+    ],
+)
+def test_spelled_out_dates_are_read_in_several_languages(cells):
+    graph = gz.as_graph([("a", "b")], pd.DataFrame({"node": ["a", "b"], "joined": cells}))
+    days = np.array(graph.feature_encoding.quantiles[0], int).astype("datetime64[s]").astype("datetime64[D]")
+    assert days.astype(str).tolist() == ["2024-03-02", "2024-05-01"]
+
+
+@pytest.mark.parametrize("filler", ["unknown", 0])
+def test_a_copy_of_the_labels_is_left_out_whatever_fills_the_other_rows(filler):
+    known, copy = IDS <= 45, CLASSES if filler else IDS % 3 // 2 + 1
+    table = pd.DataFrame({"node": IDS, "dept": np.where(known, copy, filler), "height": IDS % 7 + 0.5})
+    labels = dict(zip(IDS[known].tolist(), CLASSES[known], strict=True))
+    with pytest.warns(gz.GraphZoomWarning, match="left out as labels.*'dept'"):
+        graph = gz.as_graph(ring(), table, labels=labels)
+    assert graph.feature_encoding.feature_names == ["height"]
