@@ -42,7 +42,8 @@ def write_edges(
     """
     if (cluster := current().cluster) and cluster.takes(matrix.indices, *outs):
         in_files = cluster.share(matrix)
-        costs = matrix.indptr[[block.stop for block in blocks]] * float(row_bytes + 32)
+        stops = np.array([block.stop for block in blocks])
+        costs = (matrix.indptr[stops] + stops) * float(row_bytes + 20)  # with the shard's own arrays
         cluster.write(lambda span: prepare(Shard.of(in_files, span)), blocks, outs, costs)
     else:
         task = prepare(Shard(matrix))

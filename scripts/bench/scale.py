@@ -9,6 +9,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -125,11 +126,16 @@ def cluster(nodes=(2_800_000,), share=1 / 3):
         on_two_workers(n, share)
 
 
+def core_seconds(client):
+    """The scheduler of a local cluster runs in this process."""
+    return time.process_time() + sum(client.run(time.process_time).values())
+
+
 def on_two_workers(n, share):
     from distributed import Client, LocalCluster
 
     folder = generate.planted(ROOT, n, 10, classes=10)
-    graph = gz.read_graph(folder)
+    graph, small = gz.read_graph(folder), gz.read_graph(generate.planted(ROOT, 20_000, 10, classes=10))
     size = sum(path.stat().st_size for path in folder.iterdir()) + 512 * n
     limit = int(size * share)
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
@@ -138,12 +144,18 @@ def on_two_workers(n, share):
         Client(workers) as client,
         gz.resources(limit, folder=ROOT / "work", client=client),
     ):
-        pids = client.run(os.getpid)
+        with gz.resources("4MB", client=client):  # loads the kernels
+            gz.GraphZoom().fit(small)
+        pids, before = client.run(os.getpid), core_seconds(client)
         with watched() as found:
             vectors = gz.GraphZoom().fit_transform(graph)
+        spent = core_seconds(client) - before
         counts, peak = current().cluster, max(client.run(memory_gb, "VmHWM").values())
         restarts = len(set(client.run(os.getpid).values()) - set(pids.values()))
-    same = np.array_equal(vectors, gz.GraphZoom().fit_transform(graph))
+    gz.GraphZoom().fit(small)
+    before = time.process_time()
+    alone = gz.GraphZoom().fit_transform(graph)
+    spent_alone, same = time.process_time() - before, np.array_equal(vectors, alone)
     table(f"{graph!r} on two workers", "Figure", "Value")
     figures = {
         "Graph and vectors, GB": size / 1e9,
@@ -152,6 +164,8 @@ def on_two_workers(n, share):
         "The client's peak, GB": found["peak"],
         "The client's mapped pages, GB": found["mapped"],
         "Seconds": found["seconds"],
+        "Core seconds of the workers, scheduler and client": spent,
+        "Core seconds on one machine": spent_alone,
         "Read from shared files, GB": counts.bytes_read / 1e9,
         "Written to them, GB": counts.bytes_written / 1e9,
     }

@@ -1,6 +1,7 @@
 """Cuts work into tasks that fit a worker, and hands them to Dask."""
 
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import pairwise
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from distributed import Client
+from distributed import Client, Future, KilledWorker
 
 from graphzoom.errors import InputError
 from graphzoom.runtime.dask import worker
@@ -17,9 +18,9 @@ from graphzoom.runtime.dask.serialization import TaskPickler, place_of
 from graphzoom.runtime.parallel import even_blocks
 from graphzoom.runtime.workspace import Spool, Workspace, is_uniform
 
-_TASK_SHARE = 1 / 8  # of a worker's memory for each of its threads
-_ROW_BYTES = 2048  # what a task holds for a row, with its inputs and temporaries
-_WAIT = 60  # seconds for the first worker to arrive
+_TASK_SHARE = 1 / 5  # of a worker's memory for each of its threads
+_WAIT = 30  # seconds to go on without any worker
+_POLL = 1  # seconds between looks at the cluster, while tasks are running
 
 
 @contextmanager
@@ -53,7 +54,7 @@ class Cluster:
 
     def __init__(self, client: Client, folder: Path, task_bytes: float) -> None:
         self.client, self.folder, self.task_bytes = client, folder, task_bytes
-        self.local_bytes = task_bytes / 2
+        self.local_bytes = task_bytes / 3
         self.tasks, self.bytes_read, self.bytes_written = 0, 0.0, 0
 
     def takes(self, *arrays: np.ndarray) -> bool:
@@ -87,12 +88,13 @@ class Cluster:
     ) -> None:
         """`write_rows`, where `begin(span)` gives the task for some adjacent blocks.
 
-        `costs` are the bytes that the blocks need besides their rows, as a running sum.
+        `costs` are the bytes that the blocks need in memory together, as a running sum.
         """
         pickler = TaskPickler(self._shared)
         payload = pickler.pack(begin)
-        row_bytes = 4 * sum(out[:1].nbytes for out in outs) + _ROW_BYTES * any(out.ndim > 1 for out in outs)
-        totals = np.array([block.stop for block in blocks], float) * row_bytes + costs
+        # Rows are written as they come, and take no memory. Counting them only spreads the work.
+        written = np.array([block.stop for block in blocks], float) * sum(out[:1].nbytes for out in outs)
+        totals = np.maximum(4 * written, costs)
         cuts = [0, *(np.flatnonzero(np.diff(totals // self.task_bytes)) + 1).tolist(), len(blocks)]
         groups = [blocks[start:stop] for start, stop in pairwise(cuts)]
         targets = [
@@ -107,8 +109,7 @@ class Cluster:
         counts = self._run(worker.compute, [(payload, group, places, drafted, update) for group in groups])
         copied = 0
         if reread:
-            spans = [slice(group[0].start, group[-1].stop) for group in groups]
-            copied = sum(self._run(worker.commit, [(span, drafted, places) for span in spans]))
+            copied = sum(self._run(worker.commit, [(group, drafted, places) for group in groups]))
         self.bytes_read += copied + sum(read for read, _ in counts)
         self.bytes_written += copied + sum(written for _, written in counts)
         _synchronize({place.path for place in places})
@@ -118,12 +119,33 @@ class Cluster:
 
     def _run(self, function: Callable[..., Any], calls: list[tuple]) -> list[Any]:
         self.tasks += len(calls)
-        # The payload is the same in every call, so Dask sends it to the scheduler once.
-        futures = self.client.map(function, *zip(*calls, strict=True), pure=False)
+        futures: list[Future] = []
         try:
+            # The payload is the same in every call, so Dask sends it to the scheduler once.
+            futures = self.client.map(function, *zip(*calls, strict=True), pure=False)
+            self._wait(futures)
             return self.client.gather(futures)
+        except KilledWorker:
+            raise _lost("a task ended its worker several times, most likely for lack of memory") from None
+        except Exception:
+            if self.client.status != "running":
+                raise _lost("its scheduler has closed, or cannot be reached") from None
+            raise
         finally:
-            self.client.cancel(futures)
+            if self.client.status == "running":
+                self.client.cancel(futures)
+
+    def _wait(self, futures: list[Future]) -> None:
+        """Wait while there are workers. Dask itself would wait for new ones for ever."""
+        seen = time.monotonic()
+        for future in futures:
+            while not future.done():
+                try:
+                    future.exception(_POLL)
+                except TimeoutError:
+                    seen = time.monotonic() if self.client.nthreads() else seen
+                    if time.monotonic() - seen > _WAIT:
+                        raise _lost(f"it has had no workers for {_WAIT} seconds") from None
 
     def _shared(self, array: np.ndarray, filled: bool = True) -> np.ndarray:
         """A copy in a shared file, or an unfilled array of its shape."""
@@ -132,6 +154,13 @@ class Cluster:
                 spool.append(array[rows])
             self.bytes_written += array.nbytes * filled
             return spool.mapped(None if filled else array.nbytes).reshape(array.shape)
+
+
+def _lost(reason: str) -> InputError:
+    return InputError(
+        f"the cluster cannot go on: {reason}. Start it again and repeat the call with the same work folder; "
+        "a fit then resumes from its finished stages"
+    )
 
 
 def _synchronize(paths: set[str]) -> None:

@@ -84,6 +84,10 @@ class TaskUnpickler(pickle.Unpickler):
             self.files[place.path] = WorkerMapping(place.path, mode="r")
         return np.ndarray(place.shape, place.dtype, self.files[place.path], place.offset, place.strides)
 
+    def release(self) -> None:
+        for file in self.files.values():
+            file.release()
+
     def bytes_read(self, share: float) -> float:
         """What was gathered, and of the other files the `share` that a task's own rows have."""
         return sum(

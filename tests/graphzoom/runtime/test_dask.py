@@ -5,8 +5,11 @@ import signal
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from click.testing import CliRunner
 from distributed import Client, LocalCluster
+from hypothesis import given
+from hypothesis import strategies as st
 
 import graphzoom as gz
 from graphzoom.cli import main
@@ -16,11 +19,18 @@ from graphzoom.propagation import hop_stack, transition
 from graphzoom.runtime.shards import Shard, WorkerMapping, gather
 from graphzoom.runtime.workspace import current
 
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+    "silence_logs": 50,
+    "threads_per_worker": 1,
+}
+
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
+    with LocalCluster(n_workers=2, **LOOPBACK) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -41,6 +51,18 @@ def test_a_shard_multiplies_like_its_rows_of_the_whole(random_graph, tmp_path, m
     for whole in (matrix, matrix[:30]):
         shard = Shard.of(whole, slice(10, 25))
         assert np.array_equal(shard.matrix @ shard.near(borrowed), (whole @ block)[10:25])
+
+
+@given(st.integers(1, 200), st.floats(0, 0.3), st.data())
+def test_a_shard_names_its_own_rows_and_then_their_distinct_neighbours(n, density, data):
+    matrix, start = (
+        sp.random_array((n, n), density=density, format="csr", rng=0),
+        data.draw(st.integers(0, n - 1)),
+    )
+    rows = slice(start, data.draw(st.integers(start + 1, n)))
+    shard = Shard.of(matrix, rows)
+    assert shard.nodes.tolist() == [*range(n)[rows], *np.unique(matrix[rows].indices)]
+    assert np.array_equal(shard.nodes[shard.matrix.indices], matrix[rows].indices)
 
 
 @pytest.mark.parametrize("kind", ["in memory", "on disk", "with features"])
@@ -90,7 +112,7 @@ def test_a_worker_that_is_killed_in_mid_fit_changes_no_bit(communities, cluster,
             os.kill(victim, signal.SIGKILL)
         return gather(futures)
 
-    monkeypatch.setattr(cluster, "_run", lambda *given: calls.append(1) or run(*given))
+    monkeypatch.setattr(cluster, "_run", lambda *task: calls.append(1) or run(*task))
     monkeypatch.setattr(client, "gather", gather_after_a_kill)
     vectors = gz.GraphZoom(32).fit_transform(graph)
     monkeypatch.setattr(cluster, "local_bytes", np.inf)
@@ -105,3 +127,29 @@ def test_the_command_line_takes_an_address_and_needs_a_folder(communities, clien
     result = CliRunner().invoke(main, [*command, "--work-dir", "work", "--memory", "8MB"])
     assert result.exit_code == 0, result.output
     assert np.array_equal(gz.read_embedding("out.npz").vectors, gz.GraphZoom(16).fit_transform(graph))
+
+
+@pytest.mark.parametrize("loss, cause", [("workers", "no workers"), ("scheduler", "scheduler has closed")])
+def test_a_fit_that_loses_its_cluster_says_so_and_resumes(communities, tmp_path, monkeypatch, loss, cause):
+    monkeypatch.setattr("graphzoom.runtime.dask.client._WAIT", 1)
+    monkeypatch.setattr("graphzoom.runtime.dask.client._POLL", 0.1)
+    graph = communities()[0]
+    with (
+        LocalCluster(n_workers=1, **LOOPBACK) as workers,
+        Client(workers.scheduler_address, set_as_default=False, timeout=2) as client,
+        gz.resources("4MB", folder=tmp_path, client=client),
+    ):
+        run = current().cluster._run
+
+        def run_until_a_stage_is_kept(*task):
+            if list(tmp_path.glob("stage-*/done")):
+                workers.scale(0) if loss == "workers" else workers.close()
+            return run(*task)
+
+        monkeypatch.setattr(current().cluster, "_run", run_until_a_stage_is_kept)
+        with pytest.raises(gz.InputError, match=f"^the cluster cannot go on: .*{cause}"):
+            gz.GraphZoom(32).fit(graph)
+    with gz.resources(folder=tmp_path):
+        model = gz.GraphZoom(32).fit(graph)
+    assert "coarsening" in model.choices_["resumed"]
+    assert np.array_equal(model.embedding_.vectors, gz.GraphZoom(32).fit_transform(graph))
