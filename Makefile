@@ -6,7 +6,8 @@ DEMO := build/demo
 .PHONY: demo test floors lint peers clean
 
 demo: $(VENV)/.core
-	$(BIN)/python examples/make_demo_graph.py $(DEMO)
+	rm -rf $(DEMO)
+	$(BIN)/graphzoom example $(DEMO)
 	$(BIN)/graphzoom embed $(DEMO)/edges.csv --features $(DEMO)/features.csv -o $(DEMO)/vectors.parquet
 	$(BIN)/graphzoom evaluate $(DEMO)/vectors.parquet --labels $(DEMO)/labels.csv
 	$(BIN)/graphzoom classify $(DEMO)/edges.csv --features $(DEMO)/features.csv --labels $(DEMO)/known.csv -o $(DEMO)/classes.csv

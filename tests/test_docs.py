@@ -1,15 +1,15 @@
-"""The examples in the manual run, on the demo's files."""
+"""The examples in the manual run, on the files of `graphzoom example`."""
 
 import re
 import runpy
 import shlex
-import sys
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from graphzoom.cli import main
+from graphzoom.tasks.example import write_example
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -22,8 +22,7 @@ PAGES = [
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["make_demo_graph.py", "."])
-    runpy.run_path(str(ROOT / "examples" / "make_demo_graph.py"))
+    write_example(".")
     text, names = page.read_text("utf-8"), {}
     for command in ["embed edges.csv -o vectors.npz", *re.findall(r"^graphzoom (.*)", text, re.MULTILINE)]:
         result = CliRunner().invoke(main, shlex.split(command))
