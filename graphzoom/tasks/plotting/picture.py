@@ -75,8 +75,7 @@ def plot(
     path : a .png, .svg or .html file to write
     labels : colour by class, from whatever `evaluate` takes
     clusters : colour by the coarsest level of a `Hierarchy`, or by the large clusters of a graph
-    color : colour by a column of `table`, or by numbers: an array in row order, or a mapping or Series by
-        name
+    color : colour by a column of `table`, or by numbers in row order or by name
     table : a file or data frame with a row per node. An .html page shows its cells under the pointer.
     hover : the columns of `table` to show. By default the first twelve.
     node_column : the column of `table` that names the nodes
