@@ -15,7 +15,7 @@ def fit_scaler(
 ) -> FeatureScaler:
     """Learn from a sample of the features. With a `width` and `rng`, more columns than that are reduced."""
     sample = features_of(graph)[:: -(-graph.n_nodes // _SAMPLE)]
-    scaler = FeatureScaler.fit(sample, weighting, count_columns(sample)).balanced(sample)
+    scaler = FeatureScaler.chosen(sample, weighting, count_columns(sample)).balanced(sample)
     return scaler if width is None or rng is None else scaler.reduced(sample, width, rng)
 
 

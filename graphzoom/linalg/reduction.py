@@ -19,18 +19,23 @@ def reduce_features(
 ) -> tuple[np.ndarray, str]:
     """Return up to `width` centred principal components (n, ≤ width), and the name of the weighting used.
 
-    Mostly-zero features are taken for counts and weighted by TF-IDF; others are
+    Mostly-zero counts are weighted by TF-IDF, mostly-zero amounts keep their size, and other columns are
     standardised. The values decide, not their storage. A row of zeros has no features, and stays zero.
     The axes are the leading ones of XᵀSX, where `mix` multiplies a block by a symmetric (n, n) matrix S,
     and may overwrite it.
     """
     filled = present(features)
-    scaler = FeatureScaler.fit(features if filled.all() else features[filled], TF_IDF, mostly_zero(features))
+    scaler = FeatureScaler.chosen(
+        features if filled.all() else features[filled], TF_IDF, mostly_zero(features)
+    )
     scaled = scaler(features)
+    name = "standardised" if not len(scaler.counts) else "tf-idf" if scaler.norm else "amounts"
     if not isinstance(scaled, np.ndarray):
-        return _sparse_components(scaled, width, rng, mix), "tf-idf"
+        scaled = scaled if filled.all() or scaler.norm else sp.csr_array(scaled * filled[:, None])
+        scaled.eliminate_zeros()
+        return _sparse_components(scaled, width, rng, mix), name
     scaled[~filled] = 0
-    return _dense_components(scaled, width, rng, mix), "standardised"
+    return _dense_components(scaled, width, rng, mix), name
 
 
 def _sparse_components(matrix: sp.csr_array, width: int, rng: np.random.Generator, mix: Apply) -> np.ndarray:

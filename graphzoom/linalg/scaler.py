@@ -12,6 +12,9 @@ from graphzoom.linalg.svd import leading_subspace, principal_axes
 from graphzoom.runtime import even_blocks, run
 
 _FEWEST_COUNTS = 32  # fewer mostly-zero columns are categories or measurements, not a bag of words
+_SHARES_SPREAD = 0.3  # the most that the logarithm of a row's size varies, if the rows were scaled
+_LEAST_TOTAL = 0.1  # of the mean one; it is added before the logarithm
+_ROWS = 1 << 12  # enough to tell amounts from words
 
 
 class Weighting(NamedTuple):
@@ -29,13 +32,16 @@ UNIT_LENGTH, UNIT_SUM = Weighting(False, False, 2), Weighting(False, False, 1)
 class FeatureScaler(NamedTuple):
     """Columns of counts are weighted row by row, and stay sparse. The other columns are standardised.
 
+    Mostly-zero amounts take the place of counts, but their rows keep their sizes. The logarithm of a row's
+    total follows the standardised columns, and weighs as much as the amounts together.
+
     It is fitted once and then frozen. Saved files hold these fields by name.
     """
 
     counts: np.ndarray  # the columns of counts
     idf: np.ndarray | None  # their weights
     root: bool
-    norm: int
+    norm: int  # 0 for amounts
     numbers: np.ndarray  # the other columns
     mean: np.ndarray
     scale: np.ndarray
@@ -52,7 +58,7 @@ class FeatureScaler(NamedTuple):
         if weighting.idf and len(counts):
             matrix = sp.csr_array(_columns(features, counts))
             uses = np.bincount(matrix.indices, minlength=len(counts))
-            units = np.bincount(matrix.indices, np.abs(matrix.data), len(counts)) * inverse(uses)
+            units = _units(matrix)
             idf = (1 + np.log((1 + _filled_rows(matrix)) / (1 + uses))) * np.sqrt(inverse(units))
             idf *= 1 if weighting.root else np.sqrt(inverse(units))
             kept = uses > 0 if uses.any() else slice(1)
@@ -60,12 +66,33 @@ class FeatureScaler(NamedTuple):
         mean, deviations = moments(_columns(features, numbers))
         return cls(counts, idf, weighting.root, weighting.norm, numbers, mean, inverse(deviations))
 
+    @classmethod
+    def chosen(cls, features: Matrix, weighting: Weighting, are_counts: bool | np.ndarray) -> Self:
+        """`fit`, unless the mostly-zero columns turn out to be amounts."""
+        amounts = amount_columns(features)
+        if not amounts.any():
+            return cls.fit(features, weighting, are_counts)
+        columns, numbers = np.flatnonzero(amounts), np.flatnonzero(~amounts)
+        matrix = sp.csr_array(_columns(features, columns))
+        # Each column in its own unit, and on average as large as a standardised one.
+        factors = np.sqrt(inverse(_units(matrix)) * len(columns) * _filled_rows(features) / matrix.nnz)
+        scaler = cls(columns, factors, True, 0, numbers, np.zeros(0), np.zeros(0))
+        mean, deviations = moments(scaler._measured(features, scaler._weighted(features)))
+        return scaler._replace(mean=mean, scale=inverse(deviations))
+
     def __call__(self, features: Matrix) -> Matrix:
-        """Return float32 rows: dense if there are no counts or there is a basis, else CSR."""
+        """Return float32 rows: CSR if there are counts or mainly amounts, and no basis; else dense."""
         parts: list[Matrix] = [self._weighted(features)] if len(self.counts) else []
-        parts += [self._standardized(dense(_columns(features, self.numbers)))] if len(self.numbers) else []
+        if self.norm:
+            parts += (
+                [self._standardized(dense(_columns(features, self.numbers)))] if len(self.numbers) else []
+            )
+        else:
+            parts = [parts[0] * np.float32(self.size), self._standardized(self._measured(features, parts[0]))]
+            parts[1][:, -1] *= np.float32(np.sqrt(len(self.counts)))
         if self.basis is None:
-            return join_columns(parts)
+            mainly_numbers = not self.norm and len(self.numbers) >= len(self.counts)
+            return join_columns(list(map(dense, parts)) if mainly_numbers else parts)
         bases = np.split(self.basis, [len(self.counts)]) if len(parts) == 2 else [self.basis]
         result = multiply(parts[0], bases[0])
         if len(parts) == 2:
@@ -77,6 +104,8 @@ class FeatureScaler(NamedTuple):
 
         If they are unit vectors already, such as GraphZoom's, they keep their proportions.
         """
+        if not self.norm:  # amounts count as numbers
+            return self._replace(size=1 / np.sqrt(len(self.numbers) + 2 * len(self.counts)))
         block, scale = dense(_columns(sample, self.numbers)), self.scale
         lengths = np.sqrt(np.einsum("ij,ij->i", block, block, dtype=np.float64))
         if block.shape[1] > 1 and np.allclose(lengths[lengths > 0], 1, atol=1e-2):
@@ -88,7 +117,7 @@ class FeatureScaler(NamedTuple):
 
     def reduced(self, sample: Matrix, width: int, rng: np.random.Generator) -> Self:
         """Project on the sample's principal components, if there are more than `width` columns."""
-        if len(self.counts) + len(self.numbers) <= width:
+        if len(self.counts) + len(self.mean) <= width:
             return self
         rows = self(sample)
         transpose = rows.T if isinstance(rows, np.ndarray) else rows.T.tocsr()
@@ -105,10 +134,19 @@ class FeatureScaler(NamedTuple):
         matrix = sp.csr_array(_columns(features, self.counts))
         data = np.copysign(np.sqrt(np.abs(matrix.data)), matrix.data) if self.root else matrix.data
         data = data if self.idf is None else data * self.idf.take(matrix.indices)
+        if not self.norm:
+            return with_data(matrix, data.astype(np.float32))
         totals = with_data(matrix, np.abs(data, dtype=np.float64) ** self.norm).sum(axis=1) ** (1 / self.norm)
         return with_data(
             matrix, (data * np.repeat(inverse(totals), np.diff(matrix.indptr))).astype(np.float32)
         )
+
+    def _measured(self, features: Matrix, roots: Matrix) -> np.ndarray:
+        """The other columns, and the logarithm of the total of the amounts that have these `roots`."""
+        totals = (roots**2).sum(axis=1, dtype=np.float64) / len(self.counts)
+        return np.c_[
+            dense(_columns(features, self.numbers)), np.log(totals + _LEAST_TOTAL).astype(np.float32)
+        ]
 
     def _standardized(self, block: np.ndarray) -> np.ndarray:
         result = np.empty(block.shape, np.float32)
@@ -138,6 +176,31 @@ def count_columns(features: Matrix) -> np.ndarray:
     return (shares < 0.5) | ((shares < 0.95) & ~signed)  # a common word is still a word
 
 
+def amount_columns(features: Matrix) -> np.ndarray:
+    """Which columns are mostly-zero amounts. The values tell them from words, and not the number of columns.
+
+    Words and tags show in one of two ways. Many cells have their column's least value, which is one
+    occurrence. Or they are shares: the rows were scaled to about one size, and values stay below 1.
+    """
+    sample = features[:: -(-features.shape[0] // _ROWS) or 1]
+    uses = (
+        np.count_nonzero(sample, axis=0) if isinstance(sample, np.ndarray) else sample.count_nonzero(axis=0)
+    )
+    sparse = 2 * uses < _filled_rows(sample)
+    if not uses[sparse].any():
+        return np.zeros_like(sparse)
+    matrix = abs(sp.csr_array(_columns(sample, np.flatnonzero(sparse))))
+    least = np.full(matrix.shape[1], np.inf, matrix.dtype)
+    np.minimum.at(least, matrix.indices, matrix.data)
+    used = np.count_nonzero(uses[sparse])  # one cell of each is the least in any case
+    counted = np.count_nonzero(matrix.data == least[matrix.indices]) - used >= (matrix.nnz - used) / 4
+    if counted or np.mean(matrix.data <= 1) < 0.99:
+        return sparse & (not counted)
+    whole = abs(sp.csr_array(sample)).astype(float)
+    sizes = [np.log(sums[sums > 0]).std() / p for p in (1, 2) for sums in [whole.power(p).sum(axis=1)]]
+    return sparse & (min(sizes) > _SHARES_SPREAD)
+
+
 def present(features: Matrix) -> np.ndarray:
     """Which rows have features. In a single column, 0 is more likely a value than a gap."""
     filled = features.any(axis=1) if isinstance(features, np.ndarray) else np.diff(features.indptr) > 0
@@ -146,6 +209,12 @@ def present(features: Matrix) -> np.ndarray:
 
 def _filled_rows(features: Matrix) -> int:
     return int(np.count_nonzero(present(features))) or 1
+
+
+def _units(matrix: sp.csr_array) -> np.ndarray:
+    """The mean size of each column's values that are not zero."""
+    uses = np.bincount(matrix.indices, minlength=matrix.shape[1])
+    return np.bincount(matrix.indices, np.abs(matrix.data), matrix.shape[1]) * inverse(uses)
 
 
 def _columns(features: Matrix, columns: np.ndarray) -> Matrix:
