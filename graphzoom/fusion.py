@@ -64,14 +64,14 @@ class Fusion(BaseEstimator):
         coarsener = resolve("coarsener", self.coarsener)
         if graph.features is None or beta == 0:
             return graph
-        groups = _groups(
-            build_hierarchy(graph, coarsener, depth, rng, quiet=True), max(_LARGEST_GROUP, 2 * k + 2), rng
-        )
+        hierarchy = build_hierarchy(graph, coarsener, depth, rng, quiet=True)
+        order = hierarchy.order  # ties then do not depend on the order of the input
+        groups = _groups(hierarchy.in_name_order(), max(_LARGEST_GROUP, 2 * k + 2), rng)
         with progress.task("finding feature neighbours"):
-            features = graph.features
+            features: Any = order.graph.features
             if self.search_width is not None:
                 features = unit_rows(reduce_features(features, self.search_width, rng)[0])
-            links = beta * nearest_in_groups(features, *groups, k)
+            links = order.restored_square(beta * nearest_in_groups(features, *groups, k))
             return graph.replace(edges=graph.parts.edges.with_links(links))
 
 

@@ -119,7 +119,7 @@ def test_lines_in_any_order_and_direction_are_one_graph(tmp_path_factory, seed):
 
 
 def scaled(graph, power):
-    return gz.Graph(graph.adjacency * 10.0**power, graph.features)
+    return gz.Graph(graph.adjacency * 10.0**power, graph.features, graph.nodes)
 
 
 @settings(max_examples=3)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from graphzoom.coarsening.hierarchy import Hierarchy, coarse_graph
-from graphzoom.data import Graph
+from graphzoom.data import Graph, NameOrder
 from graphzoom.default import Settings, deep_enough
-from graphzoom.errors import InputError, check_integer, check_number, warn
+from graphzoom.errors import PACKAGES, InputError, check_integer, check_number, warn
 from graphzoom.io.convert import as_graph
-from graphzoom.plugins import Coarsener, part_errors, resolve, title_of
+from graphzoom.plugins import Adapter, Coarsener, part_errors, resolve, title_of
 from graphzoom.runtime import Seed, generator, progress, threads
 
 # A level that merges less than this share of the linked nodes has stalled. Going on could take a level for
@@ -92,16 +92,24 @@ def build_hierarchy(
     assignments: list[np.ndarray] = []
     seconds = [0.0]
     start = left = graph.n_linked
+    order = NameOrder(graph)
     with progress.task("coarsening", depth.levels) as advance:
         while graph.n_edges and not depth.reached(coarsener, len(assignments), start, left):
             began = time.perf_counter()
+            by_name = not assignments and takes_name_order(coarsener)
             with part_errors("coarsener", coarsener):
-                assignment = _numbered(coarsener, graph, coarsener.assign(graph, rng))
+                assignment = _numbered(
+                    coarsener, graph, coarsener.assign(order.graph if by_name else graph, rng)
+                )
+            assignment = order.restored(assignment) if by_name else assignment
             merged = graph.n_nodes - int(assignment.max()) - 1
             if not merged:
                 break
             stalled = merged < _STALLED * graph.n_linked
-            graph, left = coarse_graph(graph, assignment), left - merged
+            graph, left = (
+                coarse_graph(graph, assignment, keys=None if assignments else order.keys),
+                left - merged,
+            )
             graphs.append(graph)
             assignments.append(assignment)
             seconds.append(time.perf_counter() - began)
@@ -112,7 +120,12 @@ def build_hierarchy(
     if short and not quiet:
         reason = "the coarsener finds too little to merge" if graph.n_edges else "no edge is left"
         warn(f"coarsening stopped short of {depth} at level {len(assignments)} ({graph!r}): {reason}")
-    return Hierarchy(graphs, assignments, seconds)
+    return Hierarchy(graphs, assignments, seconds, order)
+
+
+def takes_name_order(part: object) -> bool:
+    """Whether a part is built in. A user's own gets the rows as given, since it may rely on their order."""
+    return type(part).__module__.partition(".")[0] in PACKAGES and not isinstance(part, Adapter)
 
 
 def _numbered(coarsener: Coarsener, graph: Graph, labels: Any) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.coarsening.contraction import contract, membership
-from graphzoom.data import Edges, Features, Graph, Nodes
+from graphzoom.data import Edges, Features, Graph, KeyedNodes, NameOrder, node_keys
 from graphzoom.io.storage.container import read_state, write_state
 from graphzoom.io.storage.states import graph_state, restored_graph, restored_levels
 from graphzoom.linalg import Matrix
@@ -14,36 +14,65 @@ from graphzoom.runtime import FilePath, cached_property, tabulate
 
 
 def coarse_graph(
-    finer: Graph, assignment: np.ndarray, contracted: tuple[sp.csr_array, np.ndarray] | None = None
+    finer: Graph,
+    assignment: np.ndarray,
+    contracted: tuple[sp.csr_array, np.ndarray] | None = None,
+    keys: np.ndarray | None = None,
 ) -> Graph:
     """The next level, whose nodes 0 … k − 1 are the clusters of `finer`.
 
-    `contracted` are its weights and inner weights, if they are known.
+    `contracted` are its weights and inner weights, and `keys` the `node_keys` of `finer`, if they are known.
     """
     if contracted is None:
         weights, diagonal = contract(finer.weights, assignment)
         contracted = weights, (diagonal + np.bincount(assignment, finer.inner_weights)).astype(np.float32)
     sizes = np.bincount(assignment, finer.sizes).astype(np.int64)
+    keys, least = node_keys(finer) if keys is None else keys, np.full(len(sizes), np.iinfo(np.int64).max)
+    np.minimum.at(least, assignment, keys)
     return finer.replace(
-        nodes=Nodes(np.arange(len(sizes)), None, sizes, finer.level + 1),
-        edges=Edges(unit=finer.unit, weights=contracted[0], inner_weights=contracted[1]),
-        features=finer.parts.features and _MeanFeatures(finer, assignment, sizes),
+        nodes=KeyedNodes(least, np.arange(len(sizes)), None, sizes, finer.level + 1),
+        edges=_CoarseEdges(finer.parts.edges, assignment, *contracted),
+        features=finer.parts.features and _MeanFeatures(finer, keys, assignment, sizes),
         notes=(),
         finest=finer.finest,
     )
 
 
+class _CoarseEdges(Edges):
+    """They have no arcs. The `flows` are summed on first use, since only directed walks need them."""
+
+    def __init__(
+        self, finer: Edges, assignment: np.ndarray, weights: sp.csr_array, inner: np.ndarray
+    ) -> None:
+        super().__init__(unit=finer.unit, weights=weights, inner_weights=inner)
+        self._finer, self._assignment = finer, assignment
+
+    @cached_property
+    def flows(self) -> sp.csr_array | None:
+        if self._finer.flows is None:
+            return None
+        arcs = self._finer.flows.tocoo()
+        sources, targets = self._assignment[arcs.row], self._assignment[arcs.col]
+        between = sources != targets
+        entries = arcs.data[between].astype(np.float64), (sources[between], targets[between])
+        return sp.csr_array(entries, shape=self.weights.shape).astype(np.float32)
+
+
 class _MeanFeatures(Features):
     """The mean over each cluster's original nodes. It is made on first use, since few stages need it."""
 
-    def __init__(self, finer: Graph, assignment: np.ndarray, sizes: np.ndarray) -> None:
-        self._finer, self._assignment, self._sizes = finer, assignment, sizes
+    def __init__(self, finer: Graph, keys: np.ndarray, assignment: np.ndarray, sizes: np.ndarray) -> None:
+        self._finer, self._keys, self._assignment, self._sizes = finer, keys, assignment, sizes
         self.encoding = self.table = None
 
     @cached_property
     def matrix(self) -> Matrix:  # type: ignore[override]
         shares = (self._finer.sizes / self._sizes[self._assignment]).astype(np.float32)
-        means = membership(self._assignment, shares) @ self._finer.features
+        # Sums in this order do not depend on that of the input.
+        rows = np.argsort(self._keys).astype(np.int32)
+        members = membership(self._assignment[rows], shares[rows])
+        members.indices = rows[members.indices]
+        means = members @ self._finer.features
         # SciPy would sort them in place at some later call, and so change the order of sums.
         return means if isinstance(means, np.ndarray) else means.sorted_indices()
 
@@ -59,9 +88,27 @@ class Hierarchy:
     """
 
     def __init__(
-        self, levels: Sequence[Graph], assignments: Sequence[np.ndarray], seconds: Sequence[float]
+        self,
+        levels: Sequence[Graph],
+        assignments: Sequence[np.ndarray],
+        seconds: Sequence[float],
+        order: NameOrder | None = None,
     ) -> None:
         self._given, self.assignments, self.seconds = tuple(levels), tuple(assignments), tuple(seconds)
+        if order is not None:
+            self.order = order
+
+    @cached_property
+    def order(self) -> NameOrder:
+        """The finest level in the order of its names, which is how the built-in parts take it."""
+        return NameOrder(self.finest)
+
+    def in_name_order(self) -> "Hierarchy":
+        """This hierarchy on `order.graph`. The coarse levels are the same."""
+        rows, assignments = self.order.rows, [*self.assignments]
+        if rows is not None and assignments:
+            assignments[0] = assignments[0][rows]
+        return Hierarchy([self.order.graph, *self.levels[1:]], assignments, self.seconds)
 
     @cached_property
     def levels(self) -> tuple[Graph, ...]:

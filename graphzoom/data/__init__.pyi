@@ -26,6 +26,9 @@ from .nodes import MOST_NODES as MOST_NODES
 from .nodes import Nodes as Nodes
 from .nodes import plain_ids as plain_ids
 from .nodes import typed_names as typed_names
+from .order import KeyedNodes as KeyedNodes
+from .order import NameOrder as NameOrder
+from .order import node_keys as node_keys
 from .summary import components as components
 from .summary import summarize as summarize
 from .targets import Form as Form

@@ -1,5 +1,6 @@
 """The edges of a graph, and what follows from them."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ import scipy.sparse as sp
 
 from graphzoom.data.adjacency import as_csr, is_laplacian, simplify
 from graphzoom.errors import InputError
-from graphzoom.linalg import position, with_data
+from graphzoom.linalg import position, transposed, with_data
 from graphzoom.runtime import allocate, cached_property, even_blocks, is_uniform, run, shared
 
 # Relative weights stay above this, so that they and their inverses fit in 32 bits.
@@ -69,6 +70,16 @@ class Edges:
         )
 
     @cached_property
+    def reversed_arc_weights(self) -> sp.csr_array | None:
+        """The transpose of `arc_weights`: row u holds the arcs that reach u."""
+        return None if self.arc_weights is None else transposed(self.arc_weights)
+
+    @property
+    def flows(self) -> sp.csr_array | None:
+        """`arc_weights`, or on a coarse level their sums between clusters. None if undirected."""
+        return self.arc_weights
+
+    @cached_property
     def neighbor_counts(self) -> np.ndarray:
         return np.diff(self.weights.indptr)
 
@@ -84,14 +95,15 @@ class Edges:
         return np.zeros(len(self.neighbor_counts), np.float32)
 
     def with_links(self, links: sp.csr_array) -> "Edges":
-        """These edges and more: a symmetric loop-free matrix in the unit of `weights`."""
+        """These edges and more: a symmetric loop-free matrix in the unit of `weights`. They run both ways."""
         adjacency = weights = self.weights + links
         if self.adjacency is not self.weights:
-            adjacency = self.adjacency + links.astype(np.float64) * self.unit
+            links = links.astype(np.float64) * self.unit
+            adjacency = self.adjacency + links
         return Edges(
             adjacency,
             self.relations,
-            self.arcs,
+            None if self.arcs is None else self.arcs + links,
             unit=self.unit,
             weights=weights,
             inner_weights=self.inner_weights,
@@ -167,14 +179,20 @@ def _relative_weights(weights: np.ndarray, unit: float) -> np.ndarray:
 
 
 def mean_weight(weights: np.ndarray) -> float:
-    """The mean weight, without overflow, and exact when all weights are equal."""
+    """The mean weight, without overflow, exact when all weights are equal, and the same in any order."""
     if not weights.size:
         return 1.0
     weights = weights[:1] if is_uniform(weights) else weights
     top = float(weights.max())
     if weights.min() == top:
         return top
-    return float(weights.mean(dtype=np.float64)) if top < 1e290 else top * float((weights / top).mean())
+    # Sums of integers are exact. A block has 2¹⁸ of them, each below 2⁴⁴.
+    shift = 44 - math.frexp(top)[1]
+
+    def total(at: slice) -> int:
+        return int(np.rint(np.ldexp(weights[at], shift, dtype=np.float64)).sum(dtype=np.int64))
+
+    return math.ldexp(sum(run(total, even_blocks(len(weights), 1 << 18))) / len(weights), -shift)
 
 
 def _checked_relations(

@@ -1,6 +1,9 @@
 from .features import with_feature_part as with_feature_part
 from .matching import deep_enough as deep_enough
 from .matching import match_neighbors as match_neighbors
+from .relations import with_even_relations as with_even_relations
+from .roles import Roles as Roles
+from .roles import node_roles as node_roles
 from .settings import Settings as Settings
 from .structure import Level as Level
 from .structure import blend as blend

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from graphzoom.data import Graph
+from graphzoom.data import Graph, node_keys
 from graphzoom.default.settings import Settings
+from graphzoom.default.structure import Part
 from graphzoom.default.trust import trusted_source
 from graphzoom.linalg import (
     Filter,
@@ -15,13 +16,14 @@ from graphzoom.linalg import (
     fill_rows,
     gram,
     inverse_power,
+    present,
     reduce_features,
     sampled,
-    whiten,
     whitening_gains,
     working_width,
 )
 from graphzoom.propagation import sum_of_hops
+from graphzoom.runtime import kernel_seed, run_blas
 
 
 def with_feature_part(
@@ -33,22 +35,40 @@ def with_feature_part(
     settings: Settings,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, dict[str, object]]:
-    """Return the joint vectors, and what was decided. Without a `weight`, the data decide on it."""
-    trusted = trusted_source(graph, features, settings, rng) if weight is None else "both"
+    """Return unit rows of the PCA of [structure, weight · features], and what was decided.
+
+    Without a `weight`, the data decide on it.
+    """
+    keys, width, seed = node_keys(graph), structure.shape[1], kernel_seed(rng)
+    testing, reducing = rng.spawn(2)  # so that how many numbers the tests draw changes nothing else
+    trusted = trusted_source(graph, features, settings, testing) if weight is None else "both"
     hops = hops if trusted == "both" else 0
-    part, scaling = feature_part(graph, features, structure.shape[1], hops, settings, rng)
+    part, scaling = feature_part(graph, features, width, hops, settings, reducing)
+    sample = sampled(keys, width)
+    pieces = structure[sample], *run_blas(part, [sample])
     if weight is None:
-        weight = (
-            natural_weight(part, settings) if trusted == "both" else getattr(settings, f"weight_if_{trusted}")
-        )
-    choices = {"features": scaling, "trusted": trusted, "hops": hops, "feature_weight": round(weight, 3)}
-    return join(structure, part, weight), choices
+        weight = getattr(settings, f"weight_if_{trusted}") * even_weight(*pieces)
+        if hops:  # the features of a few nodes are spread thin over the others
+            weight *= float(present(features).mean()) ** settings.coverage_exponent
+    factor, anchor = np.float32(weight), (keys[sample], seed) if settings.anchor else None
+    joint = Whitening(
+        np.hstack([pieces[0], factor * pieces[1]]), width, whitening_gains(0), False, anchor=anchor
+    )
+    vectors = fill_rows(
+        empty_block(*structure.shape), lambda rows: joint(np.hstack([structure[rows], factor * part(rows)]))
+    )
+    return vectors, {
+        "features": scaling,
+        "trusted": trusted,
+        "hops": hops,
+        "feature_weight": round(weight, 3),
+    }
 
 
 def feature_part(
     graph: Graph, features: Matrix, width: int, hops: int, settings: Settings, rng: np.random.Generator
-) -> tuple[Quantized, str]:
-    """Return unit rows of the features after `hops` steps, and the name of their weighting.
+) -> tuple[Part, str]:
+    """Return [features after `hops` steps, a node's own leading components], and the name of their scaling.
 
     With hops, the features are reduced to the axes on which neighbours vary together, and not just to
     those of most variance. Those are often taken by frequent words that say nothing.
@@ -59,30 +79,26 @@ def feature_part(
         reduced, scaling = reduce_features(features, working_width(width), rng, lazy.in_place)
     else:
         reduced, scaling = reduce_features(features, working_width(width), rng)
-    many = features.shape[1] > settings.few_features
-    block = Quantized.of(
-        whiten(reduced, power=settings.feature_whitening, directions=False) if many else reduced
-    )
-    del reduced  # the largest block here
+    sample = sampled(node_keys(graph), width)
+    # In a few columns, a row's length is the measurement. In many, it mostly tells how much was averaged.
+    rigidity = 1 / (1 + (features.shape[1] / settings.few_features) ** 2)
+    own_width, rows = max(int(width * settings.own_columns), 1), reduced[sample]
+    leading = Whitening(rows, own_width, whitening_gains(1), False, rigidity=1)
+    even = Whitening(rows, None, whitening_gains(settings.feature_whitening), False, rigidity=rigidity)
+    own = fill_rows(Quantized(len(reduced), leading.width), lambda rows: leading(reduced[rows]))
+    block = fill_rows(Quantized(*reduced.shape), lambda rows: even(reduced[rows]))
+    reduced = np.empty(0)  # it is the largest block here
     block = sum_of_hops(Filter.symmetric(graph.weights, graph.degrees, 1), block, hops, settings.own_share)
-    gains = denoising_gains(settings.feature_knee, 4, len(block)) if many else whitening_gains(0)
-    whitening = Whitening(block[sampled(block)], None, gains)
-    return fill_rows(block, lambda rows: whitening(block[rows])), scaling
+    gains = denoising_gains(settings.feature_knee, 4, len(block)) if settings.denoise else whitening_gains(0)
+    spread = Whitening(block[sample], None, gains, rigidity=rigidity)
+    own_weight = np.float32(settings.own_weight)
+    return lambda rows: np.hstack([spread(block[rows]), own_weight * own[rows]]), scaling
 
 
-def natural_weight(part: Quantized, settings: Settings) -> float:
-    """A weight that grows with the directions that the features fill, so that a few cannot drown out many."""
-    moments = gram(part[sampled(part)])
-    directions = np.trace(moments) ** 2 / max((moments**2).sum(), 1e-30)
-    weight = settings.least_feature_weight + settings.weight_per_direction * directions
-    return float(min(weight, settings.most_feature_weight))
+def even_weight(structure: np.ndarray, features: np.ndarray) -> float:
+    """The weight at which both sources scatter the cosines of random pairs alike.
 
-
-def join(structure: Quantized, features: Quantized, weight: float) -> np.ndarray:
-    """Return unit rows of the PCA of [structure, weight · features], as wide as `structure`."""
-
-    def both(rows: slice) -> np.ndarray:
-        return np.hstack([structure[rows], np.float32(weight) * features[rows]])
-
-    whitening = Whitening(both(sampled(structure)), structure.shape[1], whitening_gains(0), directions=False)
-    return fill_rows(empty_block(*structure.shape), lambda rows: whitening(both(rows)))
+    That scatter is the Frobenius norm of the covariance. It is large for a source of few directions.
+    """
+    scatters = [np.sqrt((gram(piece - piece.mean(axis=0)) ** 2).sum()) for piece in (structure, features)]
+    return float(np.sqrt(scatters[0] / scatters[1])) if min(scatters) > 1e-4 * len(features) else 1.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphzoom.data import Graph
+from graphzoom.data import Graph, node_keys
 from graphzoom.default.settings import Settings
 from graphzoom.linalg import Filter, random_block, unit_rows
 from graphzoom.linalg.lanes import load, multiply_add, prefetch, splat, total
@@ -21,7 +21,7 @@ def match_neighbors(graph: Graph, max_size: int, settings: Settings, rng: np.ran
     matrix, n = graph.weights, graph.n_nodes
     loops = graph.inner_weights + np.float32(settings.matching_loops)
     average = Filter(matrix, loops, 1 / (graph.degrees + loops), np.ones_like(loops)).in_place
-    vectors = average(average(random_block(n, _WIDTH, rng)))
+    vectors = average(average(random_block(node_keys(graph), _WIDTH, rng)))
     vectors -= np.einsum("ij->j", vectors) / np.float32(n)
     roots = np.sqrt(graph.volumes)
     choices, closeness = np.empty(n, np.int32), np.empty(n, np.float32)

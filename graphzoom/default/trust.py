@@ -14,6 +14,7 @@ from graphzoom.default.settings import Settings
 from graphzoom.linalg import (
     Filter,
     Matrix,
+    amount_columns,
     gram,
     inverse_power,
     orthonormalize,
@@ -49,16 +50,14 @@ def trusted_source(graph: Graph, features: Matrix, settings: Settings, rng: np.r
     nearby = feature_agreements(graph, features, rng)
     if any(each.exceeds(settings.clear_agreement) for each in nearby):
         return "both"
-    leading, broad = edge_agreements(graph, rng)
-    if not leading.exceeds(settings.clear_agreement):
+    # In a tree, a hidden edge leaves no path between its ends, so it cannot be predicted.
+    testable = graph.n_edges > (1 + settings.fewest_cycles) * graph.n_linked
+    if testable and not edge_agreement(graph, rng).exceeds(settings.clear_agreement):
         return "features"
     if any(each.exceeds(0) for each in nearby):
         return "both"
-    return (
-        "structure"
-        if broad.exceeds(settings.strong_agreement) or not columns_covary(features, rng)
-        else "undecided"
-    )
+    # Amounts have a total, which is a pattern even if they are independent.
+    return "undecided" if amount_columns(features).any() or columns_covary(features, rng) else "structure"
 
 
 def feature_agreements(graph: Graph, features: Matrix, rng: np.random.Generator) -> list[Agreement]:
@@ -71,8 +70,8 @@ def feature_agreements(graph: Graph, features: Matrix, rng: np.random.Generator)
     return [_agreement(units, places[0], ends) for ends in places[1:]]
 
 
-def edge_agreements(graph: Graph, rng: np.random.Generator) -> list[Agreement]:
-    """How well the 4 and the 16 smoothest vectors predict edges hidden from them. Random edges give 0."""
+def edge_agreement(graph: Graph, rng: np.random.Generator) -> Agreement:
+    """How well the 4 smoothest vectors predict edges hidden from them. Random edges give 0."""
     first, second, weights = _random_edges(graph.weights, min(_HIDDEN_EDGES, graph.n_edges // 10), rng)
     hidden = sp.csr_array((weights, (first, second)), shape=graph.weights.shape)
     hidden = hidden.maximum(hidden.T)
@@ -85,7 +84,7 @@ def edge_agreements(graph: Graph, rng: np.random.Generator) -> list[Agreement]:
     for step in range(16):
         block = block if step % 4 else orthonormalize(block)
         block = whole(block) - product(hidden, block)
-    return [_agreement(whiten(block.copy(), width, power=1), first, second) for width in (4, 16)]
+    return _agreement(whiten(block, 4, power=1), first, second)
 
 
 def columns_covary(features: Matrix, rng: np.random.Generator) -> bool:

@@ -4,6 +4,7 @@ from .blocks import gram as gram
 from .blocks import multiply as multiply
 from .blocks import padded as padded
 from .blocks import random_block as random_block
+from .blocks import random_rows as random_rows
 from .blocks import row_blocks as row_blocks
 from .blocks import shift_to_unit as shift_to_unit
 from .blocks import times as times
@@ -24,12 +25,16 @@ from .quantized import Out as Out
 from .quantized import Quantized as Quantized
 from .quantized import fill_rows as fill_rows
 from .reduction import reduce_features as reduce_features
+from .reordering import gathered as gathered
+from .reordering import renumbered as renumbered
+from .reordering import transposed as transposed
 from .scaler import LINEAR_TF_IDF as LINEAR_TF_IDF
 from .scaler import TF_IDF as TF_IDF
 from .scaler import UNIT_LENGTH as UNIT_LENGTH
 from .scaler import UNIT_SUM as UNIT_SUM
 from .scaler import FeatureScaler as FeatureScaler
 from .scaler import Weighting as Weighting
+from .scaler import amount_columns as amount_columns
 from .scaler import count_columns as count_columns
 from .scaler import moments as moments
 from .scaler import mostly_zero as mostly_zero

@@ -75,21 +75,35 @@ def all_finite(block: np.ndarray) -> bool:
     )
 
 
-def random_block(rows: int, width: int, rng: np.random.Generator) -> np.ndarray:
-    """A float32 block, uniform on [−1, 1]."""
-    block, seed = empty_block(rows, width), kernel_seed(rng)
-    write_rows(lambda at, part: _fill(at.start, part, seed), even_blocks(rows, (1 << 17) // width + 1), block)
+def random_block(rows: int | np.ndarray, width: int, rng: np.random.Generator) -> np.ndarray:
+    """A float32 block, uniform on [−1, 1]. `rows` is their number, or an int64 key that fixes each."""
+    keys, seed = rows if isinstance(rows, np.ndarray) else np.arange(rows), kernel_seed(rng)
+    block, pieces = empty_block(len(keys), width), even_blocks(len(keys), (1 << 17) // width + 1)
+    write_rows(lambda at, part: _fill(np.array(keys[at]), part, seed), pieces, block)
     return block
 
 
-@vector_kernel
+def random_rows(keys: np.ndarray, width: int, seed: int) -> np.ndarray:
+    """The same for a few rows, within a task."""
+    block = np.empty((len(keys), width), np.float32)
+    _fill(np.array(keys), block, seed)
+    return block
+
+
 def shift_to_unit(block: np.ndarray, center: np.ndarray) -> None:
     """Subtract `center` from each row that is not zero, and scale it to length 1."""
+    shift_and_scale(block, center, 1.0, 0.0)
+
+
+@vector_kernel
+def shift_and_scale(block: np.ndarray, center: np.ndarray, share: float, floor: float) -> None:
+    """Subtract `center` from each row that is not zero, and divide it by √(share · its length² + floor)."""
     for u in range(len(block)):
         before, after = 0.0, 0.0
         for j in range(len(center)):
             before += np.float64(block[u, j]) ** 2
             after += np.float64(block[u, j] - center[j]) ** 2
+        after = share * after + floor
         if before > 0 and after > 1e-70:  # below this the inverse length does not fit in 32 bits
             scale = np.float32(1 / np.sqrt(after))
             for j in range(len(center)):
@@ -97,9 +111,9 @@ def shift_to_unit(block: np.ndarray, center: np.ndarray) -> None:
 
 
 @kernel
-def _fill(start: int, block: np.ndarray, seed: int) -> None:
+def _fill(keys: np.ndarray, block: np.ndarray, seed: int) -> None:
     for u in range(len(block)):
-        state = stream(seed, start + u)
+        state = stream(seed, keys[u])
         for j in range(block.shape[1]):
             state, bits = draw(state)
             block[u, j] = np.float32(below(bits, 1 << 24)) * np.float32(2.0**-23) - np.float32(1)

@@ -25,28 +25,35 @@ def principal_axes(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.maximum(values, _RESOLUTION * values[0] or 1), axes * signs
 
 
-def orthonormalize(block: np.ndarray) -> np.ndarray:
-    """Replace a tall block by an orthonormal basis of its columns. Beyond its rank, they are short."""
+def orthonormalize(block: np.ndarray, copy: bool = False) -> np.ndarray:
+    """Replace a tall block, or a `copy`, by an orthonormal basis. Columns beyond its rank are short."""
     for _ in range(2):  # a second pass resolves the directions that the first could only lengthen
         values, axes = principal_axes(gram(block))
-        times(block, axes / values, out=block)
+        block, copy = times(block, axes / values, out=None if copy else block), False
         if values[-1] > 10 * _RESOLUTION * values[0]:
             break
     return block
 
 
 def leading_subspace(
-    forward: Apply, backward: Apply, n_columns: int, rank: int, rounds: int, rng: np.random.Generator
+    forward: Apply,
+    backward: Apply,
+    columns: int | np.ndarray,
+    rank: int,
+    rounds: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """Return M·Q (n, rank), for an orthonormal Q close to M's leading right singular vectors.
 
     That is UΣ up to a rotation. `forward` and `backward` multiply a block by M and by Mᵀ. Randomised
     subspace iteration, from Halko, Martinsson and Tropp, "Finding Structure with Randomness" (2011). With
-    at most `rank` columns, the result is M itself, padded with zeros.
+    at most `rank` columns, the result is M itself, padded with zeros. `columns` is their number, or a key
+    for each that fixes its row of the random start.
     """
+    n_columns = len(columns) if isinstance(columns, np.ndarray) else columns
     if n_columns <= rank:
         return forward(np.eye(n_columns, rank, dtype=np.float32))
-    basis = random_block(n_columns, rank, rng)
+    basis = random_block(columns, rank, rng)
     for _ in range(rounds):
         basis = orthonormalize(backward(forward(basis)))
     return forward(basis)

@@ -9,13 +9,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from graphzoom.coarsening.build import Depth, build_hierarchy
+from graphzoom.coarsening.build import Depth, build_hierarchy, takes_name_order
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.data import Graph
 from graphzoom.errors import InputError, check_choice, check_integer, warn
 from graphzoom.fusion import Fusion
 from graphzoom.io.convert import as_graph
 from graphzoom.io.storage.container import read_state, write_state
+from graphzoom.io.storage.states import Fitted
 from graphzoom.model.checkpoints import Checkpoints
 from graphzoom.model.embedding import Embedding
 from graphzoom.model.extension.growth import extend
@@ -136,10 +137,8 @@ class GraphZoom(BaseEstimator):
             if blind and coarsest.n_edges and np.ptp(coarsest.weights.data):
                 warn(f"{title_of('embedder', embedder)} ignores edge weights, and its graph has them")
             with progress.task(f"embedding {coarsest.n_nodes:,} nodes"):
-                arguments = (coarsest, width, generator(self.random_state, "embedding"))
-                embed = partial(
-                    checked_vectors, "embedder", embedder, "embed", arguments, (coarsest.n_nodes, width)
-                )
+                rng = generator(self.random_state, "embedding")
+                embed = partial(_coarsest_vectors, embedder, "embed", hierarchy, width, width, rng)
                 # The vectors are not all that an encoder learns, or an embedder that the refiner trains on.
                 learns = hasattr(embedder, "encode") or flag(refiner, "trains_embedder")
                 vectors = embed() if learns else stages.vectors((embedder, width), embed)
@@ -148,10 +147,11 @@ class GraphZoom(BaseEstimator):
                 vectors = run_refiner(refiner, hierarchy, vectors, embedder, self.random_state)
 
         stages.clear()
+        hierarchy.order.release()
         choices |= {"resumed": " and ".join(stages.resumed)} if stages.resumed else {}
         self.timings_ = {"fusion": hierarchy.seconds[0], "coarsening": sum(hierarchy.seconds[1:], 0.0)}
         self.timings_ |= {"embedding": embedded - began, "refinement": time.perf_counter() - embedded}
-        self._keep(graph, hierarchy, vectors)
+        self._keep(graph, hierarchy, Fitted(vectors))
         self.embedder_, self.refiner_ = embedder, refiner
         self.choices_: dict[str, object] = choices | {"levels": hierarchy.n_levels}
         for kind, part in (("embedder", embedder), ("refiner", refiner)):
@@ -186,8 +186,7 @@ class GraphZoom(BaseEstimator):
                 parts = self._fusion(self.refiner_), resolve("coarsener", self.coarsener)
                 graph = as_graph(graph, feature_encoding=self.graph_.feature_encoding)
                 hierarchy = self._hierarchy(graph, *parts, depth, quiet=True)
-            coarsest = hierarchy.coarsest
-            vectors = checked_vectors("embedder", embedder, "encode", (coarsest,), (coarsest.n_nodes, width))
+            vectors = _coarsest_vectors(embedder, "encode", hierarchy, width)
             if self.refiner_ is None:
                 return vectors
             return run_refiner(self.refiner_, hierarchy, vectors, embedder, self.random_state, frozen=True)
@@ -232,10 +231,10 @@ class GraphZoom(BaseEstimator):
         with threads(self.n_jobs), progress.shown(self.verbose):
             return self._hierarchy(as_graph(graph), self._fusion(refiner), coarsener, depth)
 
-    def _keep(self, graph: Graph, hierarchy: Hierarchy, vectors: np.ndarray) -> None:
+    def _keep(self, graph: Graph, hierarchy: Hierarchy, fitted: Fitted) -> None:
         self.graph_, self.hierarchy_ = graph, hierarchy
-        self.embedding_ = Embedding.unchecked(np.array(graph.nodes), vectors)
-        self._placer = Placer(graph, self.embedding_.vectors)
+        self.embedding_ = Embedding.unchecked(np.array(graph.nodes), fitted.vectors)
+        self._placer = Placer(graph, fitted._replace(vectors=self.embedding_.vectors))
 
     def _parts(self) -> tuple[Embedder, Coarsener, Refiner | None]:
         """The parts to run. With no levels there is no refiner, unless the embedder is incomplete without."""
@@ -259,7 +258,7 @@ class GraphZoom(BaseEstimator):
             build_hierarchy, graph, coarsener, depth, generator(self.random_state, "coarsening"), quiet
         )
         built = stages.hierarchy(graph, (fusion, coarsener, depth), build) if stages else build()
-        return Hierarchy(built.levels, built.assignments, (seconds, *built.seconds[1:]))
+        return Hierarchy(built.levels, built.assignments, (seconds, *built.seconds[1:]), built.order)
 
     def _fusion(self, refiner: Refiner | None) -> Fusion | None:
         """The fusion to run if the graph has features."""
@@ -268,3 +267,13 @@ class GraphZoom(BaseEstimator):
         check_choice("fusion, if not a Fusion,", self.fusion, ("auto", True, False))
         wanted = not flag(refiner, "uses_features") if self.fusion == "auto" else self.fusion
         return Fusion() if wanted else None
+
+
+def _coarsest_vectors(
+    embedder: Embedder, method: str, hierarchy: Hierarchy, width: int, *arguments: Any
+) -> np.ndarray:
+    """Call a method of the embedder on the coarsest level."""
+    by_name = not hierarchy.n_levels and takes_name_order(embedder)
+    graph = hierarchy.order.graph if by_name else hierarchy.coarsest
+    vectors = checked_vectors("embedder", embedder, method, (graph, *arguments), (graph.n_nodes, width))
+    return hierarchy.order.restored(vectors) if by_name else vectors

@@ -46,6 +46,7 @@ def model_state(model: Any) -> dict[str, Any]:
     frozen = is_inductive(embedder) and hasattr(refiner, "reapply")
     return {
         "vectors": model.embedding_.vectors,
+        "plain_placement": model._placer.plain,
         "graph": states.graph_state(model.graph_),
         "fused": None if hierarchy.finest is model.graph_ else states.edges_state(hierarchy.finest),
         "assignments": list(hierarchy.assignments),
@@ -74,9 +75,9 @@ def restore_model(model: Any, state: Any, given: dict[str, Any]) -> None:
     params["fusion"] = params["fusion"] if given["fusion"] is None else given["fusion"]
     for key in params.keys() & model.get_params(deep=False).keys():
         setattr(model, key, params[key])
-    graph, vectors = states.restored_vectors(state)
+    graph, fitted = states.restored_vectors(state)
     finest = graph if state["fused"] is None else states.with_edges(graph, state["fused"])
-    model._keep(graph, Hierarchy([finest], *states.restored_levels(graph.n_nodes, state)), vectors)
+    model._keep(graph, Hierarchy([finest], *states.restored_levels(graph.n_nodes, state)), fitted)
     model.embedder_ = _fitted("embedder", state["embedder"], given["embedder"])
     model.refiner_ = state["refiner"] and _fitted("refiner", state["refiner"], given["refiner"])
     model.timings_, model.choices_ = dict(state["timings"]), dict(state["choices"])

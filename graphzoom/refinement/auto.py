@@ -4,7 +4,15 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from graphzoom.coarsening.hierarchy import Hierarchy
-from graphzoom.default import Level, Settings, blend, descend, smoothing_loops, with_feature_part
+from graphzoom.default import (
+    Level,
+    Settings,
+    blend,
+    descend,
+    smoothing_loops,
+    with_even_relations,
+    with_feature_part,
+)
 from graphzoom.errors import MOST_HOPS, check_integer, check_number
 from graphzoom.linalg import Quantized, add_scaled, empty_block, normalized, smooth, unit_rows
 from graphzoom.plugins import checked_vectors, is_inductive
@@ -69,14 +77,19 @@ class AutoRefiner(BaseEstimator):
         weight = None if isinstance(self.feature_weight, str) else self.feature_weight
         if is_inductive(embedder):
             return self._refine_codes(levels, vectors, embedder, 1 if weight is None else weight, settings)
-        structure = descend(levels, vectors, self.steps - 1, settings, rng)
+        graph = with_even_relations(graph, settings.most_relation_weight)
+        structure = descend([*levels[:-1], (graph, levels[-1][1])], vectors, self.steps - 1, settings, rng)
+        shape, columns = structure.block.shape, structure.columns.items()
+        self.choices_["columns"] = " + ".join(f"{count} {name}" for name, count in columns if count)
         if graph.features is None or not self.uses_features:
-            return blend(empty_block(*structure.shape), graph, structure, settings)
-        structure = blend(Quantized(*structure.shape), graph, structure, settings)
+            return blend(empty_block(*shape), graph, structure, settings)
+        blended = blend(Quantized(*shape), graph, structure, settings)
+        del structure
         with progress.task("spreading features"):
-            vectors, self.choices_ = with_feature_part(
-                graph, graph.features, structure, self.hops, weight, settings, rng
+            vectors, choices = with_feature_part(
+                graph, graph.features, blended, self.hops, weight, settings, rng
             )
+        self.choices_ |= choices
         return vectors
 
     def _refine_codes(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from graphzoom.coarsening.build import takes_name_order
 from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.errors import InputError
 from graphzoom.plugins import Refiner, checked_vectors, resolve
@@ -54,8 +55,16 @@ def run_refiner(
     frozen: bool = False,
 ) -> np.ndarray:
     """`refine` for checked arguments. When `frozen`, a refiner that learns uses what it has learned."""
-    arguments = (hierarchy, vectors, embedder, generator(random_state, "refinement"))
+    by_name, shape = takes_name_order(refiner), (hierarchy.finest.n_nodes, vectors.shape[1])
+    order, rng = hierarchy.order, generator(random_state, "refinement")
+    vectors = order.applied(vectors) if by_name and not hierarchy.n_levels else vectors
     method = "reapply" if frozen and hasattr(refiner, "reapply") else "refine"
-    return checked_vectors(
-        "refiner", refiner, method, arguments, (hierarchy.finest.n_nodes, vectors.shape[1])
+    vectors = checked_vectors(
+        "refiner",
+        refiner,
+        method,
+        (hierarchy.in_name_order() if by_name else hierarchy, vectors, embedder, rng),
+        shape,
     )
+    order.release()
+    return order.restored(vectors) if by_name else vectors

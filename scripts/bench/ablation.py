@@ -30,14 +30,14 @@ WITHOUT_FEATURES = {
     "No whitening": constants(whiten=False),
     "No hub part": constants(hub_share=0),
     "No last step": constants(last_step_loops=1e12),
-    "No degree": constants(degree_weight=0),
+    "No roles": constants(role_share=0),
 }
 WITH_FEATURES = {
     "The default": {},
     "Axes of most variance": constants(shared_axes=False),
     "No spreading": {"refiner": AutoRefiner(hops=0)},
-    "No denoising": constants(few_features=np.inf),
-    "No structure part": constants(least_feature_weight=1000, most_feature_weight=1000),
+    "No denoising": constants(denoise=False),
+    "No structure part": constants(weight_if_both=1000),
     "Both sources always trusted": constants(fewest_tested_edges=np.inf),
     "Fusion as well": {"fusion": True},
 }

@@ -77,3 +77,15 @@ def test_principal_components_find_neighbours_that_one_large_column_hides():
     assert agreement() < 0.4 and agreement(search_width=3) == 1
     with pytest.raises(gz.InputError, match="search_width"):
         gz.fuse(graph, search_width=0)
+
+
+@pytest.mark.parametrize("unit", [1, 37.5])
+def test_a_fused_directed_graph_has_its_links_both_ways_and_can_be_saved(tmp_path, unit):
+    rng = np.random.default_rng(0)
+    graph = gz.Graph(unit * (rng.random((60, 60)) < 0.05), rng.random((60, 4)))
+    fused = gz.fuse(graph)
+    assert fused.n_edges > graph.n_edges and not (fused.arcs.maximum(fused.arcs.T) != fused.adjacency).nnz
+    gz.coarsen(fused, levels=1).save(tmp_path / "levels.npz")
+    gz.GraphZoom(8, fusion=True).fit(graph).save(tmp_path / "model.npz")
+    assert not (gz.Hierarchy.load(tmp_path / "levels.npz").finest.arcs != fused.arcs).nnz
+    assert gz.GraphZoom.load(tmp_path / "model.npz").hierarchy_.finest.arcs.nnz > graph.arcs.nnz

@@ -5,7 +5,7 @@ Kernels do not check bounds, so all that is read is checked here.
 
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,6 +15,13 @@ from graphzoom.errors import InputError, check_integer, check_number
 from graphzoom.io.storage.container import read_state
 from graphzoom.linalg import with_data
 from graphzoom.runtime import FilePath
+
+
+class Fitted(NamedTuple):
+    """A model's vectors, and how new nodes are placed beside them."""
+
+    vectors: np.ndarray
+    plain: bool = False  # as in the release that wrote format version 1
 
 
 def is_saved(path: FilePath) -> bool:
@@ -35,7 +42,6 @@ def graph_state(graph: Graph) -> dict[str, Any]:
         "nodes": graph.nodes,
         "node_types": graph.node_types,
         "relations": graph.relations,
-        "arcs": graph.arcs,
         "reading": graph.parts.reading,
         "features": graph.features,
         "feature_encoding": None if encoding is None else encoding.to_state(),
@@ -88,7 +94,7 @@ def restored_encoding(state: Any) -> Any:
 def edges_state(graph: Graph) -> dict[str, Any]:
     """`weights` is kept beside the adjacency, since after fusion a division would round it otherwise."""
     weights = None if graph.weights is graph.adjacency else graph.weights.data
-    return {"adjacency": graph.adjacency, "unit": graph.unit, "weights": weights}
+    return {"adjacency": graph.adjacency, "arcs": graph.arcs, "unit": graph.unit, "weights": weights}
 
 
 def with_edges(graph: Graph, state: Any) -> Graph:
@@ -96,8 +102,9 @@ def with_edges(graph: Graph, state: Any) -> Graph:
     other = Graph(state["adjacency"])
     if other.n_nodes != graph.n_nodes:
         raise ValueError("its fused graph has other nodes")
+    arcs = _restored_arcs(other, state.get("arcs"))
     return graph.replace(
-        edges=_restored_edges(other.adjacency, graph.relations, graph.arcs, graph.inner_weights, state)
+        edges=_restored_edges(other.adjacency, graph.relations, arcs, graph.inner_weights, state)
     )
 
 
@@ -111,17 +118,21 @@ def _restored_edges(
     return Edges(adjacency, relations, arcs, unit=unit, weights=weights, inner_weights=inner)
 
 
-def restored_vectors(state: Any) -> tuple[Graph, np.ndarray]:
+def restored_vectors(state: Any) -> tuple[Graph, Fitted]:
     """The graph that a model was fitted on, and its vectors."""
     graph = restored_graph(state["graph"])
     shape = (graph.n_nodes, check_integer("the width of its vectors", np.shape(state["vectors"])[1], 1))
-    return graph, checked_array("vectors", state["vectors"], np.float32, shape)
+    vectors = checked_array("vectors", state["vectors"], np.float32, shape)
+    return graph, Fitted(vectors, bool(state["plain_placement"]))
 
 
-def load_vectors(path: FilePath) -> tuple[Graph, np.ndarray]:
+def load_vectors(path: FilePath) -> tuple[Graph, Fitted]:
     """Read only what new nodes need of a model. Its parts would load scikit-learn, and perhaps torch."""
     with read_state(path, "model") as state:
-        return restored_vectors(state)
+        graph, fitted = restored_vectors(state)
+    # A few new arcs need not show that they are directed.
+    reading = graph.parts.reading if graph.arcs is None else (graph.parts.reading or {}) | {"directed": True}
+    return graph.replace(reading=reading), fitted
 
 
 def restored_levels(n: int, state: Any) -> tuple[list[np.ndarray], list[float]]:

@@ -13,7 +13,7 @@ from graphzoom.io.nodes.features import is_frame
 from graphzoom.io.options import Options, Rules
 from graphzoom.linalg import Matrix, present
 from graphzoom.model.embedding import Embedding
-from graphzoom.model.extension.placement import Placer
+from graphzoom.model.extension.placement import Placer, sides_of
 from graphzoom.model.extension.spelling import is_prefixed, with_model_names
 
 _NAMED = 10  # nodes in a message
@@ -29,13 +29,21 @@ def extend(placer: Placer, data: Any, features: Any) -> Embedding:
     if not len(new):
         warn("every node is in the model already, and old vectors stay; fit again to take in new edges")
         return _joined(old.nodes, placer.vectors, old.nodes[:0], placer.vectors[:0])
-    edges = graph.weights[new]
     # The old nodes keep their rows of the model, and the new ones follow.
     rows[new] = old.n_nodes + np.arange(len(new))
-    edges = sp.csr_array((edges.data, rows[edges.indices], edges.indptr), (len(new), old.n_nodes + len(new)))
-    edges.sort_indices()
-    own = _features(old, graph, new)
-    vectors = placer.place(edges[:, : old.n_nodes], edges[:, old.n_nodes :], own)
+
+    def renumbered(matrix: sp.csr_array) -> sp.csr_array:
+        part, shape = matrix[new], (len(new), old.n_nodes + len(new))
+        return sp.csr_array((part.data, rows[part.indices], part.indptr), shape).sorted_indices()
+
+    edges, own = renumbered(graph.weights), _features(old, graph, new)
+    # Roles compare a node's weights with those of the old nodes, so they need the old unit.
+    factor = graph.unit / old.unit
+    sides = [
+        renumbered(side).astype(float) * factor
+        for side in sides_of(graph.with_direction(old.arcs is not None))
+    ]
+    vectors = placer.place(edges[:, : old.n_nodes], edges[:, old.n_nodes :], own, sides)
     lost = ~vectors.any(axis=1)
     if lost.any():
         reason = "no path leads to an old node with a vector"
@@ -53,16 +61,23 @@ def extend(placer: Placer, data: Any, features: Any) -> Embedding:
 
 
 def _read(old: Graph, data: Any, features: Any) -> Graph:
-    """`as_graph`, with the model's names and feature encoding."""
+    """`as_graph`, with the model's names, direction and feature encoding."""
     rules = Rules(feature_encoding=old.feature_encoding, all_nodes=False)
+    directed = True if old.arcs is not None else None
     if data is None:
         data = edgeless(_names_of(features))
     elif old.node_types is not None:
         table = isinstance(data, list | Mapping) or is_frame(data)
         data = with_model_names(
-            old, as_graph(data, bipartite=(table and is_prefixed(old)) or None, reading=old.reading)
+            old,
+            as_graph(
+                data,
+                bipartite=(table and is_prefixed(old)) or None,
+                directed=directed or "auto",
+                reading=old.reading,
+            ),
         )
-    return converted(data, features, Options(), rules, old.reading)
+    return converted(data, features, Options(directed=directed), rules, old.reading)
 
 
 def edgeless(names: Any) -> Graph:

@@ -1,10 +1,13 @@
 """Vectors for new nodes, from the finished vectors of the old ones. It does not matter what made those."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import dijkstra
 
 from graphzoom.data import Graph
+from graphzoom.io.storage.states import Fitted
 from graphzoom.linalg import (
     LINEAR_TF_IDF,
     FeatureScaler,
@@ -25,23 +28,36 @@ _SHARE = 16  # features have more to learn, so their map takes one node in so ma
 _FEATURE_VOTES = 1.5  # a node's own features count as this many neighbours
 _SWEEPS = 3
 _RIDGE = 0.1
+_CORRECTED = 2048  # old nodes that the correction is fitted on, or 8 a column if that is more
+_CORRECTION_RIDGE = 0.1
 
 
 class Placer:
-    """Places a node with k neighbours along k·g∘m + 1.5·f(x), at the mean length of its old neighbours.
+    """Places a node with k neighbours along k·(g∘m + c) + 1.5·f(x), at the mean length of its old neighbours.
 
     m is the mean of the neighbours' vectors, each weighted by its edge over the root of its neighbour
     count. The gains g, one per column, take m to a node's own vector by least squares; for eigenvectors that
-    is Nyström's extension. f is a `FeatureMap`. Both are fitted on old nodes when first needed.
+    is Nyström's extension. The correction c adds what the node's role and the direction of its arcs tell.
+    f is a `FeatureMap`. All are fitted on old nodes when first needed.
+
+    Bare vectors, and those that are `plain`, get no correction, and their features are never amounts.
     """
 
-    def __init__(self, graph: Graph, vectors: np.ndarray) -> None:
-        self.graph, self.vectors = graph, vectors
+    def __init__(self, graph: Graph, vectors: np.ndarray | Fitted) -> None:
+        self.graph = graph
+        self.vectors, self.plain = vectors if isinstance(vectors, Fitted) else (vectors, True)
 
-    def place(self, to_old: sp.csr_array, to_new: sp.csr_array, features: Matrix | None) -> np.ndarray:
+    def place(
+        self,
+        to_old: sp.csr_array,
+        to_new: sp.csr_array,
+        features: Matrix | None,
+        sides: Sequence[sp.csr_array] = (),
+    ) -> np.ndarray:
         """Return (m, e) vectors for m new nodes, given their edges (m, n) and (m, m) and features (m, f).
 
-        A row is zero if no path leads from its node to a vector or to features.
+        `sides` are their rows (m, n + m) of each matrix in `sides_of`, for the correction. A row is zero if no
+        path leads from its node to a vector or to features.
         """
         lengths = _lengths(self.vectors[used := np.unique(to_old.indices)])
         old_lengths = np.zeros(len(self.vectors), np.float32)
@@ -57,16 +73,20 @@ class Placer:
             fixed += _FEATURE_VOTES * self._feature_map(features)
         lengths = np.where(outer > 0, _ratio(to_old @ old_lengths, outer), self._typical_length)
         lengths = lengths.astype(np.float32)[:, None]
-        vectors = unit_rows(fixed.copy()) * lengths
+        vectors, among = unit_rows(fixed.copy()) * lengths, _scaled(to_new, shares)
         if to_new.nnz and len(anchors := np.flatnonzero(vectors.any(axis=1))):
             # A sweep reaches one step further, so each node starts from the nearest one that has a vector.
             nearest = dijkstra(
                 to_new, indices=anchors, return_predecessors=True, unweighted=True, min_only=True
             )[2]
             vectors[nearest >= 0] = vectors[nearest[nearest >= 0]]
-            among = _scaled(to_new, shares)
             for _ in range(_SWEEPS):
                 vectors = unit_rows(fixed + product(among, vectors) * self._gains) * lengths
+        if sides and not self.plain and self.graph.n_edges:
+            low, high, weights = self._correction  # it is not trusted beyond what it has seen
+            inputs = _surroundings(sides, self.vectors, vectors).clip(low, high)
+            fixed += times(inputs, weights) * (votes * vectors.any(axis=1))[:, None]
+            vectors = unit_rows(fixed + product(among, vectors) * self._gains) * lengths
         return vectors
 
     @cached_property
@@ -77,14 +97,26 @@ class Placer:
 
     @cached_property
     def _gains(self) -> np.ndarray:
-        counts = self.graph.neighbor_counts
-        rows = _sample(counts > 0, _SAMPLE)
+        rows = _sample(self.graph.neighbor_counts > 0, _SAMPLE)
         if not len(rows):
             return np.ones(self.vectors.shape[1], np.float32)
-        edges = _damped(self.graph.weights[rows], counts)
-        means = product(_scaled(edges, _ratio(1, edges.sum(axis=1))), self.vectors)
+        means = self._means(rows)
         sums = (np.einsum("ij,ij->j", means, each, dtype=np.float64) for each in (self.vectors[rows], means))
         return _ratio(*sums).astype(np.float32)
+
+    def _means(self, rows: np.ndarray) -> np.ndarray:
+        edges = _damped(self.graph.weights[rows], self.graph.neighbor_counts)
+        return product(_scaled(edges, _ratio(1, edges.sum(axis=1))), self.vectors)
+
+    @cached_property
+    def _correction(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The range of the `_surroundings`, and the ridge regression from them to what g∘m misses."""
+        rows = _sample(self.graph.neighbor_counts > 0, max(_CORRECTED, 8 * self.vectors.shape[1]))
+        inputs = _surroundings([side[rows] for side in sides_of(self.graph)], self.vectors)
+        moments, missed = gram(inputs), self.vectors[rows] - self._means(rows) * self._gains
+        moments += np.diag(_CORRECTION_RIDGE * len(moments) / len(rows) * moments.diagonal() + 1e-12)
+        (weights,) = run_blas(lambda right: np.linalg.solve(moments, right), [gram(inputs, missed)])
+        return inputs.min(axis=0), inputs.max(axis=0), weights
 
     @cached_property
     def _feature_map(self) -> "FeatureMap | None":
@@ -92,7 +124,7 @@ class Placer:
         if features is None:
             return None
         rows = _sample(present(features), max(_SAMPLE, len(self.vectors) // _SHARE))
-        return FeatureMap(features[rows], self.vectors[rows]) if len(rows) > 1 else None
+        return FeatureMap(features[rows], self.vectors[rows], self.plain) if len(rows) > 1 else None
 
 
 class FeatureMap:
@@ -103,10 +135,9 @@ class FeatureMap:
     sum, so features that predict little give little more than the mean vector.
     """
 
-    def __init__(self, features: Matrix, vectors: np.ndarray) -> None:
-        n = len(vectors)
-        self._sparse = mostly_zero(features)
-        self._scaler = FeatureScaler.fit(features, LINEAR_TF_IDF, self._sparse)
+    def __init__(self, features: Matrix, vectors: np.ndarray, plain: bool = False) -> None:
+        n, fit = len(vectors), FeatureScaler.fit if plain else FeatureScaler.chosen
+        self._scaler = fit(features, LINEAR_TF_IDF, mostly_zero(features))
         rows = self._scaler(features)
         self._mean = vectors.mean(axis=0)
         self._longest = np.float32(_lengths(vectors).max())
@@ -117,7 +148,7 @@ class FeatureMap:
         raw -= self._centre
         centre = rows.mean(axis=0, dtype=np.float64)
         squares = rows**2 if isinstance(rows, np.ndarray) else with_data(rows, rows.data**2)
-        along = rows @ centre if self._sparse else (rows * centre).sum(axis=1)
+        along = rows @ centre if sp.issparse(rows) else (rows * centre).sum(axis=1)
         own = (squares.sum(axis=1) - 2 * along + (centre**2).sum()) * n / (n - 1)
         others = raw - own.astype(np.float32)[:, None] * targets
         moments = gram(others)
@@ -131,8 +162,29 @@ class FeatureMap:
         rows = self._scaler(features)
         vectors = times(multiply(rows, self._sums) - self._centre, self._weights) + self._mean
         factors = np.minimum(_ratio(self._longest, _lengths(vectors)), 1)
-        factors *= present(rows if self._sparse else features)
+        factors *= present(rows if self._scaler.norm and sp.issparse(rows) else features)
         return vectors * factors.astype(np.float32)[:, None]
+
+
+def sides_of(graph: Graph) -> list[sp.csr_array]:
+    """The weights, or for a directed graph those of the arcs out and of the arcs in."""
+    edges = graph.parts.edges
+    return [graph.weights] if graph.arcs is None else [edges.arc_weights, edges.reversed_arc_weights]
+
+
+def _surroundings(
+    sides: Sequence[sp.csr_array], old: np.ndarray, new: np.ndarray | None = None
+) -> np.ndarray:
+    """For each side, the mean vector of a node's neighbours, and how many and how heavy its edges are."""
+    columns = []
+    for side in sides:
+        counts = np.diff(side.indptr)
+        shares = _scaled(with_data(side, np.ones(side.nnz)), _ratio(1, counts))
+        means = product(shares[:, : len(old)], old)
+        means += 0 if new is None else product(shares[:, len(old) :], new)
+        logs = np.log1p(counts)
+        columns += [means, np.c_[counts > 0, logs, np.sqrt(logs), np.log1p(side.sum(axis=1))]]
+    return np.hstack(columns, dtype=np.float32)
 
 
 def _sample(usable: np.ndarray, most: int) -> np.ndarray:

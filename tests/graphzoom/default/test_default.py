@@ -73,10 +73,10 @@ def test_noise_features_are_ignored_when_communities_are_weak():
     assert trusted == "structure" and score > max(_fit(adjacency)[0] - 0.02, 0.4)
 
 
-def test_shuffled_words_are_ignored_when_there_are_many_clear_communities():
+def test_shuffled_words_cost_clear_communities_at_most_two_points():
     graph, labels = gz.as_graph(nx.planted_partition_graph(20, 150, 0.04, 5e-4, 0)), np.arange(3000) // 150
     score, trusted = _fit(graph.adjacency, _words()[np.random.default_rng(0).permutation(3000)], labels)
-    assert trusted == "structure" and score > max(_fit(graph.adjacency, None, labels)[0] - 0.02, 0.8)
+    assert trusted == "undecided" and score > max(_fit(graph.adjacency, None, labels)[0] - 0.02, 0.8)
 
 
 def test_two_unrelated_patterns_are_both_kept():
@@ -190,7 +190,7 @@ def test_the_hub_subspace_of_a_small_graph_is_its_whole_matrix(random_graph, n, 
     graph = random_graph(n, density, n)
     roots = graph.weights.toarray() ** 0.25
     scales = np.maximum(roots.sum(axis=1), 1e-9) ** -0.15
-    result = hub_subspace(graph, 32, 2, 0.15, np.random.default_rng(0))
+    result = hub_subspace(graph, 32, 2, 0.15, np.random.default_rng(0)).block
     assert np.allclose(result[:, :n], roots * np.outer(scales, scales), atol=1e-5)
 
 

@@ -1,0 +1,112 @@
+"""Matrices with rows or columns in another order. Results are written in sequence, so they can spill."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.runtime import (
+    allocate,
+    edge_blocks,
+    even_blocks,
+    gather,
+    kernel,
+    run,
+    run_kernel,
+    task_bytes,
+    thread_count,
+    write_rows,
+)
+
+
+def gathered(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`array[rows]`."""
+    result = allocate((len(rows), *array.shape[1:]), array.dtype)
+    blocks = even_blocks(len(rows), (1 << 19) // array[:1].nbytes + 1)
+    write_rows(lambda at, part: np.copyto(part, gather(array, rows[at])), blocks, result)
+    return result
+
+
+def renumbered(matrix: sp.csr_array, rows: np.ndarray, places: np.ndarray) -> sp.csr_array:
+    """`matrix[rows][:, rows]` with sorted rows, for a permutation `rows` and its inverse `places`."""
+    result = _unfilled(matrix, np.diff(matrix.indptr)[rows])
+
+    def write(block: slice) -> None:
+        indptr = result.indptr[block.start : block.stop + 1]
+        size, entries = indptr[-1] - indptr[0], slice(indptr[0], indptr[-1])
+        indices, data = np.empty(size, np.int32), np.empty(size, matrix.dtype)
+        _copy_rows(matrix.indptr, matrix.indices, matrix.data, rows[block], places, indices, data)
+        part = sp.csr_array(
+            (data, indices, (indptr - indptr[0]).astype(np.int32)), (len(indptr) - 1, len(rows))
+        )
+        part.sort_indices()
+        result.indices[entries], result.data[entries] = part.indices, part.data
+
+    run(write, edge_blocks(result.indptr, 1 << 17))
+    return result
+
+
+def transposed(matrix: sp.csr_array) -> sp.csr_array:
+    """The transpose of a square matrix, with sorted rows. Each task reads all of it, and writes some rows."""
+    counts = np.zeros(matrix.shape[1], np.int32)
+    _count_columns(matrix.indices, counts)
+    result = _unfilled(matrix, counts)
+    size = min(max(matrix.nnz // thread_count() + 1, 1 << 18), int(task_bytes()) // 8)
+    arrays = (
+        matrix.indptr,
+        matrix.indices,
+        matrix.data,
+        result.indptr[:-1].copy(),
+        result.indices,
+        result.data,
+    )
+    run_kernel(_scatter, edge_blocks(result.indptr, size), *arrays)
+    return result
+
+
+def _unfilled(like: sp.csr_array, counts: np.ndarray) -> sp.csr_array:
+    indptr = np.r_[0, np.cumsum(counts, dtype=np.int64)].astype(like.indptr.dtype)
+    indices, data = (allocate(like.nnz, kind, streamed=True) for kind in (indptr.dtype, like.dtype))
+    return sp.csr_array((data, indices, indptr), shape=like.shape)
+
+
+@kernel
+def _copy_rows(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    rows: np.ndarray,
+    places: np.ndarray,
+    new_indices: np.ndarray,
+    new_data: np.ndarray,
+) -> None:
+    end = 0
+    for u in rows:
+        for entry in range(indptr[u], indptr[u + 1]):
+            new_indices[end], new_data[end] = indices[entry], data[entry]
+            end += 1
+    for entry in range(end):  # apart from the copy, so that the processor can fetch many at once
+        new_indices[entry] = places[new_indices[entry]]
+
+
+@kernel
+def _count_columns(indices: np.ndarray, counts: np.ndarray) -> None:
+    for v in indices:
+        counts[v] += 1
+
+
+@kernel
+def _scatter(
+    start: int,
+    stop: int,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    ends: np.ndarray,
+    new_indices: np.ndarray,
+    new_data: np.ndarray,
+) -> None:
+    for u in range(len(ends)):
+        for entry in range(indptr[u], indptr[u + 1]):
+            v = indices[entry]
+            if start <= v < stop:
+                new_indices[ends[v]], new_data[ends[v]] = u, data[entry]
+                ends[v] += 1
