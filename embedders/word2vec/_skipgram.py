@@ -38,8 +38,10 @@ def sort_pairs(
         for walk in range(len(walks)):
             kept = 0
             for step in range(length):
-                state, bits = draw(state)
                 node = walks[walk, step]
+                if node < 0:  # a dead end
+                    break
+                state, bits = draw(state)
                 tokens[kept], radii[kept], homes[kept] = row_of[node], 1 + below(bits, window), part_of[node]
                 kept += fraction(bits) < keep[node]
             for i in range(kept):

@@ -10,14 +10,21 @@ from graphzoom.runtime import kernel_seed
 
 
 class Corpus:
-    """`n_walks` walks of `length` nodes from each node that has an edge, in shuffled order."""
+    """`n_walks` walks of `length` nodes from each node that can be left, shuffled. −1 pads short ones."""
 
     def __init__(
-        self, graph: Graph, n_walks: int, length: int, p: float, q: float, rng: np.random.Generator
+        self,
+        graph: Graph,
+        n_walks: int,
+        length: int,
+        p: float,
+        q: float,
+        rng: np.random.Generator,
+        directed: bool = False,
     ) -> None:
         self.n_nodes, self.n_walks, self.length = graph.n_nodes, n_walks, length
-        self._starts = np.flatnonzero(graph.neighbor_counts).astype(np.int32)
-        self._walker, self._seed = Walker(graph, p, q), kernel_seed(rng)
+        self._walker, self._seed = Walker(graph, p, q, directed), kernel_seed(rng)
+        self._starts = self._walker.starts
 
     def __len__(self) -> int:
         return self.n_walks * len(self._starts)
@@ -36,5 +43,5 @@ class Corpus:
         """(n,) how often each node occurs."""
         counts = np.zeros(self.n_nodes, np.int64)
         for walks in self.batches(max(1 << 20, self.n_nodes) // self.length + 1):
-            counts += np.bincount(walks.ravel(), minlength=self.n_nodes)
+            counts += np.bincount(walks.ravel() + 1, minlength=self.n_nodes + 1)[1:]
         return counts

@@ -33,6 +33,7 @@ class DeepWalk(BaseEstimator):
         on small graphs; 0 keeps all.
     trainer : "numba", or "gensim", which is slower and repeats its bits only on one thread
     hierarchical_softmax : train one on top of the negatives; needs `trainer="gensim"`
+    directed : on a directed graph, follow the arcs, and stop where none leaves
     """
 
     n_walks: int = 10
@@ -44,6 +45,7 @@ class DeepWalk(BaseEstimator):
     subsample: float = 1e-3
     trainer: str = "numba"
     hierarchical_softmax: bool = False
+    directed: bool = False
 
     p = q = 1.0
 
@@ -60,6 +62,7 @@ class DeepWalk(BaseEstimator):
             raise InputError(f"subsample is a frequency and must be below 1, not {self.subsample!r}")
         check_choice("trainer", self.trainer, ("numba", "gensim"))
         check_choice("hierarchical_softmax", self.hierarchical_softmax, (False, True))
+        check_choice("directed", self.directed, (False, True))
         if self.trainer == "gensim":
             require_extra("gensim", "trainer='gensim'")
         elif self.hierarchical_softmax:
@@ -89,7 +92,7 @@ class DeepWalk(BaseEstimator):
         self.contexts_ = contexts
         if not graph.n_edges or not self.epochs:
             return vectors
-        corpus = Corpus(graph, self.n_walks, self.walk_length, self.p, self.q, rng)
+        corpus = Corpus(graph, self.n_walks, self.walk_length, self.p, self.q, rng, self.directed)
         # On a small graph every node is frequent, and a fixed τ would throw most of the corpus away.
         subsample = self.subsample and max(self.subsample, 1 / graph.n_linked)
         settings = skipgram.Settings(

@@ -43,7 +43,7 @@ def train(
         class Sentences:
             def __iter__(self) -> Iterator[list[int]]:
                 for walks in corpus.batches((1 << 16) // corpus.length + 1):
-                    yield from walks.tolist()
+                    yield from (walk[walk >= 0].tolist() for walk in walks)
                     advance(len(walks))
 
         model.train(Sentences(), total_examples=len(corpus), epochs=settings.epochs)

@@ -8,7 +8,7 @@ import numpy as np
 from embedders.alias import alias_tables, sample
 from graphzoom import as_graph
 from graphzoom.data import Graph
-from graphzoom.errors import InputError, check_integer, check_number
+from graphzoom.errors import InputError, check_choice, check_integer, check_number
 from graphzoom.linalg.lanes import prefetch
 from graphzoom.runtime import (
     Seed,
@@ -33,11 +33,16 @@ class Walker:
     to s, and 1/q otherwise. A step is proposed ∝ A_ux and accepted ∝ h(x), which is exact and needs no
     table per edge. Leaving a hub need not cost its degree: once as many proposals have failed as s has
     neighbours, the nodes that h favours are listed from there.
+
+    If `directed`, A holds the arcs, if the graph has any, and x is next to s if an arc leads from s to x.
     """
 
-    def __init__(self, graph: Graph, p: float = 1.0, q: float = 1.0) -> None:
-        matrix = graph.weights
-        self._csr, self._degrees = (matrix.indptr, matrix.indices, matrix.data), graph.degrees
+    def __init__(self, graph: Graph, p: float = 1.0, q: float = 1.0, directed: bool = False) -> None:
+        flows = graph.parts.edges.flows if directed else None
+        matrix = graph.weights if flows is None else flows
+        self._degrees = graph.degrees if flows is None else flows.sum(axis=1)
+        self._csr = matrix.indptr, matrix.indices, matrix.data
+        self.starts = np.flatnonzero(np.diff(matrix.indptr)).astype(np.int32)  # the nodes that can be left
         even = matrix.nnz == 0 or matrix.data.min() == matrix.data.max()
         self._slots = alias_tables(
             matrix.indptr[: 1 if even else None], matrix.indices[: 0 if even else None], matrix.data
@@ -48,7 +53,7 @@ class Walker:
     def walks(self, starts: np.ndarray, length: int, seed: int, first: int = 0) -> np.ndarray:
         """Return (len(starts), length) node rows. Walk i draws from the random stream `first + i`.
 
-        A walk from an isolated node is that node, followed by −1.
+        A walk that reaches a node with no way out is filled up with −1.
         """
         walks = np.empty((len(starts), length), np.int32)
         walks[:, 0] = starts
@@ -64,11 +69,13 @@ def random_walks(
     *,
     p: float = 1.0,
     q: float = 1.0,
+    directed: bool = False,
     random_state: Seed = 0,
 ) -> np.ndarray:
     """Return a walk of `length` node rows from each row in `starts`, by default from every node.
 
-    A walk from an isolated node is that node, followed by −1. `p` and `q` are those of `Node2Vec`.
+    A walk that reaches a node with no way out is filled up with −1. `p`, `q` and `directed` are those of
+    `Node2Vec`.
     """
     graph = as_graph(graph)
     rows = np.arange(graph.n_nodes) if starts is None else np.array(list(starts))
@@ -76,7 +83,10 @@ def random_walks(
         raise InputError(
             f"starts must be row numbers from 0 to {graph.n_nodes - 1}; graph.find(names) gives them"
         )
-    walker = Walker(graph, check_number("p", p, 0, strict=True), check_number("q", q, 0, strict=True))
+    check_choice("directed", directed, (False, True))
+    walker = Walker(
+        graph, check_number("p", p, 0, strict=True), check_number("q", q, 0, strict=True), directed
+    )
     return walker.walks(
         rows, check_integer("length", length, 1), kernel_seed(generator(random_state, "embedding"))
     )
@@ -102,7 +112,8 @@ def _draw_above(
     Also return the sum of those numbers. This is reservoir sampling.
     """
     (indptr, indices, data), (back, near, far) = csr, bias
-    chosen, total = s, data[_edge(indptr, indices, u, s)] * max(back - floor, 0.0)
+    reverse = _edge(indptr, indices, u, s)  # an arc need not have one
+    chosen, total = s, data[reverse] * max(back - floor, 0.0) if reverse >= 0 else 0.0
     for entry in range(indptr[listed], indptr[listed + 1]):
         x = np.int64(indices[entry])
         edge = entry if listed == u else _edge(indptr, indices, u, x)
