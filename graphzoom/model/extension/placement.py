@@ -56,8 +56,8 @@ class Placer:
     ) -> np.ndarray:
         """Return (m, e) vectors for m new nodes, given their edges (m, n) and (m, m) and features (m, f).
 
-        `sides` are their rows (m, n + m) of each matrix in `sides_of`, for the correction. A row is zero if no
-        path leads from its node to a vector or to features.
+        `sides` are their rows (m, n + m) of each matrix in `sides_of`, for the correction. A row is zero if
+        no path leads from its node to a vector or to features.
         """
         lengths = _lengths(self.vectors[used := np.unique(to_old.indices)])
         old_lengths = np.zeros(len(self.vectors), np.float32)
