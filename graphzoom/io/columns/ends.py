@@ -13,6 +13,7 @@ Pair: TypeAlias = tuple[Profile, Profile]
 _MOST_HEADED = 100  # columns whose headings are compared pair by pair
 _MOST_COMPARED = 12  # and whose cells are
 _FEW_ROWS = 3  # in so few, any column may have no repeats
+_FEW_VALUES = 10
 
 
 def ends_role(columns: list[Profile], source: int | None, target: int | None) -> Role[Pair]:
@@ -68,6 +69,8 @@ def _evidence(columns: list[Profile], given: set[int | None]) -> Iterator[Iterab
         if len(things) == 2:
             yield combinations(things, 2)
         yield combinations([each for each in things if headings.is_id(each.heading) and each.repeats], 2)
+    elif len(nodes) == 2 and all(each in nodes or each.is_time for each in columns):
+        yield combinations(nodes, 2)
 
 
 def may_be_node(column: Profile) -> bool:
@@ -158,8 +161,9 @@ def _by_position(first: Profile, second: Profile, last: Profile) -> list[Pair]:
             return []
         if first.table.header and _is_row_id(first, [first, second, last]):
             return []
-        if many and second.kind == "text" and first.meets(last) and len(last.distinct) > 10:
-            return [(first, last)]
+        if many and second.kind == "text" and first.meets(last):
+            is_triple = len(last.distinct) > max(_FEW_VALUES, 4 * len(second.distinct))
+            return [(first, last)] if is_triple else []
         if many and _last_may_be_node(first, second, last):
             return []
     return [(first, second)]
@@ -167,7 +171,11 @@ def _by_position(first: Profile, second: Profile, last: Profile) -> list[Pair]:
 
 def _last_may_be_node(first: Profile, second: Profile, last: Profile) -> bool:
     """Whether the whole numbers of the last column fit another column better than the first two fit."""
-    if (first.meets(last) or second.meets(last)) and not first.meets(second):
+    if any(each.meets(last) and each.overlap(last) > 1.5 * first.overlap(second) for each in (first, second)):
+        return True
+    # A rating has few values, and counts start low. Under an unknown heading, ids are as likely as counts.
+    like_ids = (last.is_narrow or bool(last.heading)) and len(last.distinct) > _FEW_VALUES
+    if like_ids and not (_are_names((first, second)) or first.meets(second)):
         return True
     # After a column that names each row once, a weaker sign is enough.
     if second.kind != "integer" or first.repeats:

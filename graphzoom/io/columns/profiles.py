@@ -81,6 +81,12 @@ class Profile:
         return (values.min(), values.max()) if len(values) else (np.nan, np.nan)
 
     @property
+    def is_narrow(self) -> bool:
+        """Whether the numbers differ by a fraction, as ids and time stamps do. Amounts vary far more."""
+        low, high = self.span
+        return bool(low < high < 2 * low)
+
+    @property
     def looks_like_times(self) -> bool:
         """Whether the numbers lie where years or time stamps do."""
         low, high = self.span

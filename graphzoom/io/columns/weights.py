@@ -69,18 +69,12 @@ def _could_weigh(column: Profile) -> bool:
     if column.kind in ("date", "empty") or column.is_time or column.at in column.table.categorical:
         return False
     if not column.table.header:
-        return not (column.is_bare_stamp and len(column.table) > _MANY_ROWS and _is_narrow(column))
+        return not (column.is_bare_stamp and len(column.table) > _MANY_ROWS and column.is_narrow)
     if headings.is_strength(heading):
         return True
     if headings.has_id(heading) or (headings.is_row_id(heading) and not column.repeats):
         return False
     return len(column.table) <= _MANY_ROWS or not column.counts_rows
-
-
-def _is_narrow(column: Profile) -> bool:
-    """Large amounts vary by orders of magnitude, and time stamps by a fraction."""
-    low, high = column.span
-    return low < high < 2 * low
 
 
 def _is_side_issue(column: Profile) -> bool:
@@ -102,5 +96,6 @@ def _is_plain_weight(column: Profile) -> bool:
     values = column.sampled_numbers.tolist()
     codes = values.count(0) > 1  # the numbers of kinds of edge start there
     clock = values == sorted(values) and 2 * len(set(values)) > len(values)
+    ids = column.is_narrow and not column.repeats
     counter = high - low >= n / 2 and (bool(heading) or n > 50) and column.counts_rows
-    return not (codes or (clock and n > _MANY_ROWS) or counter)
+    return not (codes or ((clock or ids) and n > _MANY_ROWS) or counter)

@@ -12,7 +12,9 @@ from graphzoom.io.source import SEPARATORS
 
 _LONGEST_TITLE = _MANY_ROWS = 10
 _IS_NUMBER = re.compile(NUMBER).fullmatch
-_IS_AMOUNT = re.compile(r"[-(]?([$€£¥] ?\d[\d.,' ]*|\d[\d.,'\s]*[%$€£¥])\)?").fullmatch
+_AMOUNT = r"[-(]?([$€£¥] ?\d[\d.,' ]*|\d[\d.,'\s]*[%$€£¥])\)?"
+_IS_AMOUNT_OR_DATE = re.compile(rf"{_AMOUNT}|\d{{1,4}}([-/.]\d{{1,4}}){{2}}([ T]\d.*)?").fullmatch
+_IS_WORDS = re.compile(r"[^\W\d]+( [^\W\d]+)* ?\d?").fullmatch
 
 
 def split(line: str, sep: str) -> list[str]:
@@ -79,7 +81,7 @@ def is_likely_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool
             cells = [other[column] for other in below if len(other) > column and other[column]]
             if is_usual(cell) or (any(map(_is_number, cells)) and not any(map(is_text, cells))):
                 return True
-            if cells and all(map(_IS_AMOUNT, cells)) and not _IS_AMOUNT(cell):
+            if cells and all(map(_IS_AMOUNT_OR_DATE, cells)) and _IS_WORDS(cell):
                 return True
     return False
 
@@ -109,10 +111,17 @@ def may_be_header(row: Sequence[str], below: Sequence[Sequence[str]], sep: str) 
         return True
     names = Counter(cell for other in below for cell in other[:2])
     linked = all(max(names[cell] for cell in other[:2]) > 1 for other in below[:-1]) and len(below) > 1
-    shapes = [{_shape(other[at]) for other in below if len(other) > at} for at in range(min(len(row), 2))]
-    unlike = all(_shape(cell) not in known for cell, known in zip(row, shapes, strict=False))
-    worded = all(len(cell) > 3 and cell.isalpha() for cell in row)
-    return (linked or unlike) if sep == "\t" else worded and (linked or unlike)
+    worded = sep == "\t" or all(len(cell) > 3 and cell.isalpha() for cell in row)
+    return worded and (linked or _is_unlike(row, below))
+
+
+def stands_out(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row is plain words, above many rows whose names are all spelled in another way."""
+    return len(below) >= 2 * _MANY_ROWS and all(map(_IS_WORDS, row)) and _is_unlike(row, below)
+
+
+def _is_unlike(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    return {*map(_shape, row[:2])}.isdisjoint(_shape(cell) for other in below for cell in other[:2])
 
 
 def _shape(cell: str) -> str:

@@ -135,7 +135,7 @@ class Text(Rows):
             return True
         if self.counts_edges(row, below):
             raise self._question(row, below, "the numbers of nodes and edges")
-        if layout.is_likely_header(row.cells, below) or name_ends(row.cells):
+        if layout.is_likely_header(row.cells, below) or name_ends(row.cells) or layout.stands_out(row.cells, below):
             if self._names_recur(row):
                 return False
             if layout.is_edge_to_number(row.cells, below):

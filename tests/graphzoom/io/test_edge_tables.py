@@ -72,6 +72,13 @@ LAYOUTS = [
     ("from,to,n,distance", "A B W real", True),
     ("id,kunde,partner", "row U V", True),
     ("date,sender,recipient,channel", "day A B word", False),
+    ("ligand,receptor,pathway", "A B=item word", False),
+    ("ticket,customer,agent", "key U V=item", True),
+    ("", "day U V", False),
+    ("", "U B=item W", True),
+    ("", "W U V", True),
+    ("", "U W V", True),
+    ("", "U V key", True),
     ("", "A=ip B=ip W", False),
     ("", "A=hex B=hex W=fraction", False),
     ("", "A B W stamp", True),
@@ -95,9 +102,8 @@ def pairs(graph):
 
 
 def truth(cells):
-    ends = [CELLS[name] for name in cells if name[0] in "AB"] or [
-        CELLS[name] for name in cells if name[0] in "UV"
-    ]
+    ends = [name for name in cells if name[0] in "ABUV"]
+    ends = [CELLS[name] for name in ends if len(ends) == 2 or name[0] in "AB"]
     weights = next((name for name in cells if name[0] == "W"), None)
     scale = {"W=dollars": 100, "W=fraction": 1 / 128}.get(weights, 1)
     values = _W * scale if weights else np.ones(_M)
