@@ -15,6 +15,7 @@ from .names import Named as Named
 from .names import are_off_by_one as are_off_by_one
 from .names import as_names as as_names
 from .names import as_objects as as_objects
+from .names import as_whole_number as as_whole_number
 from .names import check_same_start as check_same_start
 from .names import integer_ids as integer_ids
 from .names import lookalikes as lookalikes

@@ -14,7 +14,8 @@ from graphzoom.errors import InputError
 from graphzoom.runtime import cached_property
 
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,18}")
-_WHOLE_FLOAT = re.compile(r"\d+\.0")
+# As a data frame writes 7 beside missing values, R writes 100000, and numpy.savetxt writes any number.
+_FLOAT = re.compile(r"-?(\d{1,15}\.0+|\d(\.\d{1,3}|\.\d{18})?e\+(0\d|1[0-4]))")
 _MANY_NODES = 10  # from which a pattern in the ids is no accident
 _MOST_IN_DICTIONARY = 1_000_000  # integer names; a dictionary answers single look-ups faster
 
@@ -124,20 +125,29 @@ def spelling_key(name: str) -> str:
     return _folded(name) if len(name) > 2 else unicodedata.normalize("NFKC", name)
 
 
-def respelled(names: list[Any], nodes: np.ndarray) -> dict[str, str]:
-    """For each name that is no node, the one unnamed node that it spells in another case or Unicode form.
+def as_whole_number(name: str) -> str:
+    """Return "7" for "7.0", and "100000" for "1e+05". Other names stay as they are."""
+    return str(int(float(name))) if _FLOAT.fullmatch(name) and float(name).is_integer() else name
 
-    If all names are like 7.0, as a data frame writes whole numbers beside missing ones, they spell 7.
+
+def respelled(names: list[Any], nodes: np.ndarray) -> dict[str, str]:
+    """For each name that is no node, the one unnamed node that it spells in another way.
+
+    That is another letter case or Unicode form, or the same whole number: spreadsheets turn 007 into 7.
     """
-    if names and all(isinstance(name, str) and _WHOLE_FLOAT.fullmatch(name) for name in names):
-        return {} if integer_ids(nodes) is None else {name: name.partition(".")[0] for name in names}
-    if nodes.dtype != object or not (strays := set(map(str, names)).difference(nodes.tolist())):
+    if nodes.dtype != object and integer_ids(as_objects(names)) is not None:
         return {}
+    given, known = set(map(str, names)), set(map(str, nodes.tolist()))
     groups: dict[str, tuple[list[str], list[str]]] = {}
-    for name in sorted(strays):
-        groups.setdefault(spelling_key(name), ([], []))[0].append(name)
-    for node in set(nodes.tolist()).difference(map(str, names)):
-        if group := groups.get(spelling_key(node)):
+
+    def key(name: str) -> str:
+        name = as_whole_number(name)
+        return name.lstrip("0") if name.isdecimal() else spelling_key(name)
+
+    for name in sorted(given - known):
+        groups.setdefault(key(name), ([], []))[0].append(name)
+    for node in known - given if groups else ():
+        if group := groups.get(key(node)):
             group[1].append(node)
     return {wrong[0]: right[0] for wrong, right in groups.values() if len(wrong) == len(right) == 1}
 

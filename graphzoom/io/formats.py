@@ -47,7 +47,7 @@ _ALIASES = dict.fromkeys(("delimited", "csv", "tsv", "matrix"), "edgelist") | {
 _ALIASES |= dict.fromkeys(("json-ids", "json-positions"), "json")
 # Unless a format claims them, these suffixes are refused, so that they are never misread as text.
 _FOREIGN = (
-    ".zip .tar .tgz .xz .7z .dot .gv .gdf .paj .lgl .dl .xgmml .rds .rdata .avro .orc "
+    ".zip .tar .tgz .xz .7z .dot .gv .gdf .paj .lgl .tgf .dl .xgmml .rds .rdata .avro .orc "
     ".h5 .hdf5 .h5ad .pkl .pickle .gpickle .pt .db .sqlite .sqlite3"
 )
 

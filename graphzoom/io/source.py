@@ -22,9 +22,9 @@ LONGEST_LINE = 1 << 26  # bytes; a line must fit in one of pyarrow's blocks
 _MOST_UNLISTED_NODES = 10_000_000
 _LONGEST_FIELD = 1 << 17  # bytes
 _STEP = 1 << 18  # bytes, which pass through the decoder without leaving the cache
-# What spreadsheets, R and databases write, in order of preference. UTF-16 must have its byte-order mark.
-_ENCODINGS = ("utf_16", "utf_8", "cp1252")
-_MOST_MESS = 0.9  # of charset-normalizer, for accents in Windows-1252; other alphabets give more
+# What spreadsheets, R and databases write, in order of preference.
+# With each comes the most mess that charset-normalizer may find; other alphabets and binary files give more.
+_ENCODINGS = {"utf_16": 100, "utf_8": 100, "utf_16_le": 0.1, "cp1252": 0.9}
 
 
 class _StandardInput(os.PathLike):
@@ -191,7 +191,7 @@ def _utf8(path: FilePath, stream: IO[bytes], encoding: str | None, step: int) ->
         while data := stream.read(step):
             if start and data.startswith(b"SQLite format 3"):
                 raise InputError(f"{path} is a SQLite database; export its tables as CSV or Parquet")
-            if decoder is None and not data.isascii():
+            if decoder is None and (not data.isascii() or (start and b"\0" in data)):
                 data += stream.read(_STEP)
                 decoder = codecs.getincrementaldecoder(name := _encoding_of(data))()
             if decoder or b"\r" in data or lines.getstate()[1]:
@@ -224,11 +224,11 @@ def _encoding_of(data: bytes) -> str:
         name
         for each in found
         for name in each.could_be_from_charset
-        if name != "cp1252" or each.chaos < _MOST_MESS
+        if each.chaos < _ENCODINGS[name] and (b"\0" in data) == name.startswith("utf_16")
     ]
     if not names:
         raise UnicodeError(f"it has bytes such as {sample[:20]!r}")
-    return min(names, key=_ENCODINGS.index)
+    return min(names, key=list(_ENCODINGS).index)
 
 
 @contextmanager

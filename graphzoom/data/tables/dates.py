@@ -27,14 +27,14 @@ _MONTHS = (
 )
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAYS = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/](\d\d|\d{4})|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d",
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/](\d\d|\d{4})|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d",
     rf"(\d\d?(st|nd|rd|th|\.)?[ -]{_MONTH}|{_MONTH} \d\d?(st|nd|rd|th)?),?[ -]\d{{2,4}}",
     rf"{_MONTH} +\d\d? \d\d:\d\d:\d\d( \S+)? \d{{4}}|\d\d{_MONTH}\d{{4}}|{_MONTH} \d{{4}}",
     r"\d\d?\.?( de)? [a-zà-ü]{3,}\.?( de)? \d{4}|\d{4}年\d\d?月\d\d?日",
 )
 DATE = rf"(?i)^((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?({'|'.join(_DAYS)})(,?[T ]\d\d?:\d\d.*)?$"
 DATE_ORDERS = {"date-dmy": True, "date-mdy": False}  # kinds of column, and whether the day comes first
-_NUMERIC = re.compile(r"(\d\d?)([-/.])(\d\d?)\2\d{2,4}\b")
+_NUMERIC = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?\d{2,4}\b")
 
 
 def day_comes_first(cells: Iterable[str]) -> bool | str | None:

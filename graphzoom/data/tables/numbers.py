@@ -8,12 +8,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphzoom.data.tables.arrow import as_text, from_numpy
+from graphzoom.data.tables.arrow import as_text, from_numpy, to_numpy
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
-NO_NUMBER = (*MISSING, "?", "-", "--", "–", "\\N", "<NA>", "unknown", "n.a.", "na")  # among numbers
+NO_NUMBER = (
+    *MISSING,
+    "?",
+    "-",
+    "--",
+    "–",
+    ".",
+    "\\N",
+    "<NA>",
+    "NaT",
+    "unknown",
+    "n.a.",
+    "na",
+)  # among numbers
 _NO_NUMBER = as_text(np.array(NO_NUMBER))
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
+DURATION = r"^\d+:\d\d:\d\d$"
 LOCAL_SEPARATORS = (";", "\t", "|")  # of files that may come from a place where a point marks thousands
 _LEAD = r"^[-+]?[1-9]\d{0,2}"
 _WORDS = {"|".join(map(re.escape, NO_NUMBER)): "nan", "(?i)true": "1", "(?i)false": "0"}
@@ -44,8 +58,9 @@ def are_amounts(cells: pa.ChunkedArray) -> bool:
         return True
     if not pc.any(pc.match_substring_regex(cells, r"^[^a-z]{0,8}\d|(?i)^(true|false|[-+]?inf)")).as_py():
         return False
-    # No number has marks so close together, but network addresses and lists do.
-    parts = pc.extract_regex(_without(cells, r"\d[.,]\d\d?[.,]\d|\.\d{3}\.\d\d?\b"), _AMOUNT).drop_null()
+    # No number has its marks in such places, but network addresses, lists and telephone numbers do.
+    unlike = r"\d[.,]\d\d?[.,]\d|\.\d{3}\.\d\d?\b|\d \d{4}|\d{4} \d|^(\+|0\d)\d* \d"
+    parts = pc.extract_regex(_without(cells, unlike), _AMOUNT).drop_null()
     others = pc.match_substring_regex(cells, r"(?i)^(true|false|[-+]?inf(inity)?)$")
     if 2 * (len(parts) + pc.sum(others, min_count=0).as_py()) < len(cells) or not len(cells):
         return False
@@ -86,11 +101,14 @@ def _without_units(text: pa.ChunkedArray, refuse: Refuse) -> tuple[pa.ChunkedArr
 def read_numbers(
     text: pa.ChunkedArray, sep: str | None, decimal: str | None, refuse: Refuse, doubt: Refuse
 ) -> pa.ChunkedArray:
-    """Return cells as float64, with NaN for missing ones. A percentage is a hundredth.
+    """Return cells as float64, with NaN for missing ones. A percentage is a hundredth, and 0:01:30 is 90.
 
     `decimal` is the decimal mark, if the user has named it. `doubt` asks for it.
     """
     text = _normalized(text)
+    if pc.all(pc.match_substring_regex(text, DURATION)).as_py():
+        parts = pc.list_flatten(pc.split_pattern(text, ":")).cast(pa.float64())
+        return pa.chunked_array([from_numpy((to_numpy(parts).reshape(-1, 3) * [3600, 60, 1]).sum(axis=1))])
     for pattern, value in _WORDS.items():
         text = pc.replace_substring_regex(text, f"^({pattern})$", value)
     text, unit = _without_units(text, refuse)

@@ -127,10 +127,12 @@ class Table:
         return replace(self, columns=columns)
 
     def check_not_rounded(self, names: pa.Array | pa.ChunkedArray) -> None:
-        """Refuse ids that a spreadsheet has rounded, since different ones have become equal."""
-        if pa.types.is_integer(names.type) or not pc.any(pc.match_substring(names, "E+")).as_py():
+        """Refuse ids that a program has rounded, since different ones have become equal."""
+        if pa.types.is_integer(names.type) or not pc.any(pc.match_substring(names, "+")).as_py():
             return
-        if len(rounded := names.filter(pc.match_substring_regex(names, r"^\d([.,]\d+)?E\+\d\d$"))):
+        if len(
+            rounded := names.filter(pc.match_substring_regex(names, r"^\d(([.,]\d+)?E|\.\d{4,5}e)\+\d\d$"))
+        ):
             raise InputError(
                 f"{self.origin}: the id {rounded[0].as_py()!r} is a long number that a spreadsheet has "
                 "rounded; export the data again, with the id columns formatted as text"

@@ -71,7 +71,7 @@ def edge_columns(table: Table, options: Options, complete: bool) -> EdgeColumns:
         )
     role = ends_role(free, source, target)
     ends = settle(table, role, partial(_further_doubts, role, free, options))
-    rest = [each for each in free if each not in ends]
+    rest = [each for each in free if each not in ends and not each.is_index]
     if options.relation is None:
         relation = _relation(rest, ends, complete)
         rest = [each for each in rest if each.at != relation]

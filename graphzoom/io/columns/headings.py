@@ -1,5 +1,6 @@
 """What the usual column names mean."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import permutations, product
@@ -51,6 +52,7 @@ _DIRECTED_ENDS = _pairs(
 )
 _TWINS = _pairs("1>2 0>1 a>b x>y u>v i>j")
 _FILLER = _set("id ids idx index name node vertex key no nr num number code")
+_COUNTERS = _set("no nr num number idx index sno slno srno")
 _ROLES = frozenset(word for pair in _ENDS | _DIRECTED_ENDS for word in pair) | _set("in out")
 # More of these means a stronger tie.
 _STRENGTHS = _set(
@@ -118,14 +120,17 @@ def has_id(heading: str) -> bool:
 
 
 def names_things(heading: str) -> bool:
-    """Whether the heading is like "id", "employee_no" or "account code"."""
+    """Whether the heading is like "id", "employee_no" or "account code". A bare "No" may count the rows."""
+    if key(heading) in _COUNTERS:
+        return False
     return not _FILLER.isdisjoint(_words(heading)[-1:]) or _words(heading)[:1] == ("id",)
 
 
 def is_row_id(heading: str) -> bool:
     """Whether the heading is like "id", "txn_id" or that of a data frame's index."""
     names_end = not _ROLES.isdisjoint(set(_words(heading)) - {"row"})
-    return stem(heading) <= _ROW_IDS and not names_end and len(key(heading)) != 1
+    is_letter = re.fullmatch(r"[a-z]\d*|(column|field|var)\d+", key(heading))  # programs name columns so
+    return stem(heading) <= _ROW_IDS and not names_end and not is_letter
 
 
 def is_flag(heading: str) -> bool:

@@ -15,8 +15,8 @@ from graphzoom.errors import check_choice
 from graphzoom.io.columns import headings
 from graphzoom.io.columns.profiles import Profile
 
-_LABEL_HEADINGS = {*headings.CLASS, *headings.SPLIT, "groundtruth", "trainmask", "valmask", "testmask"}
-_LABEL_HEADINGS |= {"istrain", "istest", "ytrue"}
+SPLIT_HEADINGS = {*headings.SPLIT, "trainmask", "valmask", "testmask", "istrain", "istest"}
+_LABEL_HEADINGS = {*headings.CLASS, *SPLIT_HEADINGS, "groundtruth", "ytrue"}
 _FEW_CATEGORIES = 30
 
 

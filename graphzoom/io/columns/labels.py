@@ -12,22 +12,27 @@ from graphzoom.data.tables.keys import key
 from graphzoom.data.tables.table import Table
 from graphzoom.errors import InputError
 from graphzoom.io.columns import headings
-from graphzoom.io.columns.kinds import named_as_labels
+from graphzoom.io.columns.kinds import SPLIT_HEADINGS, named_as_labels
 from graphzoom.io.columns.profiles import Profile, profiles
 from graphzoom.io.columns.roles import Role, chosen, settle
 from graphzoom.io.options import Column
 
 _FEW_ROWS = 10  # so few may all have different classes
 _MOST_DISTINCT = 0.8  # of the cells of a class column
+_PARTS = ("train", "val", "valid", "validation", "dev", "test")
 _SURELY_NONE = {"nan", "NaN", "#N/A", "\\N", "<NA>", "unlabelled", "unlabeled", "(blank)"}
-_DOUBTFUL = {"na", "n/a", "null", "?", "-", "unknown", "missing", "tbd", "-1"}
+_WORDS_FOR_NONE = {"unknown", "missing", "undefined", "unclassified", "not labelled", "not labeled"}
+_DOUBTFUL = {"na", "n/a", "n.a.", "null", "?", "-", "--", "unk", "tbd", "-1", *_WORDS_FOR_NONE}
 
 
 def label_columns(table: Table, given: Column, multilabel: bool | None) -> tuple[list[int], int | None]:
     """Return the column of the class, or a column of flags for each class; and that of the split."""
     column, columns = chosen(table, given, "label_column"), profiles(table)
     free = [columns[at] for at in table.value_columns if at != column]
-    split = headings.find(table.keys, headings.SPLIT, [table.node_column, column])
+    headed = (each for each in free if key(each.heading) in headings.SPLIT)
+    split = next(
+        (each.at for each in headed if key(each.heading) == "split" or _spells_split(each, _PARTS)), None
+    )
     if split is None and len(free) + (column is not None) > 1:
         spelt = (each.at for each in free if key(each.heading) not in headings.CLASS and _spells_split(each))
         split = next(spelt, None)
@@ -42,10 +47,8 @@ def label_columns(table: Table, given: Column, multilabel: bool | None) -> tuple
     return [each.at for each in settle(table, _class_role(table, free, multilabel))], split
 
 
-def _spells_split(column: Profile) -> bool:
-    return column.kind == "text" and "train" in {
-        cell.lower().removesuffix("ing") for cell in column.distinct[:10].to_pylist()
-    }
+def _spells_split(column: Profile, parts: Collection[str] = ("train",)) -> bool:
+    return any(cell.lower().removesuffix("ing") in parts for cell in column.distinct[:10].to_pylist())
 
 
 def _class_role(table: Table, free: list[Profile], multilabel: bool | None) -> Role[tuple[Profile, ...]]:
@@ -76,7 +79,7 @@ def _class_evidence(table: Table, free: list[Profile]) -> Iterator[list[Profile]
             classes = free
     yield list(filter(_is_headed_as_class, classes))
     named = named_as_labels(table, [each.at for each in free])
-    yield [each for each in classes if each.at in named]
+    yield [each for each in classes if each.at in named and key(each.heading) not in SPLIT_HEADINGS]
     yield [each for each in classes if each.kind != "number"] or classes
     if len(free) == 1:
         advice = "if they are classes, say so with --label-column"
@@ -89,7 +92,8 @@ def _class_evidence(table: Table, free: list[Profile]) -> Iterator[list[Profile]
 
 
 def _is_headed_as_class(column: Profile) -> bool:
-    return key(column.heading) in headings.CLASS
+    is_coordinate = key(column.heading) == "y" and "x" in column.table.keys
+    return key(column.heading) in headings.CLASS and not is_coordinate
 
 
 def _could_be_class(column: Profile) -> bool:
@@ -115,9 +119,9 @@ def _is_one_hot(flags: Sequence[Profile]) -> bool:
 
 def unlabelled_marks(table: Table, cells: Collection[str]) -> set[str]:
     """Return those of the distinct classes that plainly mean "no class". Ask about any that may."""
-    marks = {cell for cell in cells if cell in _SURELY_NONE or cell.lower() in _DOUBTFUL}
+    marks = {cell for cell in cells if cell in (*_SURELY_NONE, "None") or cell.lower() in _DOUBTFUL}
     others = set(cells) - marks - {""}
-    numbers = all(re.fullmatch(r"[-+]?\d+", cell) for cell in others - {"None"})
+    numbers = all(re.fullmatch(r"[-+]?\d+", cell) for cell in others)
     signed = {cell.lstrip("+") for cell in others} == {"1"} or any(cell[0] == "-" for cell in others)
     if numbers and signed and "-1" in marks:
         marks.remove("-1")  # the classes have signs
@@ -125,7 +129,7 @@ def unlabelled_marks(table: Table, cells: Collection[str]) -> set[str]:
     def is_plain(mark: str) -> bool:
         if mark == "-1":
             return others != {"0", "1"}
-        if mark in _SURELY_NONE or mark.lower() in ("unknown", "missing"):
+        if mark in _SURELY_NONE or mark.lower() in _WORDS_FOR_NONE:
             return mark in _SURELY_NONE
         # Among numbers any word stands out, and among words in lower case one in capitals does.
         return numbers or (mark.isupper() and all(map(str.islower, others)))
@@ -134,4 +138,4 @@ def unlabelled_marks(table: Table, cells: Collection[str]) -> set[str]:
         readings = [{"unlabelled": sorted(marks)}, {"unlabelled": sorted(marks - {*doubtful}) or [""]}]
         problem = f"{doubtful[0]!r} may be a class, or mean that a node has none"
         raise table.question(problem, {"what it means (first: no class; second: a class)": readings})
-    return marks | ({"None"} & {*cells} if numbers else set())
+    return marks

@@ -57,10 +57,14 @@ def _without_graph(columns: list[Profile]) -> Iterator[Sequence[Profile | None]]
     if len(columns) == 1:
         yield [None]
     # A class or a date may come before the names. Without a header, only if there is nothing else.
-    headed_as_names = headings.names_things(first.heading) or key(first.heading) in headings.NODE
-    may_be_later = not headed_as_names and (table.header or len(columns) == 2) and len(table) > _FEW_ROWS
-    if may_be_later and (first.kind == "date" or first.repeats_often):
+    may_be_later = (
+        not _is_headed_as_names(first) and (table.header or len(columns) == 2) and len(table) > _FEW_ROWS
+    )
+    headed_as_values = key(first.heading) in headings.CLASS or headings.is_measure(first.heading)
+    if may_be_later and (first.kind == "date" or first.repeats_often or (headed_as_values and first.repeats)):
         yield _without_rivals(list(filter(could_name_rows, columns[1:])))
+        if headed_as_values and not any(map(_is_headed_as_names, columns)):
+            yield [None]
     yield from _by_headings(columns, columns) if table.header else [[first]]
 
 
@@ -70,27 +74,35 @@ def _with_graph(columns: list[Profile]) -> Iterator[Sequence[Profile | None]]:
     row_per_node = len(table) == len(table.known or ())
     if key(first.heading) == "node" and first.shared(table.known):
         yield [first]
-    if not table.header and _has_no_names(first):
-        yield [None]
-    matches = {each: each.shared(table.known) for each in columns if _may_match(each, row_per_node)}
+    is_nameless = not table.header and _has_no_names(first)
+    matches = {
+        each: each.shared(table.known) for each in columns[is_nameless:] if _may_match(each, row_per_node)
+    }
     good = [each for each, count in matches.items() if count and 2 * count > max(matches.values())]
+    unique = [each for each in good if not each.repeats]
     if not table.header:
-        yield [first] if first in good else [each for each in good if not each.repeats]
-    elif not any(headings.names_things(each.heading) or each.kind == "text" for each in good):
+        yield [first] if first in good else unique
+    if not any(headings.names_things(each.heading) or each.kind == "text" for each in unique):
         # Row numbers match as well as ids do.
         rivals = [
             each for each in columns if _lists_nodes(each) and not any(_same(each, one) for one in good)
         ]
-        if rivals and (len(table) > _FEW_ROWS or not good):
-            yield [*good, *rivals]
-        if good == [first] and _is_index(first) and _counts_from_other_start(first):
+        if rivals and (len(table) > _FEW_ROWS or (table.header and not good)):
+            yield [*unique, *rivals] if table.header else [*rivals, None]
+        if good == [first] and first.is_index and _counts_from_other_start(first):
             yield [None]
+    if is_nameless:
+        yield [None]
     if table.header:
         yield from _by_headings(good, columns)
-    if not row_per_node or first.kind == "text" or headings.names_things(first.heading):
+    if not row_per_node or _is_headed_as_names(first) or (first.kind == "text" and not first.repeats_often):
         yield [first]  # joining will say that no name matches
     if _has_ordered_nodes(table) and not any(map(_may_hold_ids, columns)):
         yield [None]
+
+
+def _is_headed_as_names(column: Profile) -> bool:
+    return headings.names_things(column.heading) or key(column.heading) in headings.NODE
 
 
 def _may_match(column: Profile, row_per_node: bool) -> bool:
@@ -103,22 +115,25 @@ def _may_match(column: Profile, row_per_node: bool) -> bool:
     if column.at > int(table.keys[:1] == [""]) or headings.is_measure(column.heading):
         return False
     # With a row per node, numbers that miss many nodes may as well be a feature.
-    return not row_per_node or not column.heading or column.shared(table.known) >= 0.9 * len(table)
+    is_sure = not column.heading and (not column.repeats or len(table) <= _FEW_ROWS)
+    return not row_per_node or is_sure or column.shared(table.known) >= 0.9 * len(table)
 
 
 def _by_headings(candidates: list[Profile], columns: list[Profile]) -> Iterator[list[Profile]]:
     """The evidence of the headings, among those of all `columns` that may hold the names."""
-    first = columns[0]
+    first = columns[1] if columns[0].is_index and columns[0] not in candidates and columns[1:] else columns[0]
     yield [each for each in candidates if key(each.heading) in headings.NODE][:1]
     ids = [each for each in candidates if headings.names_things(each.heading)]
     unique = [each for each in ids if not each.repeats]
     ids = unique or [each for each in ids if each is first or headings.is_usual(each.heading)]
-    if first in candidates and not (_is_index(first) or first.repeats or headings.is_measure(first.heading)):
-        ids = [first, *(each for each in ids if each is not first)]
+    if first in candidates and not (first.is_index or first.repeats or headings.is_measure(first.heading)):
+        # Without a heading for it, the first column is no likelier than any other that matches.
+        others = ids or (list(filter(could_name_rows, candidates)) if first.table.known is not None else [])
+        ids = [first, *(each for each in others if each is not first)]
     yield _without_rivals(ids)
-    if _is_index(first) and len(columns) > 2 and columns[1] in candidates and could_name_rows(columns[1]):
+    if first.is_index and len(columns) > 2 and columns[1] in candidates and could_name_rows(columns[1]):
         second = columns[1]
-        is_clear = second.kind == "text" or first not in candidates or _same(first, second)
+        is_clear = second.kind == "text" or _same(first, second)
         yield [second] if is_clear else [first, second]
     yield [first] if first in candidates else [each for each in candidates if not each.repeats][:1]
 
@@ -133,11 +148,6 @@ def _without_rivals(ids: list[Profile]) -> list[Profile]:
         return other.table.known is not None or (other.kind == "integer" and other.meets(ids[0]))
 
     return ids[:1] + list(filter(is_rival, ids[1:]))
-
-
-def _is_index(column: Profile) -> bool:
-    """The nameless first column of a data frame holds names, or else row numbers that mean nothing."""
-    return column.at == 0 and column.table.keys[:1] == [""] and column.kind == "integer"
 
 
 def _counts_from_other_start(index: Profile) -> bool:
@@ -160,7 +170,7 @@ def _may_hold_ids(column: Profile) -> bool:
 
 def _lists_nodes(column: Profile) -> bool:
     """Whether the cells are whole numbers that each name another node."""
-    if column.kind != "integer" or headings.is_measure(column.heading):
+    if column.repeats or column.kind != "integer" or headings.is_measure(column.heading):
         return False
     return column.shared(column.table.known) == len(column.table)
 

@@ -107,6 +107,11 @@ class Profile:
         return headings.is_time(self.heading)
 
     @property
+    def is_index(self) -> bool:
+        """Whether this is the nameless first column of a data frame, and holds whole numbers."""
+        return self.at == 0 and self.table.keys[:1] == [""] and self.kind == "integer"
+
+    @property
     def counts_rows(self) -> bool:
         """Whether the cells are the numbers from some start up, each once."""
         if self.kind != "integer" or self.repeats:

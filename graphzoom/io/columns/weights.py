@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from graphzoom.data.tables.keys import key
+from graphzoom.data.tables.numbers import DURATION
 from graphzoom.data.tables.table import Table
 from graphzoom.io.columns import headings
 from graphzoom.io.columns.profiles import Profile, profiles
@@ -66,13 +67,17 @@ def _could_weigh(column: Profile) -> bool:
         )
     if headings.says(heading, ("weight", "weights")):
         return column.kind != "date"
-    if column.kind in ("date", "empty") or column.is_time or column.at in column.table.categorical:
+    if column.kind == "date":
+        return headings.is_strength(heading) and column.share(DURATION) == 1
+    if column.kind == "empty" or column.is_time or column.at in column.table.categorical:
         return False
     if not column.table.header:
         return not (column.is_bare_stamp and len(column.table) > _MANY_ROWS and column.is_narrow)
     if headings.is_strength(heading):
         return True
-    if headings.has_id(heading) or (headings.is_row_id(heading) and not column.repeats):
+    if headings.has_id(heading) or (
+        headings.is_row_id(heading) and column.kind == "integer" and not column.repeats
+    ):
         return False
     return len(column.table) <= _MANY_ROWS or not column.counts_rows
 

@@ -86,10 +86,24 @@ def is_likely_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool
     return False
 
 
+def heads_classes(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row is plain words, above a column in which every other value is repeated."""
+    if len(below) < _MANY_ROWS or not all(map(_IS_WORDS, row)):
+        return False
+    counts = (Counter(cells) for cells in zip(row, *below, strict=False))
+    return any(
+        [cell for cell, n in each.items() if n == 1] == [top] for top, each in zip(row, counts, strict=False)
+    )
+
+
 def labels_a_matrix(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether the row holds the names that start the rows below it, which hold nothing else but numbers."""
+    """Whether the row has names that start the rows below it, which hold nothing else but numbers."""
     names = [other[0] for other in below]
-    if len(names) < 3 or not all(map(is_text, names)) or not set(names) <= set(row[1:]):
+    if (
+        min(len(names), len(row)) < 3
+        or not all(map(is_text, (*names, *row[1:])))
+        or set(names).isdisjoint(row[1:])
+    ):
         return False
     return not any(is_text(cell) and cell != "-" for other in below[:10] for cell in other[1:])
 

@@ -26,9 +26,11 @@ Content: TypeAlias = Literal["edges", "labels", "numbers", "mixed"]
 
 _OTHER_FORMAT = re.compile(
     rb"\s*(<\?xml|<graphml|<gexf|%%MatrixMarket|\*vertices|\*network|graph\s*\[|Creator\s+\"|"
-    rb"<!DOCTYPE html|<html|version https://git-lfs|(strict\s+)?(di)?graph\s+\S*\s*\{|[\[{]\s*[\[{\"\n])",
+    rb"<!DOCTYPE html|<html|version https://git-lfs|(strict\s+)?(di)?graph\s+\S*\s*\{|[\[{]\s*[\[{\"\n]|"
+    rb"[(\[][^\s,()\[\]]+, [^\s()\[\]]+[)\]],?\n)",
     re.IGNORECASE,
 )
+_RULER = re.compile(rb"([^\n]*\n)(?=[^\n]*---)[-+|:,; \t]+(?=\n)")  # a line of dashes below the header
 
 
 def read_delimited(
@@ -112,9 +114,11 @@ def _first_table(text: Text, content: Content, options: Options, known: pa.Array
 
 
 def _strip_extras(text: Text, content: Content, sep: str | None) -> str | None:
-    """Remove what Excel and networkx add, and refuse other formats. Return the separator, if it is known."""
+    """Remove what other programs add, and refuse other formats. Return the separator, if it is known."""
     if stated := re.match(rb'"?sep=(.)"?[;,\t]*(?=\n)', text.data):
         sep, text.data = sep or stated[1].decode("latin-1"), text.data[stated.end() :]
+    if ruler := _RULER.match(text.data):
+        text.data = ruler[1] + text.data[ruler.end() :]
     text.attributes = content == "edges" and bool(re.match(rb"\S+ \S+ \{.*\}\n", text.data))
     text.drop_attributes()
     if _OTHER_FORMAT.match(text.data) and sep is None:
@@ -134,19 +138,21 @@ def _find_header(
         if is_count or text.counts_edges(sample[0], rows[1:]):
             titles = max(titles, 1)
     first, below = sample[titles], rows[titles + 1 :]
-    names = first.cells
+    names, stated = first.cells, header
     quoted = text.data.startswith(b'"', first.stop)
     if header is not False and layout.lacks_corner(names, below, quoted):
         names, header = ["", *names], True
     elif header is None:
         header = text.is_header(first, below, content, known)
     text.layout.append(f"{SEPARATORS.get(text.sep, repr(text.long_sep or text.sep))}-separated")
-    text.layout.append(f"header on line {text.line_at(first.start)}" if header else "no header")
+    commented = None if header or stated is not None else text.commented_header(first)
+    found = "header in a comment" if commented else "no header"
+    text.layout.append(f"header on line {text.line_at(first.start)}" if header else found)
     if titles:
         text.layout.append(f"title lines skipped: {titles}")
     text.start = first.start
     if not header:
-        return ["source", "target", "weight"] if text.attributes else None, below
+        return ["source", "target", "weight"] if text.attributes else commented, below
     text.start, text.width, text.header = first.stop, len(names), text.data[first.start : first.stop].rstrip()
     return names, below
 

@@ -21,6 +21,7 @@ from graphzoom.io.source import LONGEST_LINE
 from graphzoom.runtime import FilePath, thread_count
 
 _MOST_COLUMNS = 100_000
+_HARD_SPACE = "\xa0".encode()  # it comes with names that are copied from the web
 
 
 class Rows:
@@ -61,7 +62,7 @@ class Rows:
 
     def parse(self, text_columns: set[int] | None) -> list[pa.ChunkedArray]:
         """Return the columns. If `text_columns` is given, the others are float32 where all of them can be."""
-        if self.holds(*(pad for pad in (b" ", b"\t") if pad != self.sep.encode())):
+        if self.holds(*(pad for pad in (b" ", b"\t", _HARD_SPACE[1:]) if pad != self.sep.encode())):
             self._trim()
         # Every block costs an array per column, so wide tables need large blocks.
         columns = self._read(text_columns, min(max(1 << 20, self.width << 15), LONGEST_LINE))
@@ -105,8 +106,8 @@ class Rows:
         """Remove the spaces around fields, outside quotes."""
         sep = self.sep.encode()
         steps = [(b"\t", b" ")] if sep == b" " else []
-        for pad in (b" ", b"\t"):
-            if self.holds(pad) and (pad != sep or sep == b" "):
+        for pad in (b" ", b"\t", _HARD_SPACE):
+            if self.holds(pad[-1:]) and (pad != sep or sep == b" "):
                 steps += [(pad + end, end) for end in (sep, b"\n")]
                 steps += [(end + pad, end) for end in (sep, b"\n")]
         padded = self.data[self.start : self.start + 1].isspace() or self.data.endswith((b" ", b"\t"))

@@ -123,7 +123,8 @@ class Text(Rows):
             return False
         likely = layout.is_likely_header(row.cells, below)
         if content == "labels":
-            return (likely or name_ends(row.cells)) and not self._names_recur(row)
+            likely = likely or name_ends(row.cells) or layout.heads_classes(row.cells, below)
+            return likely and not self._names_recur(row)
         if likely or known is None or len(row.cells) < 2 or not all(map(layout.is_text, row.cells)):
             return likely
         if count_known(known, as_text(np.array(row.cells))):
@@ -135,7 +136,11 @@ class Text(Rows):
             return True
         if self.counts_edges(row, below):
             raise self._question(row, below, "the numbers of nodes and edges")
-        if layout.is_likely_header(row.cells, below) or name_ends(row.cells) or layout.stands_out(row.cells, below):
+        if (
+            layout.is_likely_header(row.cells, below)
+            or name_ends(row.cells)
+            or layout.stands_out(row.cells, below)
+        ):
             if self._names_recur(row):
                 return False
             if layout.is_edge_to_number(row.cells, below):
@@ -182,11 +187,19 @@ class Text(Rows):
             self.counts[_REPEATS] += self.blank(re.escape(self.header))
 
     def drop_total(self) -> None:
-        """Remove a last row such as "Total,,950", which has no second end."""
-        start, sep = self.data.rfind(b"\n", 0, -1) + 1, re.escape(self.sep.encode())
-        if start > self.start and re.match(rb'(?i)"?(grand )?total:?"?%b%b' % (sep, sep), self.data[start:]):
+        """Remove a last row such as "Total,,950", which has no other name for an end."""
+        start = self.data.rfind(b"\n", 0, -1) + 1
+        ends = {cell.lower().rstrip(":-") for cell in layout.split(self.data[start:].decode(), self.sep)[:2]}
+        if start > self.start and self.width > 2 and ends - {""} in ({"total"}, {"grand total"}):
             self.data = self.data[:start]
             self.counts[_TOTALS] += 1
+
+    def commented_header(self, row: Row) -> list[str] | None:
+        """The usual column names in a comment right above the row, as numpy.savetxt and SNAP write them."""
+        line = self.data[self.data.rfind(b"\n", 0, max(row.start - 1, 0)) + 1 : row.start].decode()
+        cells = layout.split(line.lstrip("#% "), self.sep)
+        fits = _MARKED.match(line) and len(cells) == self.width and all(cells)
+        return cells if fits and layout.is_certain_header(cells) else None
 
     def blank_comments(self) -> None:
         """Empty the comment lines among the rows."""

@@ -1,6 +1,5 @@
 """Asks about edge tables whose names most likely mean something else than they seem to."""
 
-import re
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -9,18 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphzoom.data.tables.arrow import from_numpy, to_numpy
+from graphzoom.data.tables.lists import listing_cell
 from graphzoom.errors import InputError
 from graphzoom.io.columns import headings
 from graphzoom.io.columns.edges import KINDS_OF_NODE
 from graphzoom.io.edges.listing import Listed
 from graphzoom.io.options import Options
 
-_NULLS = ("NULL", "null", "None", "\\N", "#N/A", "N/A", "n/a", "<NA>")
+_NULLS = ("NULL", "null", "None", "\\N", "#N/A", "N/A", "n/a", "<NA>", "#REF!", "#VALUE!", "#NAME?")
 _DOUBTFUL = ("NA", "nan", "NaN", "?", "-", "unknown", "Unknown", "-1")  # these may well be names
 
 
 def check_names(listed: Listed, options: Options) -> None:
-    """Refuse rounded ids, and ask about ends that may be missing and about ids that never meet."""
+    """Refuse rounded ids, and ask about ends that may be missing or be lists of nodes."""
     table, names = listed.table, listed.names
     table.check_not_rounded(names)
     if options.missing is None and (marks := _missing_marks(listed)):
@@ -29,15 +29,10 @@ def check_names(listed: Listed, options: Options) -> None:
             problem,
             {"which it is (first: missing; second: a node)": [{"missing": marks}, {"missing": False}]},
         )
-    heads = [table.texts(at).to_pylist() for at in listed.columns[:2]]
-    spelt = [
-        any(all(re.fullmatch(pattern, cell) for cell in cells) for cells in heads)
-        for pattern in (r"\d+", r"\d+\.0")
-    ]
-    if options.bipartite is None and table.sep and len(table) > 2 and all(spelt):
+    if options.target is None and (cell := listing_cell(names)):
         raise InputError(
-            f"{table.origin}: one column has ids like {heads[0][0]} and the other like {heads[1][0]}, which"
-            " never meet; write both as whole numbers, or keep them so with --no-bipartite (bipartite=False)"
+            f"{table.origin}: {cell!r} looks like a list of nodes. Write a row for each edge; or, if it is "
+            "one name, give the column with --target (target=)"
         )
 
 

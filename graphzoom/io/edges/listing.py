@@ -7,7 +7,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from graphzoom.data import as_objects, as_whole_number
 from graphzoom.data.tables.arrow import distinct_cells, from_numpy
 from graphzoom.data.tables.table import Table
 from graphzoom.errors import InputError
@@ -55,6 +57,7 @@ def list_edges(
     listed = next(
         filter(None, (_list(turn, columns, missing, attempt) for attempt, turn in enumerate(turns)))
     )
+    listed = _with_one_spelling(listed, missing)
     if not listed.plain and listed.edges.weights is not None:
         respell_weights(pieces, columns, listed.edges.weights)
     if options.relation is None and not are_relations(listed.relations):
@@ -66,6 +69,25 @@ def list_edges(
             head, columns=[each.take(rows) for each in head.columns], line=None, notes=listed.table.notes
         )
     )
+
+
+def _with_one_spelling(listed: Listed, missing: list[str]) -> Listed:
+    """If all names are whole numbers, but some are written like 7.0 or 1e+05, write those as the others."""
+    if listed.names.type == pa.int64():
+        return listed
+
+    def are_numbers(names: list[str]) -> bool:
+        return all(name.isdecimal() or name in missing for name in names)
+
+    if not are_numbers(list(map(as_whole_number, listed.names[:100].to_pylist()))):
+        return listed
+    if pc.sum(pc.utf8_is_decimal(listed.names)).as_py() in (0, len(listed.names)):
+        return listed
+    if not are_numbers(spelt := list(map(as_whole_number, listed.names.to_pylist()))):
+        return listed
+    names, places = distinct_cells(pa.chunked_array([from_numpy(as_objects(spelt))]))
+    listed.edges.renumber([places, places])
+    return listed._replace(names=names)
 
 
 def _end(table: Table, column: int, missing: list[str]) -> pa.ChunkedArray:

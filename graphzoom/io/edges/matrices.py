@@ -10,18 +10,15 @@ from graphzoom.data import Graph, Nodes, as_names
 from graphzoom.data.tables.keys import key
 from graphzoom.data.tables.table import Table
 from graphzoom.io.columns import headings
+from graphzoom.io.columns.edges import KINDS_OF_NODE
+from graphzoom.io.columns.ends import ends_role
 from graphzoom.io.columns.profiles import Profile, profiles
 from graphzoom.io.memory.matrices import in_ascending_order, matrix_graph
 from graphzoom.io.options import Options
 from graphzoom.io.source import parsing
 
 _COMPARED = 20  # columns
-_READINGS: Any = {
-    "how to read it (first: a matrix; second: a row per edge)": [
-        {"format": "matrix"},
-        {"source": 1, "target": 2},
-    ]
-}
+_MARGINS = (*headings.TOTAL, "all")
 
 
 def is_matrix(table: Table, options: Options) -> bool:
@@ -38,21 +35,23 @@ def is_matrix(table: Table, options: Options) -> bool:
     n, labels = len(table), (table.header or [])[1:]
     if n <= len(labels) and not first.repeats and set(labels) >= set(first.distinct.to_pylist()):
         return True
+    if labels and key(labels[-1]) == key(str(table.cell(n - 1, 0))) in _MARGINS:  # a pivot table
+        return True
+    in_doubt = len(table.columns) == n and not any(
+        table.texts(at)[at].as_py().strip("0.e+") for at in range(n)
+    )
     if labels and not first.repeats and not _head_edges(labels):
+        named, corner = first.kind == "text", first.heading
         flags = all(each.share("^[01]$") == 1 or not len(each.sample) for each in others[:_COMPARED])
-        wide = len(labels) > 3
-        if not first.heading and (flags or (wide and first.kind == "text")):
+        if (flags and (named or not corner)) or (named and not corner and len(labels) > 2):
             return True
-        if n == len(labels) and not first.heading and _are_respelled(labels, first.distinct.to_pylist()):
+        if n == len(labels) and not corner and _are_respelled(labels, first.distinct.to_pylist()):
             return True
-        if table.line and (len(labels) > 5 or (flags and first.kind == "text")):
-            raise table.question("this looks like a matrix", _READINGS)
-    if (
-        table.line
-        and len(table.columns) == n
-        and not any(table.texts(at)[at].as_py().strip("0.e+") for at in range(n))
-    ):
-        raise table.question("this looks like a matrix", _READINGS)
+        in_doubt |= len(labels) > 5 or (named and not any(map(headings.is_measure, labels)))
+    if in_doubt and table.line:
+        as_edges = ends_role([first, *others], None, None).doubt().popitem()[1]
+        title = "how to read it (first: a matrix; the others: a row per edge)"
+        raise table.question("this may be a matrix", {title: [{"format": "matrix"}, *as_edges]})
     return False
 
 
@@ -82,18 +81,35 @@ def table_matrix_graph(pieces: list[Table], options: Options) -> Graph:
     matrix, columns = sp.vstack(parts, format="csr"), (table.header or [])[first:]
     if not rows and len(columns) == matrix.shape[0]:
         rows = columns
-    bipartite = options.bipartite
+    matrix, columns = _without_totals(matrix, columns)
+    matrix, rows = _without_totals(matrix.T, rows)
+    matrix, bipartite = matrix.T, options.bipartite
+    if bipartite is None:
+        bipartite = _has_two_kinds(table, rows, columns)
     with parsing(table.origin, "a matrix"):
-        if columns and not bipartite:
-            if set(rows) == set(columns):
-                matrix, bipartite = matrix[:, Nodes(as_names(columns)).find(rows)], False
-            elif _are_respelled(columns, rows):
-                bipartite = False
-        if bipartite is None:
-            bipartite = bool(rows and columns)
-        note, options = (
-            "; ".join([*table.notes, "a matrix"]),
-            Options(weight=options.weight, bipartite=bipartite),
-        )
+        if rows and columns and not bipartite and not _are_respelled(columns, rows):
+            rows = list(dict.fromkeys([*as_names(rows).tolist(), *as_names(columns).tolist()]))
+            places, entries = Nodes(as_names(rows)).find(columns), matrix.tocoo()
+            matrix = sp.coo_array((entries.data, (entries.row, places[entries.col])), (len(rows),) * 2)
+        note = "; ".join([*table.notes, "a matrix"])
+        options = Options(weight=options.weight, bipartite=bipartite)
         graph = matrix_graph(matrix, options, note, None, rows or None, columns or None)
         return in_ascending_order(graph) if rows else graph
+
+
+def _without_totals(matrix: Any, labels: list[Any]) -> tuple[Any, list[Any]]:
+    """Leave out a last column that holds the sums of the rows, as a pivot table's does."""
+    if labels and key(str(labels[-1])) in _MARGINS:
+        rest = matrix[:, :-1]
+        if np.allclose(2 * rest.sum(axis=1), matrix.sum(axis=1), rtol=0.01):
+            return rest, labels[:-1]
+    return matrix, labels
+
+
+def _has_two_kinds(table: Table, rows: list[Any], columns: list[str]) -> bool:
+    """Whether the rows and the columns are different nodes. Ask if only some labels are in both."""
+    if not (rows and columns) or set(rows) == set(columns) or _are_respelled(columns, rows):
+        return False
+    if shared := set(rows).intersection(columns):
+        raise table.question(f"{min(shared)!r} labels both a row and a column of the matrix", KINDS_OF_NODE)
+    return True

@@ -1,18 +1,21 @@
 """Labels and splits from a table with a node and a class per row."""
 
 import re
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphzoom.data import Labels, Split, from_pairs, lookalikes, spelling_key
+from graphzoom.data import Labels, Split, as_objects, as_whole_number, from_pairs, lookalikes, spelling_key
 from graphzoom.data.tables.arrow import as_text, distinct_cells, from_numpy, to_names, to_numpy
 from graphzoom.data.tables.keys import key
+from graphzoom.data.tables.lists import items_of, listing_cell
 from graphzoom.data.tables.numbers import NO_NUMBER
 from graphzoom.data.tables.table import Table
 from graphzoom.errors import InputError, warn
-from graphzoom.io.columns.headings import names_things
+from graphzoom.io.columns.headings import is_measure, is_usual, names_things
 from graphzoom.io.columns.labels import are_flags, label_columns, unlabelled_marks
 from graphzoom.io.columns.nodes import BY_ROW, check_no_total, could_name_rows, with_node_column
 from graphzoom.io.columns.profiles import Profile, profiles
@@ -38,6 +41,8 @@ def table_labels(
     if node_column is None and multilabel is None and not table.header:
         _check_names(table)
     columns, split_column = label_columns(table, column, multilabel)
+    if len(columns) == 1 and multilabel is not False and table.node_column >= 0:
+        table = _with_lists_spread(table, columns[0], multilabel)
     notes = [*table.notes, f"classes from column {table.titles(columns)}"]
     ignored = [at for at in table.value_columns if at not in columns and at != split_column]
     if ignored:
@@ -61,6 +66,21 @@ def table_labels(
     return labels
 
 
+def _with_lists_spread(table: Table, column: int, multilabel: bool | None) -> Table:
+    """Return the table with a row for each class of cells such as "red|old". Unless `multilabel`, ask."""
+    if not (cell := listing_cell(table.texts(column).unique())):
+        return table
+    if not multilabel:
+        readings = [{"multilabel": True}, {"multilabel": False}]
+        raise table.question(f"{cell!r} may be several classes, or one", {"which it is": readings})
+    lists = list(map(items_of, table.texts(column).to_pylist()))
+    rows = np.repeat(np.arange(len(table)), list(map(len, lists)))
+    columns = [each.take(from_numpy(rows)) for each in table.columns]
+    columns[column] = pa.chunked_array([as_text(as_objects(list(chain.from_iterable(lists))))])
+    line = table.line
+    return replace(table, columns=columns, line=line and (lambda row: line(rows[row])))
+
+
 def _named_labels(
     table: Table, classes: list[str], y: np.ndarray, parts: np.ndarray | None, note: str, others: list[int]
 ) -> Labels:
@@ -75,14 +95,16 @@ def _named_labels(
     splits = _splits(None if parts is None else parts[order])
     labels = Labels(names.take(from_numpy(order)).to_pylist(), y[order], classes, splits, [note])
     labels.name_columns = {own.heading: labels.nodes}
-    for other in filter(_may_hold_names, (Profile(table, at) for at in others[:_SEARCHED])):
-        labels.name_columns[str(other.option)] = to_names(other.distinct)[order]
+    for other in (Profile(table, at) for at in others[:_SEARCHED]):
+        if _may_hold_names(other, own):
+            labels.name_columns[str(other.option)] = to_names(other.distinct)[order]
     return labels
 
 
-def _may_hold_names(column: Profile) -> bool:
-    """Whole numbers match the nodes by chance, so they need a heading such as "id"."""
-    return could_name_rows(column) and (column.kind == "text" or names_things(column.heading))
+def _may_hold_names(column: Profile, own: Profile) -> bool:
+    """Whole numbers match the nodes by chance. They need a heading like "id", unless `own` counts rows."""
+    counts = own.counts_rows and not is_usual(own.heading) and not is_measure(column.heading)
+    return could_name_rows(column) and (column.kind == "text" or names_things(column.heading) or counts)
 
 
 def _splits(parts: np.ndarray | None) -> list[Split]:
@@ -150,9 +172,9 @@ def _classes(
         cells = [commonest[spelling_key(cell)] if cell in others else cell for cell in cells]
     if twins := lookalikes(list(dict.fromkeys(cells))):
         warn(f"{table.origin}: the classes {twins[0]!a} and {twins[1]!a} look alike, and are kept apart")
-    # A data frame writes whole numbers as 2.0 once one of them is missing.
-    if all(re.fullmatch(r"[-+]?\d+(\.0+)?", name) for name in set(cells) - {*NO_NUMBER, *(unlabelled or ())}):
-        cells = [re.sub(r"(?<=\d)\.0+$", "", name) for name in cells]
+    whole = list(map(as_whole_number, cells))
+    if all(re.fullmatch(r"[-+]?\d+", name) for name in set(whole) - {*NO_NUMBER, *(unlabelled or ())}):
+        cells = whole
     none = {"", *(unlabelled_marks(table, cells) if unlabelled is None else unlabelled)}
     if marks := sorted(none.intersection(cells) - {""}):
         notes.append(f"read as unlabelled: {', '.join(marks)}")

@@ -72,7 +72,9 @@ LAYOUTS = [
     ("from,to,n,distance", "A B W real", True),
     ("id,kunde,partner", "row U V", True),
     ("date,sender,recipient,channel", "day A B word", False),
-    ("ligand,receptor,pathway", "A B=item word", False),
+    ("ligand,receptor,seen", "A B=item day", False),
+    ("bait,hit,method", "A B word", False),
+    (",V1,V2,V3", "row A B W=fraction", False),
     ("ticket,customer,agent", "key U V=item", True),
     ("", "day U V", False),
     ("", "U B=item W", True),
@@ -142,6 +144,13 @@ _VIS = [{"from": link["source"], "to": link["target"], "value": link["weight"]} 
     ("name", "text"),
     [
         ("total.csv", "from,to,amount\na,b,2\nb,c,1\na,c,3\nTotal,,6\n"),
+        ("total2.csv", "from,to,amount\na,b,2\nb,c,1\na,c,3\n,Grand Total,6\n"),
+        ("savetxt.txt", "# weight source target\n2 a b\n1 b c\n3 a c\n"),
+        ("psql.txt", " src | dst | n\n-----+-----+---\n a | b | 2\n b | c | 1\n a | c | 3\n"),
+        ("web.csv", "from,to,n\na,b\xa0,2\nb,c,1\n\xa0a,c,3\n"),
+        ("calls.csv", "from,to,duration\na,b,0:00:02\nb,c,0:00:01\na,c,0:00:03\n"),
+        ("r16.csv", "from,to,n\na,b,2\nb,c,1\na,c,3\n".encode("utf-16-le")),
+        ("pivot.csv", "Row Labels,a,b,c,Grand Total\na,,2,3,5\nb,2,,1,3\nc,3,1,,4\nGrand Total,5,3,4,12\n"),
         ("r.txt", '"from" "to" "weight"\n"1" "a" "b" 2\n"2" "b" "c" 1\n"3" "a" "c" 3\n'),
         ("r_matrix.txt", "a b c\na 0 2 3\nb 2 0 1\nc 3 1 0\n"),
         ("corner.csv", "who,a,b,c\na,-,2,3\nb,2,-,1\nc,3,1,-\n"),
@@ -151,7 +160,7 @@ _VIS = [{"from": link["source"], "to": link["target"], "value": link["weight"]} 
         ("vis.json", json.dumps({"nodes": [{"id": name} for name in "abc"], "edges": _VIS})),
         ("adjacency.json", json.dumps(nx.adjacency_data(_NETWORK))),
     ],
-    ids=lambda value: value[:14],
+    ids=lambda value: value if len(value) < 15 else "",
 )
 def test_what_another_program_saves_needs_no_option(file, name, text):
     assert pairs(gz.read_graph(file(text, name))) == TRIANGLE
@@ -181,6 +190,31 @@ def test_a_labelled_matrix_in_a_data_frame_is_a_matrix():
 def test_columns_that_r_has_respelled_are_the_rows_of_the_matrix(file):
     graph = gz.read_graph(file('"","Ann.Lee","X12","Bo"\n"Ann Lee",0,2,0\n"12",2,0,5\n"Bo",0,5,0\n'))
     assert pairs(graph) == {frozenset(("Ann Lee", "12")): 2, frozenset(("12", "Bo")): 5}
+
+
+def test_a_cross_table_with_some_shared_labels_is_asked_about(file):
+    path = file(",b,c,d\na,2,3,0\nb,0,1,0\nc,0,0,0\n")
+    with pytest.raises(Question, match="both a row and a column"):
+        gz.read_graph(path)
+    assert pairs(gz.read_graph(path, bipartite=False)) == TRIANGLE
+    assert gz.read_graph(path, bipartite=True).n_nodes == 6
+
+
+@pytest.mark.parametrize("corner", ["", "species"])
+def test_a_table_of_counts_joins_its_rows_to_its_columns(file, corner):
+    path = file(f"{corner},s1,s2,s3\nbee,3,0,1\nfly,0,12,0\n")
+    graph = next(offered(lambda **options: gz.read_graph(path, **options)))
+    assert pairs(graph) == {
+        frozenset(("bee", "s1")): 3,
+        frozenset(("bee", "s3")): 1,
+        frozenset(("fly", "s2")): 12,
+    }
+
+
+@pytest.mark.parametrize("text", ["1,2.0\n2,100000.0\n100000,1.0\n", "1,2\n2,1e+05\n100000,1\n"])
+def test_a_whole_number_in_two_spellings_is_one_node(file, text):
+    graph = gz.read_graph(file(f"from,to\n{text}"))
+    assert graph.nodes.tolist() == ["1", "2", "100000"] and graph.n_edges == 3
 
 
 def test_a_first_line_of_counts_is_no_edge(file):

@@ -46,12 +46,61 @@ def classes_of(labels, graph):
         ({"name": [f"Person {at}" for at in IDS], "employee_no": IDS, "class": CLASSES}, {}),
         ({"node": IDS, "name": [f"Person {at % 58}" for at in IDS], "tree": CLASSES}, {}),
         ({"node": IDS} | {name: (name == CLASSES).astype(int) for name in ("ash", "elm", "oak")}, {}),
+        ({"node": [f"{at:02}" for at in IDS], "class": CLASSES}, {}),
+        ({"node": IDS, "tree": CLASSES, "is_train": IDS % 2 / 2}, {}),
+        ({"age": IDS % 9, "label": CLASSES[np.argsort(IDS)]}, {}),
     ],
-    ids=["class first", "no header", "date first", "floats", "two names", "namesakes", "one-hot"],
+    ids=lambda value: ",".join(value),
 )
 def test_each_label_reaches_its_node(saved, columns, options):
     labels = gz.read_labels(saved(columns, **options))
     assert classes_of(labels, ring()) == CLASSES[np.argsort(IDS)].tolist()
+
+
+def test_an_unknown_header_above_repeated_classes_is_no_label(saved):
+    labels = gz.read_labels(saved({"who": [f"n{at}" for at in IDS], "tree": CLASSES}))
+    assert labels.classes.tolist() == ["ash", "elm", "oak"]
+
+
+def test_a_serial_number_is_not_taken_for_the_names(saved, edges):
+    path = saved({"No": np.arange(N) + 1, "person": IDS, "tree": CLASSES})
+    with pytest.raises(Question, match="--node-column person"):
+        gz.read_graph(edges, path)
+    with pytest.raises(Question, match="--label-node-column person"):
+        gz.read_labels(path).for_nodes(ring().nodes)
+
+
+def test_two_columns_of_a_node_table_that_match_the_nodes_are_asked_about():
+    names = np.array([f"n{at}" for at in IDS])
+    with pytest.raises(Question, match="--node-column who"):
+        gz.as_graph(ring("n{}"), pd.DataFrame({"spouse": names[::-1], "who": names, "height": IDS + 0.5}))
+
+
+def test_names_in_the_last_column_are_found_without_a_header(saved, file):
+    edges = file("".join(f"n{at},n{at % N + 1}\n" for at in range(1, N + 1)))
+    graph = gz.read_graph(edges, saved({0: IDS + 0.5, 1: [f"n{at}" for at in IDS]}, header=False))
+    assert graph.features[:, 0].tolist() == (np.arange(N) + 1.5).tolist()
+
+
+@pytest.mark.parametrize("form", ["{}|old", "['{}', 'old']"])
+def test_a_cell_that_lists_classes_is_asked_about(saved, form):
+    path = saved({"node": IDS, "class": np.where(IDS % 2, CLASSES, list(map(form.format, CLASSES)))})
+    with pytest.raises(Question, match="several classes, or one"):
+        gz.read_labels(path)
+    labels = gz.read_labels(path, multilabel=True)
+    assert labels.classes[labels.y[labels.find([4])[0]]].tolist() == ["elm", "old"]
+    assert len(gz.read_labels(path, multilabel=False).classes) == 6
+
+
+@pytest.mark.parametrize("mark", ["None", "n.a.", "unclassified"])
+def test_a_word_that_may_mean_no_class_is_asked_about(saved, mark):
+    with pytest.raises(Question, match=f"--unlabelled {mark}"):
+        gz.read_labels(saved({"node": IDS, "class": np.where(IDS < 9, mark, CLASSES)}))
+
+
+def test_telephone_numbers_are_no_amounts(saved, edges):
+    table = {"node": IDS, "phone": [f"+1 555 {at:04}" for at in IDS], "height": IDS + 0.5}
+    assert gz.read_graph(edges, saved(table)).feature_encoding.kinds == ["text", "number"]
 
 
 def test_two_columns_of_labels_that_match_the_nodes_are_asked_about(saved):
@@ -92,8 +141,11 @@ def test_ids_from_another_start_are_refused(saved, edges):
         ({"kids": np.arange(N) % 4 + 1, "height": np.arange(N) + 1.5}, {}),
         ({"Unnamed: 0": np.arange(N), "node": IDS, "height": IDS + 0.5}, {"index": True}),
         ({"node": IDS.astype(float), "height": IDS + 0.5}, {}),
+        ({"node": [f"{at:02}" for at in IDS], "height": IDS + 0.5}, {}),
+        ({"dept_id": IDS % 7 + 1, "who": IDS, "height": IDS + 0.5}, {}),
+        ({"age": np.arange(N) * 2 // 3 + 18, "height": np.arange(N) + 1.5}, {"header": False}),
     ],
-    ids=["row numbers", "ages", "small numbers", "saved twice", "floats"],
+    ids=lambda value: ",".join(value),
 )
 def test_each_row_of_features_reaches_its_node(saved, edges, columns, options):
     graph = gz.read_graph(edges, saved(columns, **options))
