@@ -10,13 +10,15 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from classifiers.recommender.candidates import SUMS
+from classifiers.recommender.content import Content
 from classifiers.recommender.explanation import LinkExplanation
-from classifiers.recommender.index import Content, Index
-from classifiers.recommender.serving import Server, by_name
+from classifiers.recommender.index import Index
+from classifiers.recommender.serving import Server
 from classifiers.recommender.settings import RecommenderSettings
 from classifiers.recommender.sources import TABLES, LinkSources
 from classifiers.recommender.training import learn
 from graphzoom import as_graph
+from graphzoom.data import NameOrder
 from graphzoom.errors import InputError, check_integer, check_number
 from graphzoom.runtime import (
     FilePath,
@@ -75,11 +77,13 @@ class Recommender(BaseEstimator):
         n = graph.n_nodes
         check_capacity(1000.0 * n + 40 * graph.n_edges, f"recommending among {n:,} nodes", resident=200 * n)
         with threads(self.n_jobs), progress.shown(self.verbose):
-            ordered, order = by_name(graph)
+            ordered = (order := NameOrder(graph)).graph
             content = Content.of(ordered, sources, settings, seed)
+            if content is not None and content.is_unrelated_to(ordered, seed):
+                sources, content = sources.without("features"), None
             learned = learn(ordered, sources, content, settings, seed)
             index = Index.of(ordered, sources, content, settings, seed)
-        self._server = Server(graph, order, index, learned.walks, learned.ranker, settings)
+        self._server = Server(order, index, learned.walks, learned.ranker, settings)
         self.sources_, self.settings_, self.seed_, self._file = sources, settings, seed, None
         self.walks_, self.ranker_, self.recalls_ = learned.walks, learned.ranker, learned.recalls
         self.choices_ = {
@@ -207,7 +211,7 @@ class Recommender(BaseEstimator):
                 raise InputError("a saved recommender holds no graph; give one, as in load(path, graph)")
             graph = as_graph(given, feature_encoding=self.feature_encoding_, reading=self.reading_)
             self.sources_.check(graph)
-            ordered, order = by_name(graph.with_direction("direction" in self.sources_.names))
+            ordered = (order := NameOrder(graph.with_direction("direction" in self.sources_.names))).graph
             content = Content.of(ordered, self.sources_, self.settings_, self.seed_)
             index = Index.of(ordered, self.sources_, content, self.settings_, self.seed_)
-            yield Server(graph, order, index, self.walks_, self.ranker_, self.settings_)
+            yield Server(order, index, self.walks_, self.ranker_, self.settings_)

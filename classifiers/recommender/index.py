@@ -6,63 +6,24 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 
+from classifiers.recommender.content import Content
 from classifiers.recommender.settings import RecommenderSettings
 from classifiers.recommender.sources import TABLES, LinkSources
 from classifiers.recommender.tables import Table, alike_by_links, largest_products, scale_rows, shortened
-from graphzoom import Embedding, GraphZoom
+from graphzoom import GraphZoom
 from graphzoom.data import Edges, Graph, Nodes
 from graphzoom.errors import muted
 from graphzoom.linalg import (
     inverse_power,
     leading_subspace,
     orthonormalize,
-    present,
     product,
-    reduce_features,
     rescaled,
     unit_rows,
     with_data,
 )
 from graphzoom.runtime import allocate, edge_blocks, even_blocks, progress, run, run_blas
 from graphzoom.tasks.recommendation import linked_types, outgoing, popularity
-
-
-class Content(NamedTuple):
-    """What the features say. It does not depend on the edges, so all folds share it."""
-
-    vectors: np.ndarray  # (n, e) unit rows, and zeros for a node without features
-    alike: Table
-    present: np.ndarray  # (n,) whether a node has features
-
-    @classmethod
-    def of(cls, graph: Graph, sources: LinkSources, settings: RecommenderSettings, seed: int) -> Self | None:
-        """Nodes are compared within their type, since each type has its own columns."""
-        if graph.features is None or "features" not in sources.names:
-            return None
-        n, kinds, has = graph.n_nodes, graph.parts.nodes.type_numbers, present(graph.features)
-        vectors, rng = allocate((n, settings.feature_width)), np.random.default_rng(seed)
-        vectors[:], counts = 0, np.zeros(n, np.int64)
-        found = []
-        for kind in np.unique(kinds[has]):
-            rows = np.flatnonzero(has & (kinds == kind))
-            block = unit_rows(reduce_features(graph.features[rows], settings.feature_width, rng)[0])
-            vectors[rows, : block.shape[1]] = block
-            with muted():  # a row that equals the mean matches nothing
-                matches = Embedding.unchecked(rows, block).most_similar(
-                    k=settings.n_alike_by_features, recall=0.8
-                )
-            close = matches.similarities > 0
-            counts[rows] = close.sum(axis=1)
-            found.append((rows, matches.rows, close))
-        table = Table.with_room(counts)
-        for rows, nearest, close in found:
-            for rank in range(close.shape[1]):
-                own = np.flatnonzero(close[:, rank])
-                entries = table.spans[rows[own], 0] + rank
-                table.nodes[entries] = rows[nearest[own, rank]]
-                table.values[entries] = (1 + rank) ** -0.5  # cosines in a few columns are all close to 1
-        table.totals[:] = np.r_[0, np.cumsum(np.arange(1, counts.max() + 1) ** -0.5)][counts]
-        return cls(vectors, table, has)
 
 
 class Index(NamedTuple):

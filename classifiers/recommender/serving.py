@@ -8,33 +8,22 @@ from classifiers.recommender.explanation import LinkExplanation, link_reasons
 from classifiers.recommender.index import Index
 from classifiers.recommender.network import Ranker
 from classifiers.recommender.settings import RecommenderSettings
-from graphzoom.data import Graph, integer_ids
+from graphzoom.data import NameOrder
 from graphzoom.runtime import allocate, even_blocks, progress, run_blas
 
 
-def by_name(graph: Graph) -> tuple[Graph, np.ndarray]:
-    """The graph with its nodes in order of name, and their rows in `graph`.
-
-    Random draws and ties go by row, so this keeps the order of a file's lines from changing any result.
-    """
-    ids = integer_ids(graph.nodes)
-    order = np.argsort(graph.nodes if ids is None else ids, kind="stable")
-    return graph if (np.diff(order) > 0).all() else graph.subgraph(order), order
-
-
 class Server:
-    """Takes and gives rows of `graph`. The `index` has the same nodes in the given `order`."""
+    """Takes and gives rows of the user's graph.
+
+    The `index` has the nodes in the `order` of their names. Random draws and ties go by row, so that keeps
+    the order of a file's lines from changing any result.
+    """
 
     def __init__(
-        self,
-        graph: Graph,
-        order: np.ndarray,
-        index: Index,
-        walks: Walks,
-        ranker: Ranker,
-        settings: RecommenderSettings,
+        self, order: NameOrder, index: Index, walks: Walks, ranker: Ranker, settings: RecommenderSettings
     ) -> None:
-        self.graph, self.order, self.places = graph, order, np.argsort(order)
+        self.graph, rows = order.given, np.arange(order.given.n_nodes)
+        self.order, self.places = order.applied(rows), order.restored(rows)
         self.index, self.walks, self.ranker, self.settings = index, walks, ranker, settings
 
     def best(

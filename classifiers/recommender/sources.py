@@ -43,6 +43,9 @@ class LinkSources(NamedTuple):
         commonest = types[np.argsort(-counts, kind="stable")[:_MOST_TYPES]]
         return cls([name for name in WALKS if found[name]], commonest.tolist())
 
+    def without(self, name: str) -> Self:
+        return self._replace(names=[each for each in self.names if each != name])
+
     @property
     def walks(self) -> list[tuple[str, str]]:
         return [walk for name in self.names for walk in WALKS[name]]

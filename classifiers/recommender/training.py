@@ -7,8 +7,9 @@ import scipy.sparse as sp
 from scipy.optimize import nnls
 
 from classifiers.recommender.candidates import BLOCK, SUMS, Describer, Walks
+from classifiers.recommender.content import Content
 from classifiers.recommender.folds import folds
-from classifiers.recommender.index import Content, Index
+from classifiers.recommender.index import Index
 from classifiers.recommender.network import Examples, Ranker, linear, trained
 from classifiers.recommender.settings import RecommenderSettings
 from classifiers.recommender.sources import LinkSources

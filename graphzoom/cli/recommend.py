@@ -85,6 +85,8 @@ def _fitted(head: Any, graph: Any) -> Any:
     if head.recalls_:
         found = "Recall of hidden links in the top 20: {network:.1%}, and {popularity:.1%} by popularity"
         tell(found.format_map(head.recalls_))
+    if graph.features is not None and "features" not in head.choices_["sources"]:
+        tell("The features were left out, since nodes with alike features do not have alike links")
     if head.choices_["ranking"] == "popularity":
         tell("Nothing clearly beat popularity, so every node gets the most linked nodes")
     return head

@@ -74,8 +74,9 @@ class NameOrder:
             return renumbered(matrix, rows, self._places)
 
         relations = {name: moved(matrix) for name, matrix in (given.relations or {}).items()}
-        arcs = None if given.arcs is None else moved(given.arcs)
-        edges = Edges(None, relations, arcs, unit=given.unit, weights=moved(given.weights))
+        arcs, times = (None if each is None else moved(each) for each in (given.arcs, given.time_ranks))
+        recurring = given.parts.edges.recurring
+        edges = Edges(None, relations, arcs, times, recurring, unit=given.unit, weights=moved(given.weights))
         features = given.parts.features
         return ordered.replace(edges=edges, features=features and _OrderedFeatures(features, rows))
 

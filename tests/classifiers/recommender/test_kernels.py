@@ -9,8 +9,9 @@ from scipy.special import log_expit
 
 import graphzoom as gz
 from classifiers.recommender.candidates import SUMS, Describer, Walks
+from classifiers.recommender.content import Content
 from classifiers.recommender.folds import folds
-from classifiers.recommender.index import Content, Index
+from classifiers.recommender.index import Index
 from classifiers.recommender.network import Examples, Ranker
 from classifiers.recommender.settings import RecommenderSettings
 from classifiers.recommender.sources import TABLES, LinkSources

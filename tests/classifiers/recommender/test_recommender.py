@@ -190,6 +190,15 @@ def test_users_and_items_with_features_and_no_edges_are_served_and_suggested(sho
         head.update(shop)
 
 
+def test_features_that_say_nothing_of_the_links_change_no_bit(shop, head):
+    noise = np.random.default_rng(0).normal(size=(len(shop), 8))
+    noisy = Recommender().fit(shop.with_features(noise))
+    assert noisy.choices_["sources"] == "links"
+    assert noisy.recommend().scores.tobytes() == head.recommend().scores.tobytes()
+    noise[:, 0] += 3 * (shop.node_types == "item") * (np.array(list(map(taste, shop.nodes))) % 2)
+    assert Recommender().fit(shop.with_features(noise)).choices_["sources"] == "links, features"
+
+
 def two_tastes(column):
     """Each user buys from two tastes alike, and `column` is larger for the taste of the user's last digit."""
     rng, each = np.random.default_rng(0), 12
