@@ -103,7 +103,7 @@ def test_pagerank_and_evaluation_do_not_depend_on_the_order_of_the_nodes():
     for order in orders(graph, y).values():
         again = results(*reordered(graph, y, order))
         assert np.allclose(again[0], ranks, atol=1e-4)
-        assert again[1] == pytest.approx(scores, abs=0.05)  # each order hides other edges
+        assert again[1] == (pytest.approx(scores[0], abs=0.05), scores[1])  # the probe draws by row
 
 
 @given(seed=st.integers(0, 2**32))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.data import Graph
+from graphzoom.data import Graph, NameOrder
 from graphzoom.errors import InputError, check_integer, check_number
 from graphzoom.runtime import kernel
 from graphzoom.tasks.evaluation.latest import hold_out_latest
@@ -24,6 +24,14 @@ class EdgeSplit(NamedTuple):
     edges: np.ndarray
     non_edges: np.ndarray
     notes: list[str]
+
+    def restored(self, order: NameOrder) -> "EdgeSplit":
+        """This split of a graph in name order, in the rows that the graph was given in."""
+        if order.rows is None:
+            return self
+        train = order.given.replace(edges=self.train.parts.edges.mapped(order.restored_square), notes=())
+        edges = order.rows[self.edges] if train.arcs is not None else np.sort(order.rows[self.edges])
+        return EdgeSplit(train, edges, np.sort(order.rows[self.non_edges]), self.notes)
 
     def columns(self) -> dict[str, np.ndarray]:
         """A row per pair or arc: `source`, `target`, and `part`, which is train, test or non-edge."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from graphzoom.data import NameOrder
 from graphzoom.errors import InputError, check_integer
 from graphzoom.io.convert import as_graph
 from graphzoom.linalg.nearest.direct import inverse_lengths
@@ -100,35 +101,40 @@ def evaluate_links(
     model, graph = GraphZoom() if model is None else clone(model), as_graph(graph)
     k, rng = check_integer("k", k, 0), np.random.default_rng(seed)
     of_type(graph, "query_type (--query-type)", query_type)
+    # In name order, the order of the input changes neither the split nor any tie.
+    order = NameOrder(graph)
     with progress.task("holding out edges"):
+        graph = graph if order.rows is None else graph.subgraph(order.rows)
         split = split_edges(graph, hold_out, rng)
-    embedding, train = model.fit(split.train).embedding_, split.train
-
-    pairs = np.r_[split.edges, split.non_edges]
-    shared = np.empty(len(pairs))
+        given = split.restored(order)
+    vectors, notes = order.applied(model.fit(given.train).embedding_.vectors), list(split.notes)
     with threads(model.n_jobs):
-        pattern = train.adjacency.indptr, train.adjacency.indices
-        run_kernel(_count_shared, even_blocks(len(pairs), 1 << 12), *pattern, pairs, shared)
-        rankings = {
-            "vectors": _cosines(embedding.vectors, pairs),
-            "degree": train.neighbor_counts[pairs].prod(axis=1, dtype=np.float64),
-            "common_neighbors": shared,
-        }
-        top = rank_held_out(split, embedding.vectors, k, query_type, seed) if k else None
-    truth = np.arange(len(pairs)) < len(split.edges)
-    scores = {name: ranking_scores(truth, ranking) for name, ranking in rankings.items()}
-    notes = list(split.notes)
-    if graph.arcs is not None and len(one_way := split.edges[graph.arcs[tuple(split.edges.T[::-1])] == 0]):
-        with threads(model.n_jobs):
-            for name, score in direction_scores(train.arcs, embedding.vectors, one_way, rng).items():
+        scores = _pair_scores(split, vectors, notes)
+        if graph.arcs is not None and len(held := split.edges[graph.arcs[tuple(split.edges.T[::-1])] == 0]):
+            for name, score in direction_scores(split.train.arcs, vectors, held, rng).items():
                 scores[name]["direction"] = score
-        notes.append(f"direction is scored on the held-out arcs that are one-way: {len(one_way):,}")
-    if graph.node_types is None and shared.any() and not shared[truth].any():
+            notes.append(f"direction is scored on the held-out arcs that are one-way: {len(held):,}")
+        ranking = rank_held_out(split, vectors, k, query_type, seed) if k else None
+    return LinkReport(scores, given, model, notes, ranking)
+
+
+def _pair_scores(split: EdgeSplit, vectors: np.ndarray, notes: list[str]) -> dict[str, dict[str, float]]:
+    """How well each method tells the held-out edges from the non-edges."""
+    train, pairs = split.train, np.r_[split.edges, split.non_edges]
+    truth, shared = np.arange(len(pairs)) < len(split.edges), np.empty(len(pairs))
+    pattern = train.adjacency.indptr, train.adjacency.indices
+    run_kernel(_count_shared, even_blocks(len(pairs), 1 << 12), *pattern, pairs, shared)
+    if train.node_types is None and shared.any() and not shared[truth].any():
         notes.append(
             "no held-out edge closes a triangle. If edges join two kinds of node, say so with --bipartite "
             "(bipartite=True), so that non-edges do too"
         )
-    return LinkReport(scores, split, model, notes, top)
+    rankings = {
+        "vectors": _cosines(vectors, pairs),
+        "degree": train.neighbor_counts[pairs].prod(axis=1, dtype=np.float64),
+        "common_neighbors": shared,
+    }
+    return {name: ranking_scores(truth, ranking) for name, ranking in rankings.items()}
 
 
 def _cosines(vectors: np.ndarray, pairs: np.ndarray) -> np.ndarray:

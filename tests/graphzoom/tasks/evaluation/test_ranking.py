@@ -85,6 +85,21 @@ def test_with_times_the_latest_edges_are_held_out_and_nothing_fitted_sees_them(h
     )
 
 
+@pytest.mark.parametrize("options", [{"directed": True, "weight": "day"}, {"time": "day"}])
+def test_the_order_of_the_lines_changes_no_score_and_no_held_out_edge(history, options):
+    named = history.astype({"source": str, "target": str}).replace({r"^(\d+)$": r"n\1"}, regex=True)
+    graphs = [gz.as_graph(lines, **options) for lines in (named, named.sample(frac=1, random_state=0))]
+    first, second = (gz.evaluate_links(graph, gz.GraphZoom(16)) for graph in graphs)
+    assert first.to_dict() == second.to_dict()
+    for graph, split in zip(graphs, (first.split, second.split), strict=True):
+        assert np.array_equal(split.train.nodes, graph.nodes)
+        assert (
+            graph.adjacency[tuple(split.edges.T)].all()
+            and not graph.adjacency[tuple(split.non_edges.T)].any()
+        )
+        assert (split.train.adjacency != graph.adjacency * (split.train.adjacency > 0)).nnz == 0
+
+
 def contents(graph):
     matrices = {"adjacency": graph.adjacency, "arcs": graph.arcs, "times": graph.time_ranks}
     matrices |= graph.relations or {}
