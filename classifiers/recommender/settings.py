@@ -27,6 +27,7 @@ class RecommenderSettings(NamedTuple):
     cold_share: float = 0.05  # of the nodes with features, which lose all their links in each fold
     cold_label: float = 0.2  # what such a link counts, beside one that is hidden by itself
     n_queries: int = 8192  # nodes to learn from; small graphs take more folds to come near this
+    n_validating: int = 1024  # of those, and at most half, compare the network with popularity
     most_folds: int = 5
     n_pilot: int = 512  # queries that settle how candidates are chosen
 

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import nnls
 
-from classifiers.recommender.candidates import BLOCK, SUMS, Describer, Walks
+from classifiers.recommender.candidates import BLOCK, SUMS, Describer, Layout, Walks
 from classifiers.recommender.content import Content
 from classifiers.recommender.folds import folds
 from classifiers.recommender.index import Index
@@ -18,8 +18,9 @@ from graphzoom.runtime import allocate, even_blocks, progress, run, run_blas
 
 _FEWEST_PILOT_LINKS = 50  # with fewer, all walks count alike
 _EVEN_SHARE = 0.2  # of the candidates' score, in which all sums count alike whatever the pilot found
-_VALIDATION_SHARE, _FEWEST_VALIDATING = 0.125, 100  # queries
-_FEWEST_HITS = 20
+_FEWEST_VALIDATING = 100  # queries
+_STANDARD_ERRORS = 1.65  # a one-sided test at 5%
+_FEWEST_HITS = 20  # of popularity, for a tie with it to count
 
 
 class Learned(NamedTuple):
@@ -49,24 +50,28 @@ def learn(
             break
     assert examples is not None
 
-    # The start suits a graph that is too small to learn from: the walks, then the vectors and popularity.
-    start = np.zeros(examples.inputs.shape[1])
-    start[layout.shares], start[layout.cosines], start[layout.popularity] = (
-        6 * walks.weights.ravel(),
-        0.2,
-        0.05,
-    )
-    rows, held = rng.permutation(filled), int(_VALIDATION_SHARE * filled)
-    held *= held >= _FEWEST_VALIDATING
-    with progress.task("learning to rank"):
-        (ranker,) = run_blas(
-            lambda own: trained(linear(start, -7), examples, own, settings, rng), [rows[held:]]
-        )
-    if not held:
-        return Learned(walks, ranker, {})
-    return _validated(
-        Learned(walks, ranker, {}), examples.take(rows[:held]), layout.popularity, settings.n_popular
-    )
+    def network(rows: np.ndarray) -> Ranker:
+        with progress.task("learning to rank"):
+            return run_blas(lambda own: trained(_start(walks, layout), examples, own, settings, rng), [rows])[
+                0
+            ]
+
+    rows, held = rng.permutation(filled), min(filled // 2, settings.n_validating)
+    if held < _FEWEST_VALIDATING:
+        return Learned(walks, network(rows), {})
+    learned = Learned(walks, network(rows[held:]), {})
+    learned = _validated(learned, examples.take(rows[:held]), layout.popularity, settings.n_popular)
+    if learned.by_popularity or filled == settings.n_queries:
+        return learned
+    return learned._replace(ranker=network(rows))  # a smaller graph cannot spare the validating queries
+
+
+def _start(walks: Walks, layout: Layout) -> Ranker:
+    """A ranker for a graph that is too small to learn from: the walks, then the vectors and popularity."""
+    weights = np.zeros(layout.width)
+    weights[layout.shares] = 6 * walks.weights.ravel()
+    weights[layout.cosines], weights[layout.popularity] = 0.2, 0.05
+    return linear(weights, -7)
 
 
 def _room(describer: Describer, count: int) -> Examples:
@@ -115,7 +120,7 @@ def _piloted(describer: Describer, queries: np.ndarray, hidden: sp.csr_array) ->
 
 
 def _validated(learned: Learned, examples: Examples, popularity: int, k: int) -> Learned:
-    """Fall back to popularity, unless the network's top k beat it by more than their standard error."""
+    """Fall back to popularity, unless the network's top k beat it significantly."""
     (logits,) = run_blas(lambda inputs: learned.ranker(inputs), [examples.inputs])
     best = np.argsort(np.where(examples.weights > 0, -logits, np.inf), axis=1, kind="stable")[:, :k]
     gains = examples.labels * examples.weights
@@ -125,7 +130,7 @@ def _validated(learned: Learned, examples: Examples, popularity: int, k: int) ->
     lead = network - popular
     # A tie says nothing where popularity hardly ever hits, or where both lists hold most of the candidates.
     telling = np.count_nonzero(popular) >= _FEWEST_HITS and examples.weights[:, 2 * k].any()
-    if not telling or lead.mean() > lead.std() / np.sqrt(len(lead)):
+    if not telling or lead.mean() > _STANDARD_ERRORS * lead.std() / np.sqrt(len(lead)):
         return learned._replace(recalls=recalls)
     weights = np.zeros(examples.inputs.shape[1])
     weights[popularity] = 1
