@@ -70,6 +70,7 @@ class Describer:
     ----------
     factor : how many times the usual number of candidates to give
     among : (n,) which nodes may be candidates; by default all of the types that the node's type links to
+    reciprocal : whether a candidate may have an arc to the node
     """
 
     def __init__(
@@ -79,9 +80,11 @@ class Describer:
         settings: RecommenderSettings,
         factor: int = 1,
         among: np.ndarray | None = None,
+        reciprocal: bool = True,
     ) -> None:
         self.index, self.walks, self.count = index, walks, factor * settings.n_candidates
         self.quotas = settings.n_onward, settings.n_popular, settings.n_cold * bool(index.cold.any())
+        self.known = outgoing(index.graph) if reciprocal else index.graph.adjacency
         self.among = np.empty(0, bool) if among is None else among
         self.kinds, n, signals = index.graph.parts.nodes.type_numbers, index.graph.n_nodes, walks.weights.size
         self.scratch = PerThread(lambda: _Scratch.of(n, signals))
@@ -102,9 +105,8 @@ class Describer:
         index, queries = self.index, queries.astype(np.int64)
         candidates = np.full((len(queries), self.count), -1, np.int32) if given is None else given
         inputs = np.empty((len(queries), self.layout.width, self.count), np.float32)
-        known = outgoing(index.graph)
         rules = (
-            (known.indptr, known.indices),
+            (self.known.indptr, self.known.indices),
             self.kinds,
             index.allowed,
             index.cold,
@@ -148,7 +150,7 @@ def _describe(
         np.zeros((1, 2), np.int64), np.empty(n_onward, np.uint32), np.empty(n_onward, np.float32), spare
     )
     for query, u in enumerate(queries):
-        slots[u], nodes[1], count = 1, u, 2
+        slots[u], nodes[1], count = 1, u, np.int64(2)  # numba would compile the callees anew for a literal
         for v in indices[indptr[u] : indptr[u + 1]]:
             slots[v], nodes[count] = count, v
             count += 1
@@ -163,7 +165,7 @@ def _describe(
                 best.spans[0, 1] = largest(scores[:count], n_onward, places)
                 for at in range(best.spans[0, 1]):
                     best.nodes[at], best.values[at] = nodes[places[at]], scores[places[at]]
-                count = _walk(best, 0, tables[_ALIKE], scratch, count, part)
+                count = _walk(best, np.int64(0), tables[_ALIKE], scratch, count, part)
             for slot in range(checked, count):
                 usable[slot], scores[slot] = len(allowed) == 1 or allowed[kinds[u], kinds[nodes[slot]]], 0
             checked = count

@@ -31,6 +31,7 @@ from graphzoom.runtime import (
 from graphzoom.tasks.classification import head_errors, load_head, save_head
 from graphzoom.tasks.recommendation import (
     Suggestions,
+    is_one_name,
     of_type,
     pair_rows,
     query_rows,
@@ -56,7 +57,7 @@ class Recommender(BaseEstimator):
     Attributes
     ----------
     recalls_ : the share of the hidden links among the top 20 of the "network" and of "popularity", for nodes
-        that did not train. Empty on a graph too small to spare any.
+        that did not train. Empty on a tiny graph.
     choices_ : what it read from the graph, and which of those two it ranks by
     """
 
@@ -108,6 +109,7 @@ class Recommender(BaseEstimator):
         query_type: str | None = None,
         node_type: str | None = None,
         among: Iterable[object] | None = None,
+        reciprocal: bool = True,
     ) -> Any:
         """Find the `k` best nodes to link to, among those that are not linked yet.
 
@@ -120,19 +122,19 @@ class Recommender(BaseEstimator):
         query_type : suggest only to the nodes of this type
         node_type : suggest only nodes of this type. Without it, a node gets any type that its own links to.
         among : suggest only these nodes
+        reciprocal : on a directed graph, whether to suggest nodes that link to the node already
         """
         k = check_integer("k", k, 1)
         with self._serving(graph) as server:
             graph = server.graph
-            several = isinstance(nodes, Iterable) and not isinstance(nodes, str | bytes)
-            one = nodes is not None and (not several or (isinstance(nodes, tuple) and nodes in graph))
-            queries, offered = query_rows(graph, [nodes] if one else nodes, query_type), None
+            queries, offered = query_rows(graph, nodes, query_type), None
             if node_type is not None or among is not None:
                 offered = np.zeros(graph.n_nodes, bool)
-                offered[query_rows(graph, [among] if isinstance(among, str) else among)] = True
+                offered[query_rows(graph, among)] = True
                 offered &= of_type(graph, "node_type (--type)", node_type)
-            found = Suggestions(graph.nodes, queries, *server.best(queries, k, offered), graph.node_types)
-        return found[found.nodes[0]] if one else found
+            rows, scores = server.best(queries, k, offered, reciprocal)
+        found = Suggestions(graph.nodes, queries, rows, scores, graph.node_types)
+        return found[found.nodes[0]] if is_one_name(graph, nodes) else found
 
     def score_pairs(self, pairs: Any, *, graph: Any = None) -> np.ndarray:
         """Return the score, from 0 to 1, that `recommend` gives to the second node of each pair of names."""
@@ -159,7 +161,7 @@ class Recommender(BaseEstimator):
     def explain_many(self, graph: Any, nodes: Iterable[object], top: int = 10) -> list[LinkExplanation]:
         """`explain` for several nodes."""
         with self._serving(graph) as server:
-            queries = query_rows(server.graph, [nodes] if isinstance(nodes, str) else nodes)
+            queries = query_rows(server.graph, nodes)
             best = server.best(queries, check_integer("top", top, 1))[0]
             return [
                 server.explanation(u, row[row >= 0], _LINKS_PER_SUGGESTION)

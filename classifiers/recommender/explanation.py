@@ -13,7 +13,7 @@ from graphzoom.runtime import tabulate
 from graphzoom.tasks.recommendation import outgoing
 
 _KNOWN = ("links", "out", "in", "heavy", "recent")  # the tables whose entries are links of the graph
-_ALIKE = {"alike": "has links like", "features": "has features like"}
+_ALIKE = {"alike": "have similar links", "features": "have similar features"}
 
 
 @dataclass(frozen=True)
@@ -57,23 +57,25 @@ def link_reasons(
     names, known = index.graph.nodes, outgoing(index.graph)
     found: dict[tuple[int, int], dict[str, float]] = defaultdict(lambda: defaultdict(float))
     otherwise = (
-        "it has links like other good candidates" if walks.weights[-1] @ shares[-1] else "it is popular"
+        "it is similar to other good candidates" if walks.weights[-1] @ shares[-1] else "it is popular"
     )
     for (first, second), weights in zip(walks.steps, walks.weights * shares, strict=False):
         left, right = TABLES[first], TABLES[second]
         if not weights.any():
             continue
         if left not in _KNOWN and right not in _KNOWN:
-            otherwise = "it has alike features" if right == "features" else "it is popular among close nodes"
+            otherwise = (
+                "it has similar features" if right == "features" else "it is popular among close nodes"
+            )
             continue
         middles, sums = _paths(index, first, second, u, v)
         for w, part in zip(
             middles.tolist(), (weights @ (sums / sums.sum(axis=1, keepdims=True))).tolist(), strict=True
         ):
             if right in _ALIKE:
-                link, because = (u, w), f"{names[w]} {_ALIKE[right]} {names[v]}"
+                link, because = (u, w), f"{names[w]} and {names[v]} {_ALIKE[right]}"
             elif left in _ALIKE:
-                link, because = (w, v), f"{names[u]} {_ALIKE[left]} {names[w]}"
+                link, because = (w, v), f"{names[u]} and {names[w]} {_ALIKE[left]}"
             elif left == "self":
                 link, because = (v, u), "it would return the link"
             else:

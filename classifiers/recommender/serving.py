@@ -27,13 +27,13 @@ class Server:
         self.index, self.walks, self.ranker, self.settings = index, walks, ranker, settings
 
     def best(
-        self, queries: np.ndarray, k: int, among: np.ndarray | None = None
+        self, queries: np.ndarray, k: int, among: np.ndarray | None = None, reciprocal: bool = True
     ) -> tuple[np.ndarray, np.ndarray]:
         """(q, k) rows and scores, best first, with -1 and NaN where the candidates run out."""
         k = min(k, self.graph.n_nodes)
         factor = -(-2 * k // self.settings.n_candidates)  # so that the network has twice k to choose from
         among = None if among is None else among[self.order]
-        describer = Describer(self.index, self.walks, self.settings, factor, among)
+        describer = Describer(self.index, self.walks, self.settings, factor, among, reciprocal)
         rows, scores = allocate((len(queries), k), np.int32), allocate((len(queries), k))
 
         def answer(at: slice) -> None:

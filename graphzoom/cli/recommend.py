@@ -18,6 +18,7 @@ from graphzoom.errors import InputError
 @click.option("--node", "nodes", multiple=True, metavar="NAME", help="Suggest only to this node. Repeatable.")
 @click.option("--query-type", metavar="TYPE", help="Suggest only to the nodes of this type.")
 @click.option("--type", "node_type", metavar="TYPE", help="Suggest only nodes of this type.")
+@click.option("--no-reciprocal", is_flag=True, help="Leave out the nodes that have an arc to the node.")
 @click.option("--pairs", type=FILE, help="Instead, score the pairs of nodes in this table's two columns.")
 @click.option("--model", type=FILE, help="Use a saved recommender, and fit none.")
 @click.option("--save-model", type=SAVED, help="Also write the recommender as .npz.")
@@ -32,6 +33,7 @@ def recommend(
     nodes: tuple[str, ...],
     query_type: str | None,
     node_type: str | None,
+    no_reciprocal: bool,
     pairs: str | None,
     model: str | None,
     save_model: str | None,
@@ -53,8 +55,8 @@ def recommend(
     from graphzoom.tasks.recommendation import column_rows, of_type, pair_columns, query_rows
 
     check_one_output(output, as_json)
-    if pairs and (nodes or query_type or node_type or not output):
-        raise click.UsageError("--pairs needs --output, and goes without --node, --query-type and --type")
+    if pairs and (nodes or query_type or node_type or no_reciprocal or not output):
+        raise click.UsageError("--pairs needs --output, and goes without the options that choose nodes")
     if model:
         head = load_head(model, n_jobs=n_jobs)
         if not hasattr(head, "recommend"):
@@ -73,7 +75,9 @@ def recommend(
         write_table(output, pair_columns(graph, asked, head.score_pairs(graph.nodes[asked])))
         tell(f"Wrote the scores of {len(asked):,} pairs to {output}")
     else:
-        found = head.recommend(nodes or None, k, query_type=query_type, node_type=node_type)
+        found = head.recommend(
+            nodes or None, k, query_type=query_type, node_type=node_type, reciprocal=not no_reciprocal
+        )
         show_matches(found, output, as_json)
     if save_model:
         head.save(save_model)
@@ -86,7 +90,7 @@ def _fitted(head: Any, graph: Any) -> Any:
         found = "Recall of hidden links in the top 20: {network:.1%}, and {popularity:.1%} by popularity"
         tell(found.format_map(head.recalls_))
     if graph.features is not None and "features" not in head.choices_["sources"]:
-        tell("The features were left out, since nodes with alike features do not have alike links")
+        tell("The features were left out, since nodes with similar features do not have similar links")
     if head.choices_["ranking"] == "popularity":
         tell("Nothing clearly beat popularity, so every node gets the most linked nodes")
     return head

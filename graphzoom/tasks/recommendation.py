@@ -50,12 +50,20 @@ def of_type(graph: Graph, setting: str, wanted: str | None) -> np.ndarray:
     return np.ones(graph.n_nodes, bool) if wanted is None else type_mask(graph, setting, wanted)
 
 
-def query_rows(graph: Graph, names: Iterable[object] | None, query_type: str | None = None) -> np.ndarray:
-    """The rows of the distinct names in the order given, or of all nodes of the type."""
+def is_one_name(graph: Graph, names: object) -> bool:
+    """Whether this is a name, and neither a collection of them nor None. A tuple may be either."""
+    if isinstance(names, tuple):
+        return names in graph
+    return names is not None and (isinstance(names, str | bytes) or not isinstance(names, Iterable))
+
+
+def query_rows(graph: Graph, names: Any, query_type: str | None = None) -> np.ndarray:
+    """The rows of one name, of distinct names in the order given, or of all nodes of the type."""
     fitting = of_type(graph, "query_type (--query-type)", query_type)
     if names is None:
         return np.flatnonzero(fitting)
-    rows = np.array(list(dict.fromkeys(_rows(graph, list(names), query_type).tolist())), np.int64)
+    names = [names] if is_one_name(graph, names) else list(names)
+    rows = np.array(list(dict.fromkeys(_rows(graph, names, query_type).tolist())), np.int64)
     if not fitting[rows].all():
         name = str(graph.nodes[rows[fitting[rows].argmin()]])
         raise InputError(f"the node {name!r} is not of the type {query_type!r}")

@@ -64,7 +64,8 @@ def rank_held_out(
     sample = np.sort(np.random.default_rng(seed).permutation(len(queries))[:MOST_QUERIES])
     queries, wanted, width = queries[sample], wanted[sample], min(k, train.n_nodes)
     recommender = instantiate("recommender", "auto", {"random_state": seed})
-    lists = {"recommender": recommender.fit(train).recommend(train.nodes[queries], width).rows}
+    found = recommender.fit(train).recommend(train.nodes[queries], width, reciprocal=_may_return(train))
+    lists = {"recommender": found.rows}
     del recommender
     with progress.task("ranking by the baselines"):
         lists |= baseline_lists(train, queries, width, list(TITLES)[1:], vectors)
@@ -89,10 +90,20 @@ def baseline_lists(
     return lists
 
 
+def _may_return(train: Graph) -> bool:
+    """Whether a held-out arc may be the reverse of a kept one. A random split takes both or neither."""
+    return train.time_ranks is not None
+
+
+def _known(train: Graph) -> sp.csr_array:
+    """Row u holds the nodes that are no candidates for u."""
+    return outgoing(train) if _may_return(train) else train.adjacency
+
+
 def _by_cosine(
     train: Graph, queries: np.ndarray, offered: np.ndarray, k: int, vectors: np.ndarray
 ) -> np.ndarray:
-    scales, known, best = inverse_lengths(vectors), outgoing(train), np.full((len(queries), k), -1)
+    scales, known, best = inverse_lengths(vectors), _known(train), np.full((len(queries), k), -1)
     asking, candidates = scales[queries] > 0, np.flatnonzero(offered & (scales > 0))
     excluded = Excluded(known.indptr, known.indices, np.arange(train.n_nodes))
     if asking.any() and len(candidates):
@@ -136,7 +147,7 @@ def _best(
     scores: Callable[[np.ndarray], sp.csr_array],
 ) -> np.ndarray:
     """The k offered, unlinked nodes of highest `scores` for each query, and -1 where there are no more."""
-    known, best = outgoing(train), np.full((len(queries), k), -1)
+    known, best = _known(train), np.full((len(queries), k), -1)
 
     def fill(block: slice) -> None:
         matrix = scores(queries[block])

@@ -88,6 +88,7 @@ def test_among_limits_the_suggestions(head):
     stock = ["item:1", "item:2", "item:13", "user:5"]
     matches = head.recommend(query_type="user", among=stock)
     assert set(matches.to_frame().match) == set(stock[:3])
+    assert head.recommend("user:7", among="item:2") == head.recommend("user:7", among=["item:2"])
     assert not len(head.recommend(query_type="user", node_type="user").to_frame())
 
 
@@ -238,13 +239,16 @@ def test_on_a_directed_graph_it_learns_that_links_are_returned():
     head, unreturned = Recommender().fit(graph), pairs[:300, ::-1]
     unreturned = unreturned[(graph.arcs[tuple(unreturned.T)] == 0) & (pairs[:300, 0] != pairs[:300, 1])]
     assert head.score(graph, unreturned, k=3) > 0.95
+    others = head.recommend(k=3, reciprocal=False)
+    assert not graph.adjacency[np.arange(len(graph)).repeat(3), others.rows.ravel()].any()
     u, v = unreturned[0].tolist()
     best = head.explain(graph, u, match=v).reasons[0]
     assert (best["source"], best["target"], best["because"]) == (v, u, "it would return the link")
 
 
-def test_where_only_popularity_matters_it_suggests_the_most_linked_nodes():
-    network = nx.expected_degree_graph(3 + 4 * np.random.default_rng(0).pareto(1.8, 1500), 0, selfloops=False)
+@pytest.mark.parametrize("n", [200, 1500])
+def test_where_only_popularity_matters_it_suggests_the_most_linked_nodes(n):
+    network = nx.expected_degree_graph(3 + 4 * np.random.default_rng(0).pareto(1.8, n), 0, selfloops=False)
     head = Recommender().fit(network)
     assert head.choices_["ranking"] == "popularity"
     best = sorted((network.degree[v] for v in nx.non_neighbors(network, 0)), reverse=True)[:30]
