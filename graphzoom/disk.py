@@ -139,7 +139,7 @@ def _stacked(pieces: Iterator[Any]) -> Matrix:
     """Join blocks of rows in a scratch file."""
     first = next(pieces)
     if sp.issparse(first):
-        return stack_rows(chain([first], pieces), first.shape[1], np.float32, in_memory=False)
+        return stack_rows(chain([first], pieces), first.shape[1], np.float32)
     with Spool(np.float32) as spool:
         for piece in chain([first], pieces):
             spool.append(piece)

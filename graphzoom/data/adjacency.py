@@ -132,9 +132,59 @@ def symmetrize(forward: sp.csr_array, backward: sp.csr_array) -> tuple[sp.csr_ar
 
     Also return these rows' share of the counts of one-way pairs and of pairs whose two weights differ.
     """
-    both = forward.maximum(backward)
-    one_way, mirrored = both.nnz - forward.nnz, forward.nnz + backward.nnz - both.nnz
-    return both, one_way, (backward > forward).nnz - one_way if mirrored else 0
+    # The bits of positive floats are in the same order as the floats.
+    sides = [
+        (each.indptr, each.indices, each.data.view(f"u{each.data.itemsize}")) for each in (forward, backward)
+    ]
+    room = forward.indptr.astype(np.int64) + backward.indptr
+    kind = np.int32 if max(room[-1], *forward.shape) < 2**31 else np.int64
+    indptr, indices, bits = (
+        np.zeros(len(room), kind),
+        np.empty(room[-1], kind),
+        np.empty(room[-1], sides[0][2].dtype),
+    )
+    blocks = edge_blocks(room, 1 << 20)
+    uneven = sum(run_kernel(_merge, blocks, *sides, indptr[1:], indices, bits))
+    np.cumsum(indptr, out=indptr)
+    for part in (indices, bits):
+        for block in blocks[1:]:  # each was written where it would start if no pair had both directions
+            start, stop, written = indptr[block.start], indptr[block.stop], room[block.start]
+            part[start:stop] = part[written : written + stop - start]
+        part.resize(indptr[-1], refcheck=False)
+    both = sp.csr_array((bits.view(forward.dtype), indices, indptr), shape=forward.shape)
+    return both, both.nnz - forward.nnz, uneven
+
+
+@kernel
+def _merge(
+    start: int,
+    stop: int,
+    first: tuple,
+    second: tuple,
+    counts: np.ndarray,
+    indices: np.ndarray,
+    bits: np.ndarray,
+) -> int:
+    """Merge these rows of two matrices, keeping the larger entries. Count the first's that are raised.
+
+    The loop has no branch on which side comes next, since that cannot be predicted.
+    """
+    out, raised = np.uint64(first[0][start]) + np.uint64(second[0][start]), 0
+    for u in range(start, stop):
+        i, i_end = np.uint64(first[0][u]), np.uint64(first[0][u + 1])
+        j, j_end, row = np.uint64(second[0][u]), np.uint64(second[0][u + 1]), out
+        while i < i_end and j < j_end:
+            a, b = first[1][i], second[1][j]
+            x, y = first[2][i] * np.uint64(a <= b), second[2][j] * np.uint64(b <= a)
+            indices[out], bits[out] = min(a, b), max(x, y)
+            raised += (a == b) & (y > x)
+            i, j, out = i + np.uint64(a <= b), j + np.uint64(b <= a), out + np.uint64(1)
+        for at in range(i, i_end):
+            indices[out], bits[out], out = first[1][at], first[2][at], out + np.uint64(1)
+        for at in range(j, j_end):
+            indices[out], bits[out], out = second[1][at], second[2][at], out + np.uint64(1)
+        counts[u] = out - row
+    return raised
 
 
 @kernel

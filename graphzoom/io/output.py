@@ -12,7 +12,7 @@ import numpy as np
 from graphzoom.data import as_objects
 from graphzoom.errors import InputError, warn
 from graphzoom.io.atomic import atomic_path, check_writable
-from graphzoom.runtime import FilePath, even_blocks, run, thread_count
+from graphzoom.runtime import FilePath, ahead, even_blocks, run, thread_count
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 _BLOCK_CELLS = 1 << 19
 _TURNED_CELLS = 1 << 15  # of a matrix, which stay in cache while rows become columns
-_GROUP_ROWS, _GROUP_CELLS = 1 << 17, 1 << 23  # at most, in a Parquet row group
+_GROUP_ROWS, _GROUP_CELLS = 1 << 17, 1 << 22  # at most, in a Parquet row group
 # Cells that a reader would split, trim or take for a comment.
 _NEEDS_QUOTES = re.compile(r'[,;|"]|^[ #%]| $')
 FORMULA = r"'*[-=+@\t\r]"  # how a cell starts that a spreadsheet would run, or that is marked already
@@ -83,15 +83,17 @@ def _marked(path: FilePath, column: np.ndarray) -> np.ndarray:
 
 
 def _write_parquet(file: IO[bytes], names: list[str], values: list[np.ndarray]) -> None:
+    import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    schema = _cut(values, slice(0), names).schema
+    kinds = _cut(values, slice(0)).schema.types
+    schema = pa.schema(pa.field(name, kind, nullable=False) for name, kind in zip(names, kinds, strict=True))
+    blocks = even_blocks(len(values[0]), min(_GROUP_ROWS, _GROUP_CELLS // len(names)))
     # Floats neither repeat nor compress, and nobody filters by their range, so trying would only cost time.
-    with ParquetWriter(
-        file, schema, use_dictionary=False, compression="none", write_statistics=names[:1]
-    ) as writer:
-        for block in even_blocks(len(values[0]), min(_GROUP_ROWS, _GROUP_CELLS // len(names))):
-            writer.write_table(_cut(values, block, names))
+    plain = {"use_dictionary": False, "compression": "none", "write_statistics": names[:1]}
+    with ParquetWriter(file, schema, write_batch_size=_GROUP_ROWS, **plain) as writer:
+        for columns in ahead(_cut(values, block).columns for block in blocks):
+            writer.write_table(pa.Table.from_arrays(columns, schema=schema))
 
 
 def text_blocks(names: Sequence[str], values: Sequence[np.ndarray], sep: str) -> Iterator[bytes]:
@@ -128,13 +130,13 @@ def _needs_quotes(column: np.ndarray) -> bool:
     return any(mark in text for mark in _SUSPECTS) and any(map(_NEEDS_QUOTES.search, cells))
 
 
-def _cut(columns: Sequence[np.ndarray], block: slice, names: list[str] | None = None) -> "pa.Table":
+def _cut(columns: Sequence[np.ndarray], block: slice) -> "pa.Table":
     import pyarrow as pa
 
     from graphzoom.data.tables.arrow import from_numpy
 
     parts = [each for part in columns for each in ([part[block]] if part.ndim == 1 else _turned(part[block]))]
-    return pa.Table.from_arrays(list(map(from_numpy, parts)), names or [""] * len(parts))
+    return pa.Table.from_arrays(list(map(from_numpy, parts)), [""] * len(parts))
 
 
 def _turned(matrix: np.ndarray) -> np.ndarray:

@@ -21,6 +21,7 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "sp
 LONGEST_LINE = 1 << 26  # bytes; a line must fit in one of pyarrow's blocks
 _MOST_UNLISTED_NODES = 10_000_000
 _LONGEST_FIELD = 1 << 17  # bytes
+_LATER_PIECES = 1 << 23  # bytes. The first piece is the evidence, but small ones reuse their memory.
 _STEP = 1 << 18  # bytes, which pass through the decoder without leaving the cache
 # What spreadsheets, R and databases write, in order of preference.
 # With each comes the most mess that charset-normalizer may find; other alphabets and binary files give more.
@@ -174,11 +175,11 @@ def _pieces(path: FilePath, encoding: str | None, size: int) -> Iterator[tuple[b
             if not cut and len(data) > LONGEST_LINE:
                 break  # the parser refuses the line
             if not cut or (
-                b'"' in data and data.count(b'"', 0, cut) % 2 and len(data) < size + _LONGEST_FIELD
+                b'"' in data and data.count(b'"', 0, cut) % 2 and len(data) < wanted + _LONGEST_FIELD
             ):
                 continue
             yield bytes(memoryview(data)[:cut]), file
-            data = data[cut:]
+            data, wanted = data[cut:], min(size, _LATER_PIECES)
         if data:
             yield bytes(data), file
 
@@ -191,7 +192,7 @@ def _utf8(path: FilePath, stream: IO[bytes], encoding: str | None, step: int) ->
         while data := stream.read(step):
             if start and data.startswith(b"SQLite format 3"):
                 raise InputError(f"{path} is a SQLite database; export its tables as CSV or Parquet")
-            if decoder is None and (not data.isascii() or (start and b"\0" in data)):
+            if decoder is None and (not data.isascii() or (start and data.find(0) == 1)):  # as in UTF-16
                 data += stream.read(_STEP)
                 decoder = codecs.getincrementaldecoder(name := _encoding_of(data))()
             if decoder or b"\r" in data or lines.getstate()[1]:

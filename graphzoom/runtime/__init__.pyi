@@ -22,6 +22,7 @@ from .limits import ulimit as ulimit
 from .locks import awaited_packages as awaited_packages
 from .locks import blas_lock as blas_lock
 from .locks import cached_property as cached_property
+from .parallel import ahead as ahead
 from .parallel import edge_blocks as edge_blocks
 from .parallel import even_blocks as even_blocks
 from .parallel import run as run

@@ -6,7 +6,7 @@ the thread count never changes a bit of the result. Ctrl-C is answered between b
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
@@ -103,6 +103,21 @@ def run(
             if not future.cancel():
                 future.result()
     return results
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Yield the items, none of them None, while another thread makes the next."""
+    if thread_count() == 1:
+        yield from items
+        return
+    fetch, item = partial(copy_context().run, next, items, None), next(items, None)
+    while item is not None:
+        future = _pool().submit(fetch)
+        try:
+            yield item
+        finally:
+            wait([future])  # nothing goes on in the background once the caller has stopped
+        item = future.result()
 
 
 def run_blas(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

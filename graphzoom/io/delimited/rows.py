@@ -18,7 +18,7 @@ import pyarrow.csv
 from graphzoom.data.tables.numbers import MISSING
 from graphzoom.errors import InputError
 from graphzoom.io.source import LONGEST_LINE
-from graphzoom.runtime import FilePath, thread_count
+from graphzoom.runtime import FilePath, even_blocks, thread_count
 
 _MOST_COLUMNS = 100_000
 _HARD_SPACE = "\xa0".encode()  # it comes with names that are copied from the web
@@ -163,7 +163,8 @@ class Rows:
 
 def count_lines(data: bytes | pa.Buffer) -> int:
     """Return the number of line ends. `bytes.count` takes five times as long."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    text = np.frombuffer(data, np.uint8)
+    return sum(int(np.count_nonzero(text[block] == ord("\n"))) for block in even_blocks(len(text), 1 << 18))
 
 
 def _has_gaps(column: pa.ChunkedArray) -> bool:

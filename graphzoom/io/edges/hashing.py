@@ -66,6 +66,15 @@ def _make_keys(offsets: np.ndarray, text: np.ndarray, keys: np.ndarray, salt: in
     return integers, total
 
 
+@kernel
+def total_of(checks: np.ndarray, numbers: np.ndarray) -> np.uint64:
+    """Return the total that `fill_keys` gives for the names with these numbers."""
+    total = np.uint64(0)
+    for number in numbers:
+        total += checks[np.uint32(number)]
+    return total
+
+
 def empty_table() -> np.ndarray:
     """A hash table with linear probing. Each slot holds a key and its number from 1, or 0 if it is free."""
     return np.zeros((1 << 10, 2), np.int64)
@@ -78,12 +87,12 @@ def number_keys(keys: np.ndarray, table: np.ndarray, total: int) -> tuple[np.nda
     """
     numbers, firsts = np.empty(keys.shape, np.int32), []
     # Most keys have been seen in an earlier round, and those can be looked up side by side.
-    for block in even_blocks(keys.shape[1], 1 << 16):
+    for block in even_blocks(keys.shape[1], max(min(total, 1 << 19), 1 << 16)):
         run(
             lambda side: _look_up(*side),
             [(keys[side, block], table, numbers[side, block]) for side in (0, 1)],
         )
-        rows, sides = np.nonzero(numbers[:, block].T < 0)
+        rows, sides = np.divmod(np.flatnonzero(np.stack(list(numbers[:, block] < 0), axis=1)), 2)
         if (needed := 2 * (total + len(rows))) > len(table):
             table = _grown(table, np.zeros((1 << needed.bit_length(), 2), np.int64))
         places = sides * keys.shape[1] + rows + block.start

@@ -19,7 +19,7 @@ from graphzoom.io.edges.numbering import Numberer
 from graphzoom.io.edges.relations import are_relations, rows_by_kind
 from graphzoom.io.edges.spellings import MOST_KINDS, Pieces, plain_weights, respell_weights
 from graphzoom.io.options import Options
-from graphzoom.runtime import Spool, even_blocks, progress
+from graphzoom.runtime import Spool, ahead, even_blocks, progress
 
 
 class Listed(NamedTuple):
@@ -111,7 +111,7 @@ def _list(
     plain, done, spool = True, 0.0, None
     stretches: dict[str, list[slice]] = {}
     with progress.task("reading the edges", 1) as advance:
-        for table, share in pieces:
+        for table, share in ahead(pieces):
             if spool is None:
                 spool = EdgeSpool(len(table) / share, columns.weight is not None)
                 grouped, numberer = Spool(np.int64, spool.in_memory), Numberer(attempt, len(table) / share)

@@ -1,10 +1,10 @@
 """Makes the symmetric matrix of any number of edges. Those that pass the memory budget go through files.
 
 Each edge is dealt to the block of rows of its source, and once more to that of its target. One block then
-fits in memory, where SciPy adds up the repeats, and `symmetrize` joins the two directions.
+fits in memory, where it is sorted, the repeats are added up, and `symmetrize` joins the two directions.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from graphzoom.linalg import position, with_data
 from graphzoom.linalg.lanes import prefetch
 from graphzoom.runtime import (
     Spool,
+    ahead,
     allocate,
     check_addresses,
     check_disk,
@@ -33,6 +34,7 @@ from graphzoom.runtime import (
 
 _STEP = 1 << 22  # edges between two chances to answer Ctrl-C
 _BYTES_PER_EDGE = 64  # with weights, while they are sorted in memory
+_KEY_BITS = 63
 _MOST_NARROW = 2**31 - 1  # entries that 32-bit offsets can count
 
 
@@ -64,6 +66,24 @@ class EdgeArrays(NamedTuple):
         run(block, even_blocks(len(self.sources), 1 << 18))
 
 
+class _Buffer:
+    """A `Spool` in memory. NumPy asks for large pages, so its arrays fill faster than a stream."""
+
+    def __init__(self, dtype: Any, expected: int) -> None:
+        self.values, self.size = np.empty(expected, dtype), 0
+
+    def append(self, values: np.ndarray) -> None:
+        start, self.size = self.size, self.size + len(values)
+        if self.size > len(self.values):
+            self.values, old = np.empty(2 * self.size, self.values.dtype), self.values
+            self.values[:start] = old[:start]
+        self.values[start : self.size] = values
+
+    def finish(self) -> np.ndarray:
+        self.values.resize(self.size, refcheck=False)
+        return self.values
+
+
 class EdgeSpool:
     """Collects about `expected` edges: in memory if they `may_fit` and do, and else in scratch files."""
 
@@ -73,17 +93,19 @@ class EdgeSpool:
             size, purpose = expected * (72 if weighted else 36), f"sorting about {expected:,.0f} edges"
             check_addresses(size, purpose)
             check_disk(current().scratch, size, purpose)
-        self.spools = [Spool(kind, self.in_memory) for kind in (np.int32, np.int32, np.float64)]
+        kinds = (np.int32, np.int32, np.float64)[: 2 + weighted]
+        self.spools = [
+            _Buffer(kind, int(1.1 * expected)) if self.in_memory else Spool(kind) for kind in kinds
+        ]
 
     def append(self, edges: EdgeArrays) -> None:
-        for spool, values in zip(self.spools, edges, strict=True):
-            if values is not None:
-                spool.append(values)
+        for spool, values in zip(self.spools, (each for each in edges if each is not None), strict=True):
+            spool.append(values)
         self.count += len(edges.sources)
 
     def finish(self) -> EdgeArrays:
-        sources, targets, weights = (spool.finish() for spool in self.spools)
-        return EdgeArrays(sources, targets, weights if len(weights) else None)
+        sources, targets, *weights = (spool.finish() for spool in self.spools)
+        return EdgeArrays(sources, targets, weights[0] if weights and self.count else None)
 
 
 def symmetric_matrix(
@@ -98,29 +120,31 @@ def symmetric_matrix(
         fits(_BYTES_PER_EDGE * len(edges.sources)),
         even_blocks(len(edges.sources), _STEP),
     )
-    counts, loops, zeros = np.zeros((2, n + 1), np.int64), 0, 0
-    for part in map(edges.take, parts):
-        is_loop = part.sources == part.targets
-        loops += int(np.count_nonzero(is_loop))
-        zeros += 0 if part.weights is None else int(np.count_nonzero((part.weights == 0) & ~is_loop))
-        run(lambda side: np.add.at(*side, 1), [(counts[0, 1:], part.sources), (counts[1, 1:], part.targets)])
+    counts, backward = np.zeros((2, n + 1), np.int64), EdgeArrays(edges.targets, edges.sources, edges.weights)
+    loops = zeros = 0
+    for rows in parts:
+        tallies = run(
+            lambda side: _count(*side),
+            [(*each.take(rows), counts[at, 1:]) for at, each in enumerate((edges, backward))],
+        )
+        loops, zeros = loops + tallies[0][0], zeros + tallies[0][1]
     # Small blocks sort within the cache, but each is one more place that the edges are dealt to.
     size = min(max(len(edges.sources) // 64, 1 << 16), 1 << 21)
     size = size if in_memory else min(max(current().budget // (512 * thread_count()), 1 << 10), size)
     starts = np.cumsum(counts, axis=1, out=counts)
     blocks = edge_blocks(starts.sum(axis=0), size)
-    backward = EdgeArrays(edges.targets, edges.sources, edges.weights)
     with progress.task("distributing the edges"):
         sides = [_Dealt(each, starts[side], blocks, 2 * size) for side, each in enumerate((edges, backward))]
         for rows in parts:
             run(partial(_Dealt.add, rows=rows), sides)
-    found, kept = np.zeros(2, np.int64), dict[int, sp.csr_array]()
+    found = np.zeros(2, np.int64)
+
+    def for_blocks(task: Callable[[slice], Any]) -> Iterator[Any]:
+        groups = even_blocks(len(blocks), (4 if in_memory else 1) * thread_count())
+        return chain.from_iterable(ahead(run(task, blocks[group]) for group in groups))
 
     def rows_of(block: slice) -> tuple[sp.csr_array, int, int]:
-        forward = sides[0].rows(block)
-        if in_memory and directed is not False:
-            kept[block.start] = forward
-        rows, one_way, uneven = symmetrize(forward, sides[1].rows(block))
+        rows, one_way, uneven = symmetrize(sides[0].rows(block), sides[1].rows(block))
         if binary:
             rows.data[:] = 1
         elif np.isinf(rows.data.max(initial=0)):
@@ -131,43 +155,43 @@ def symmetric_matrix(
 
     def all_rows() -> Iterator[sp.csr_array]:
         with progress.task("sorting the edges", len(blocks)) as advance:
-            for group in even_blocks(len(blocks), 2 * thread_count()):
-                for rows, *changes in run(rows_of, blocks[group]):
-                    found[:] += changes
-                    yield rows
-                    advance(1)
+            for rows, *changes in for_blocks(rows_of):
+                found[:] += changes
+                yield rows
+                advance(1)
 
-    dtype = np.float32 if edges.weights is None else np.float64
-    matrix, changes = (
-        stack_rows(all_rows(), n, dtype, in_memory),
-        Changes(loops, zeros, *(found * (not binary)).tolist()),
-    )
+    dtype, count = sides[0].dtype, len(edges.sources)
+    matrix = stack_rows(all_rows(), n, dtype, 2 * count if in_memory else None)
+    changes = Changes(loops, zeros, *(found * (not binary)).tolist())
     # Every pair once, or every pair both ways, is how undirected graphs are written. A mixture is not.
     if directed is False or (
         directed is None and not (changes.uneven or 0 < changes.one_way < matrix.nnz // 2)
     ):
         return matrix, None, changes
-    groups = (run(sides[0].rows, blocks[group]) for group in even_blocks(len(blocks), 2 * thread_count()))
-    arcs = stack_rows(
-        (kept.pop(each.start) for each in blocks) if in_memory else chain.from_iterable(groups),
-        n,
-        dtype,
-        in_memory,
-    )
+    arcs = stack_rows(for_blocks(sides[0].rows), n, dtype, count if in_memory else None)
     return matrix, with_data(arcs, np.broadcast_to(np.float32(1), arcs.nnz)) if binary else arcs, changes
 
 
-def stack_rows(blocks: Iterable[sp.csr_array], width: int, dtype: Any, in_memory: bool) -> sp.csr_array:
-    """Join blocks of rows. In files, equal values are kept as one number with a stride of 0."""
+def stack_rows(
+    blocks: Iterable[sp.csr_array], width: int, dtype: Any, most: int | None = None
+) -> sp.csr_array:
+    """Join blocks of rows: in memory if `most` limits the number of their entries, and else in files.
+
+    In files, equal values are kept as one number with a stride of 0.
+    """
     offsets, low, high = [np.zeros(1, np.int64)], np.inf, -np.inf
-    spools = Spool(np.int32 if width < 2**31 else np.int64, in_memory), Spool(dtype, in_memory)
+    spools = [
+        _Buffer(kind, most) if most is not None else Spool(kind)
+        for kind in (np.int32 if width < 2**31 else np.int64, dtype)
+    ]
     for rows in blocks:
         offsets.append(offsets[-1][-1] + rows.indptr[1:].astype(np.int64))
         spools[0].append(rows.indices)
         spools[1].append(rows.data)
-        low, high = rows.data.min(initial=low), rows.data.max(initial=high)
+        if most is None:
+            low, high = rows.data.min(initial=low), rows.data.max(initial=high)
     indices, data = (spool.finish() for spool in spools)
-    if low == high and not in_memory:
+    if low == high:
         data = np.broadcast_to(data.dtype.type(low), data.shape)
     if len(indices) > _MOST_NARROW:  # SciPy would copy the indices into memory unless they match the offsets
         indices, narrow = allocate(len(indices), np.int64, streamed=True), indices
@@ -183,6 +207,7 @@ class _Dealt:
 
     def __init__(self, edges: EdgeArrays, starts: np.ndarray, blocks: list[slice], most: int) -> None:
         self.edges, self.starts, self.most, count = edges, starts, most, len(edges.sources)
+        self.dtype = np.float32 if edges.weights is None else np.float64
         firsts = np.array([block.start for block in blocks])
         self.block_of = np.repeat(
             np.arange(len(firsts), dtype=np.int32), np.diff(firsts, append=len(starts) - 1)
@@ -208,13 +233,69 @@ class _Dealt:
         keys, weights = (each[first : self.starts[block.stop]] for each in (self.keys, self.weights))
         total: Any = None
         for part in even_blocks(len(keys), max(self.most, shape[1])) or [slice(0)]:
-            own = keys[part] if len(self.weights) else np.sort(keys[part])  # NumPy sorts faster than SciPy
-            rows, columns = (own >> 32).astype(np.int32), own.astype(np.int32)
-            data = (weights[part] if len(self.weights) else np.float32(1)) * (rows != columns)
-            matrix = sp.csr_array((data, (rows - np.int32(block.start), columns)), shape=shape)
+            own_keys, own_weights = _sorted(
+                keys[part], weights[part] if len(weights) else None, block, shape[1]
+            )
+            indptr = np.zeros(shape[0] + 1, np.int32)
+            indices, data = np.empty(len(own_keys), np.int32), np.empty(len(own_keys), self.dtype)
+            count = _add_repeats(own_keys, own_weights, block.start, indptr[1:], indices, data)
+            matrix = sp.csr_array((data[:count], indices[:count], indptr.cumsum(dtype=np.int32)), shape=shape)
             total = matrix if total is None else total + matrix
-        total.eliminate_zeros()
         return total
+
+
+def _sorted(keys: np.ndarray, weights: np.ndarray | None, rows: slice, width: int) -> tuple[np.ndarray, Any]:
+    """Sort the keys, and the weights with them."""
+    if weights is None:
+        return np.sort(keys), None
+    place_bits, column_bits = len(keys).bit_length(), width.bit_length()
+    if place_bits + column_bits + (rows.stop - rows.start).bit_length() > _KEY_BITS:
+        order = np.argsort(keys, kind="stable")
+    else:  # sorting numbers that end in their own places is several times as fast
+        order = _with_places(keys, rows.start, column_bits, place_bits)
+        order.sort()
+        order &= (1 << place_bits) - 1
+    return keys.take(order), weights.take(order)
+
+
+@kernel
+def _with_places(keys: np.ndarray, first_row: int, column_bits: int, place_bits: int) -> np.ndarray:
+    packed = np.empty_like(keys)
+    for at, key in enumerate(keys):
+        packed[at] = (((key >> 32) - first_row) << column_bits | key & 0xFFFFFFFF) << place_bits | at
+    return packed
+
+
+@kernel
+def _add_repeats(
+    keys: np.ndarray, weights: Any, first_row: int, counts: np.ndarray, indices: np.ndarray, data: np.ndarray
+) -> int:
+    """Fill in the rows' counts and the entries of sorted keys, but no loops or zeros. Return how many."""
+    size, last = 0, -1
+    for at, key in enumerate(keys):
+        row, column, weight = key >> 32, key & 0xFFFFFFFF, 1.0 if weights is None else weights[at]
+        if row == column or weight == 0:
+            continue
+        if key == last:
+            data[size - 1] += weight
+        else:
+            indices[size], data[size], size, last = column, weight, size + 1, key
+            counts[row - first_row] += 1
+    return size
+
+
+@kernel
+def _count(sources: np.ndarray, targets: np.ndarray, weights: Any, counts: np.ndarray) -> tuple[int, int]:
+    """Add up the edges of each source. Return the numbers of loops, and of other edges that weigh nothing."""
+    loops, zeros = 0, 0
+    for edge, source in enumerate(sources):
+        prefetch(counts, sources[min(edge + 32, len(sources) - 1)])
+        counts[source] += 1
+        if source == targets[edge]:
+            loops += 1
+        elif weights is not None and weights[edge] == 0:
+            zeros += 1
+    return loops, zeros
 
 
 @kernel

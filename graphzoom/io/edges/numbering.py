@@ -10,7 +10,7 @@ from graphzoom.io.edges import hashing
 from graphzoom.io.edges.matrix import EdgeArrays
 from graphzoom.runtime import even_blocks, run
 
-_STEP = 1 << 16
+_STEP = 1 << 17
 
 
 class Numberer:
@@ -52,7 +52,7 @@ class Numberer:
         if self.integers:
             return numbers
         checks, flat = np.frombuffer(self.checks, np.uint64), numbers.ravel()
-        expected = sum(run(lambda block: int(checks.take(flat[block]).sum()), blocks))
+        expected = sum(run(lambda block: hashing.total_of(checks, flat[block]), blocks))
         return None if (expected - sum(total for _, total in filled)) % 2**64 else numbers
 
     def _hashed(self, cells: pa.Array, keys: np.ndarray) -> np.ndarray:

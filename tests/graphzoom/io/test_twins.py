@@ -15,7 +15,7 @@ import graphzoom as gz
 from graphzoom.data.adjacency import as_csr, simplify
 from graphzoom.data.names import pack, unpack
 from graphzoom.data.tables.terms import decode_terms, encode_terms, fit_terms
-from graphzoom.io.edges import numbering
+from graphzoom.io.edges import matrix, numbering
 from graphzoom.io.edges.building import edge_graph
 from graphzoom.io.memory.arrays import memory_table
 from graphzoom.io.options import Options
@@ -42,13 +42,13 @@ def test_numbering_in_pieces_follows_first_appearance(size, cells):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("n", "m"), [(1, 1), (9, 40), (700, 200_000)])
+@pytest.mark.parametrize(("n", "m"), [(1, 1), (9, 40), (700, 200_000), (2000, 1_500_000)])
 def test_symmetrising_keeps_the_larger_direction_as_a_dense_twin_does(dtype, n, m):
     rng = np.random.default_rng(0)
     weights = rng.choice([0, -0.0, 1, 2.5], m).astype(dtype)
-    matrix = as_csr(sp.coo_array((weights, rng.integers(n, size=(2, m))), shape=(n, n)), "")
-    dense = matrix.toarray() * ~np.eye(n, dtype=bool)
-    both, changes = simplify(matrix, range(n))
+    given = as_csr(sp.coo_array((weights, rng.integers(n, size=(2, m))), shape=(n, n)), "")
+    dense = given.toarray() * ~np.eye(n, dtype=bool)
+    both, changes = simplify(given, range(n))
     np.testing.assert_array_equal(both.toarray(), np.maximum(dense, dense.T), strict=True)
     assert both.has_canonical_format and both.data.all()
     assert changes.one_way == np.count_nonzero((dense > 0) & (dense.T == 0))
@@ -98,3 +98,22 @@ def test_whole_number_ids_give_the_same_graph_in_any_pieces(pairs):
     assert graph.nodes.tolist() == sorted(set(columns.ravel().tolist()))
     found = {tuple(graph.nodes[list(pair)].tolist()) for pair in zip(*graph.adjacency.nonzero(), strict=True)}
     assert found == {each for u, v in pairs if u != v for each in ((u, v), (v, u))}
+
+
+@pytest.mark.parametrize("key_bits", [63, 0])
+@pytest.mark.parametrize("weighted", [True, False])
+def test_listed_edges_add_up_as_in_a_dense_twin(monkeypatch, weighted, key_bits):
+    monkeypatch.setattr(matrix, "_KEY_BITS", key_bits)
+    rng, n = np.random.default_rng(0), 500
+    ends, dense = rng.integers(n, size=(2, 150_000), dtype=np.int32), np.zeros((n, n))
+    weights = rng.choice([0, 1, 2.5], 150_000) if weighted else None
+    np.add.at(dense, tuple(ends), weights if weighted else 1)
+    np.fill_diagonal(dense, 0)
+    both, arcs, changes = matrix.symmetric_matrix(
+        matrix.EdgeArrays(*ends, weights), np.arange(n), directed=None
+    )
+    assert np.array_equal(arcs.toarray(), dense) and np.array_equal(
+        both.toarray(), np.maximum(dense, dense.T)
+    )
+    assert (arcs.nnz, changes.loops) == (np.count_nonzero(dense), np.count_nonzero(ends[0] == ends[1]))
+    assert changes.uneven == np.count_nonzero((dense > 0) & (dense < dense.T))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphzoom as gz
-from graphzoom.runtime.parallel import edge_blocks, run, run_blas, thread_count, threads
+from graphzoom.runtime.parallel import ahead, edge_blocks, run, run_blas, thread_count, threads
 from graphzoom.runtime.workspace import current
 
 
@@ -45,6 +45,22 @@ def test_tasks_have_their_callers_settings_and_may_nest():
 
     with threads(3), gz.resources("7MB"):
         assert run_blas(task, range(3)) == [[(3, 7e6)]] * 3
+
+
+def test_the_next_item_is_made_meanwhile_and_its_error_comes_in_turn():
+    made = threading.Event()
+
+    def items():
+        yield 1
+        made.set()
+        yield thread_count()
+        raise ValueError
+
+    with threads(3):
+        stream = ahead(items())
+        assert next(stream) == 1 and made.wait(30) and next(stream) == 3
+        with pytest.raises(ValueError):
+            next(stream)
 
 
 def test_small_work_loads_no_library_that_it_does_not_need():
