@@ -106,7 +106,7 @@ def _graph(data: Any, options: Options) -> Graph:
     from graphzoom.io.edges.building import edge_graph, whole
     from graphzoom.io.memory.edge_tables import edge_tables
 
-    return edge_graph({title: whole(*parts) for title, parts in edge_tables(data).items()}, options)
+    return edge_graph({title: whole(*parts) for title, parts in edge_tables(data, options).items()}, options)
 
 
 def _is_adjacency(data: Any) -> bool:

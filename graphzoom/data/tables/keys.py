@@ -21,10 +21,11 @@ def key(heading: str) -> str:
 
 
 def type_named(heading: str, types: Iterable[str]) -> str | None:
-    """The node type that a heading names, if there is just one: "userId" and "user" both name "user_id"."""
+    """The node type that a heading names, if there is just one: "userId" and "users" both name "user_id"."""
 
     def bare(name: str) -> str:
-        return "".join(word for word in words(name) if word not in ("id", "no", "key", "name", "code"))
+        kept = "".join(word for word in words(name) if word not in ("id", "no", "key", "name", "code"))
+        return kept.removesuffix("id").removesuffix("s")
 
     found = [kind for kind in map(str, set(types)) if bare(kind) == bare(heading)]
     return found[0] if len(found) == 1 else None

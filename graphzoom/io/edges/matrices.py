@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse as sp
 
 from graphzoom.data import Graph, Nodes, as_names
@@ -43,11 +44,14 @@ def is_matrix(table: Table, options: Options) -> bool:
     if labels and not first.repeats and not _head_edges(labels):
         named, corner = first.kind == "text", first.heading
         flags = all(each.share("^[01]$") == 1 or not len(each.sample) for each in others[:_COMPARED])
-        if (flags and (named or not corner)) or (named and not corner and len(labels) > 2):
+        measures = any(map(headings.is_measure, labels))
+        # In memory, only a matrix comes with a nameless corner.
+        counts = not corner and (not table.line or (named and len(labels) > 2 + measures))
+        if counts or (flags and (named or not corner)):
             return True
         if n == len(labels) and not corner and _are_respelled(labels, first.distinct.to_pylist()):
             return True
-        in_doubt |= len(labels) > 5 or (named and not any(map(headings.is_measure, labels)))
+        in_doubt |= len(labels) > 5 or (named and not measures)
     if in_doubt and table.line:
         as_edges = ends_role([first, *others], None, None).doubt().popitem()[1]
         title = "how to read it (first: a matrix; the others: a row per edge)"
@@ -77,7 +81,7 @@ def table_matrix_graph(pieces: list[Table], options: Options) -> Graph:
         )
         parts.append(sp.csr_array(np.nan_to_num(values, nan=0, posinf=np.inf)))
         if labelled:
-            rows += piece.names(0).to_pylist()
+            rows += piece.names(0).cast(pa.string()).to_pylist()
     matrix, columns = sp.vstack(parts, format="csr"), (table.header or [])[first:]
     if not rows and len(columns) == matrix.shape[0]:
         rows = columns

@@ -18,8 +18,7 @@ class Numberer:
 
     Small whole numbers are their own numbers until the end. Other names are hashed, and numbered as they
     first appear. From the second `attempt` on, all names are hashed, each time with another salt, and from
-    the
-    third on they are taken as text.
+    the third on they are taken as text.
     """
 
     def __init__(self, attempt: int, expected: float) -> None:

@@ -9,30 +9,35 @@ import numpy as np
 
 from graphzoom.data.tables.table import Table
 from graphzoom.errors import InputError
+from graphzoom.io.columns.edges import ROLES
 from graphzoom.io.memory.arrays import memory_table
 from graphzoom.io.memory.frames import edge_frame
 from graphzoom.io.nodes.features import is_frame
+from graphzoom.io.options import Options
 
 _ROWS = (tuple, list, np.ndarray)
 
 
-def edge_tables(data: Any) -> dict[str, list[Table]]:
+def edge_tables(data: Any, options: Options) -> dict[str, list[Table]]:
     """Return the parts of each table among one or several data frames.
 
     The keys of a dict of frames name their relations. In a list, frames with the same columns are parts.
     """
+    # A column's number does not count the index.
+    numbered = any(type(getattr(options, role)) is int for role in ROLES)
+    with_index = (lambda frame: frame) if numbered else _with_index
     frames = list(data.values()) if isinstance(data, dict) else data
     if not isinstance(frames, list | tuple) or not frames or not all(map(is_frame, frames)):
-        return {"": [edge_table(data)]}
+        return {"": [edge_table(with_index(data))]}
     if isinstance(data, dict):
         titles = ["_".join(map(str, each)) if isinstance(each, tuple) else str(each) for each in data]
         return {
-            title: [edge_frame(f"the edge table {title!r}", frame)]
+            title: [edge_frame(f"the edge table {title!r}", with_index(frame))]
             for title, frame in zip(titles, frames, strict=True)
         }
     groups: dict[tuple[str, ...], list[Table]] = {}
     for at, frame in enumerate(frames):
-        table = edge_frame(f"the edge table {at}", frame)
+        table = edge_frame(f"the edge table {at}", with_index(frame))
         groups.setdefault(tuple(table.header or ["edges"] * len(table.columns)), []).append(table)
     titled = {"_".join(header[:2]): parts for header, parts in groups.items()}
     if len(titled) < len(groups):
@@ -42,11 +47,23 @@ def edge_tables(data: Any) -> dict[str, list[Table]]:
     return titled
 
 
+def _with_index(data: Any) -> Any:
+    """Turn a pandas index into columns if it may hold ends, as after `groupby`, or label a matrix's rows."""
+    if not hasattr(data, "iloc"):
+        return data
+    index = data.index
+    if data.ndim == 2 and index.nlevels == 1 and all(kind.kind in "biuf" for kind in data.dtypes):
+        is_labelled = index.inferred_type == "string" and data.shape[1] > 3
+        if is_labelled or data.columns.name:  # a pivot table names its columns
+            return data.reset_index(names="", allow_duplicates=True)
+    names, is_pairs = set(index.names) - {None}, index.nlevels == 2 and data.shape[1:] in ((), (1,))
+    is_new = names.isdisjoint(getattr(data, "columns", ()))
+    return data.reset_index() if (names or is_pairs) and is_new else data
+
+
 def edge_table(data: Any) -> Table:
     """Return the table of a data frame, a dict of columns, an array, or pairs or triples."""
     origin = "the edge table"
-    if hasattr(data, "iloc") and data.index.nlevels == 2 and data.shape[1:] in ((), (1,)):
-        data = data.reset_index()  # the result of grouping by the two ends
     if is_frame(data):
         return edge_frame(origin, data)
     if isinstance(data, np.ndarray) and data.dtype.names:

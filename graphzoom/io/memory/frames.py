@@ -17,11 +17,7 @@ from graphzoom.io.memory.networks import is_networkx
 def edge_frame(origin: str, frame: Any) -> Table:
     """Return the columns of a data frame."""
     if hasattr(frame, "iloc"):
-        names, columns = list(frame.columns), [column for _, column in frame.items()]
-        labelled = frame.index.inferred_type == "string" and len(names) > 3
-        if labelled and all(column.dtype.kind in "biuf" for column in columns):  # it may be a matrix
-            names, columns = ["", *names], [frame.index, *columns]
-        return memory_table(origin, names, columns)
+        return memory_table(origin, list(frame.columns), [column for _, column in frame.items()])
     table = _as_arrow(origin, frame)
     kept = [at for at, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
     return memory_table(origin, [table.column_names[at] for at in kept], [table[at] for at in kept])

@@ -48,13 +48,9 @@ def place_rows(
     """
     if len(unlinked) == len(rows):
         example = f"has names such as {str(unlinked[0])!r}" if len(rows) else "is empty"
-        problem = (
+        raise InputError(
             f"no name in {origin} matches a node: it {example}, and the graph has {str(graph.nodes[0])!r}"
         )
-        if graph.node_types is not None and graph.parts.nodes.prefixed:
-            types = " or ".join(map(repr, np.unique(graph.node_types).tolist()))
-            problem += f"; head the column of names with their type, {types}"
-        raise InputError(problem)
     source = np.full(graph.n_nodes + 1, -1)  # the spare place takes the rows of -1
     source[rows] = np.arange(len(rows))
     source = np.r_[source[:-1], np.flatnonzero(rows < 0)]

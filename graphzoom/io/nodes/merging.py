@@ -1,11 +1,14 @@
 """Turns the node tables of a graph into one, which has the graph's own names."""
 
+from pathlib import Path
+from typing import cast
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphzoom.data import Graph, Nodes, as_objects, integer_ids, plain_ids, typed_names
-from graphzoom.data.tables.arrow import as_text, from_numpy
+from graphzoom.data.tables.arrow import as_text, count_known, from_numpy, to_numpy
 from graphzoom.data.tables.encoding import BAD_NUMBER
 from graphzoom.data.tables.keys import type_named
 from graphzoom.data.tables.table import Table
@@ -16,7 +19,7 @@ from graphzoom.io.options import Rules
 
 
 def with_graph_names(graph: Graph, tables: list[Table]) -> tuple[Graph, list[Table]]:
-    """Join each table to the node type that its key heading names. Its nodes without edges get that type."""
+    """Join each table to the node type that it describes. Its nodes without edges get that type."""
     if graph.node_types is None:
         return graph, tables
     types = graph.node_types
@@ -24,8 +27,7 @@ def with_graph_names(graph: Graph, tables: list[Table]) -> tuple[Graph, list[Tab
     ids = as_objects(list(map(str, ids.tolist())))
     typed: dict[int, tuple[str, list[str]]] = {}  # the type and the plain ids of each table that has a type
     for at, table in enumerate(tables):
-        kind = type_named(table.header[table.node_column], types) if table.header else None
-        if kind is None:
+        if (kind := _type_of(table, graph, ids[: graph.n_nodes])) is None:
             continue
         own = [
             str(name).removeprefix(f"{kind}:") for name in table.distinct_names(table.node_column).tolist()
@@ -48,6 +50,27 @@ def with_graph_names(graph: Graph, tables: list[Table]) -> tuple[Graph, list[Tab
     for at, (kind, own) in typed.items():
         tables[at] = tables[at].with_names(_prefixed([kind] * len(own), own))
     return _with_nodes(graph, names, types), tables
+
+
+def _type_of(table: Table, graph: Graph, ids: np.ndarray) -> str | None:
+    """The type that the table's key heading names, or else its file or its ids. None if it has several."""
+    types = cast(np.ndarray, graph.node_types)
+    if table.header and (kind := type_named(table.header[table.node_column], types)):
+        return kind
+    names = table.texts(table.node_column)
+    if graph.parts.nodes.prefixed and count_known(as_text(graph.nodes), names):
+        return None
+    met = np.unique(types[to_numpy(pc.is_in(as_text(ids), names.unique()))]).tolist()
+    if len(met) == 1:
+        return met[0]
+    if not (met and graph.parts.nodes.prefixed):
+        return None
+    if kind := type_named(Path(table.origin).name.partition(".")[0], met):
+        return kind
+    raise InputError(
+        f"{table.origin}: its ids fit several types of node; head their column with its type, "
+        + " or ".join(map(repr, met))
+    )
 
 
 def _prefixed(types: list[str], ids: list[str]) -> np.ndarray:

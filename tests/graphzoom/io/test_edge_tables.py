@@ -173,9 +173,10 @@ def test_what_another_program_saves_needs_no_option(file, name, text):
         list(_NETWORK.edges(data=True)),
         pd.DataFrame(_LINKS).to_records(index=False),
         pd.DataFrame(_LINKS).groupby(["source", "target"])["weight"].sum(),
+        pd.DataFrame(_LINKS).set_index("source"),
         [pd.DataFrame(_LINKS[:1]), pd.DataFrame(_LINKS[1:])],
     ],
-    ids=["records", "attributes", "structured", "grouped", "parts"],
+    ids=["records", "attributes", "structured", "grouped", "index", "parts"],
 )
 def test_rows_in_memory_need_no_option(data):
     graph = gz.as_graph(data)
@@ -185,6 +186,25 @@ def test_rows_in_memory_need_no_option(data):
 def test_a_labelled_matrix_in_a_data_frame_is_a_matrix():
     network = nx.relabel_nodes(nx.karate_club_graph(), "n{}".format)
     assert pairs(gz.as_graph(nx.to_pandas_adjacency(network))) == pairs(gz.as_graph(network))
+
+
+def test_a_pivot_table_in_memory_joins_its_rows_to_its_columns():
+    table = pd.DataFrame({"user": _U, "item": _V + 500, "n": _W}).pivot(
+        index="user", columns="item", values="n"
+    )
+    assert pairs(gz.as_graph(table)) == truth(["U", "V=item", "W"])
+
+
+def test_the_number_of_a_column_does_not_count_the_index():
+    table = pd.DataFrame(_LINKS, pd.Index([7, 8, 9], name="when"))
+    assert pairs(gz.as_graph(table, source=1, target=2)) == TRIANGLE
+
+
+def test_an_end_in_the_index_survives_parquet(tmp_path):
+    pd.DataFrame({"parent": [7, 1, 1], "n": [4, 5, 6]}, pd.RangeIndex(1, 4, name="child")).to_parquet(
+        path := tmp_path / "e.parquet"
+    )
+    assert pairs(gz.read_graph(path)) == {frozenset("17"): 4, frozenset("12"): 5, frozenset("13"): 6}
 
 
 def test_columns_that_r_has_respelled_are_the_rows_of_the_matrix(file):

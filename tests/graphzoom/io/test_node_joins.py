@@ -184,3 +184,20 @@ def test_a_copy_of_the_labels_is_left_out_whatever_fills_the_other_rows(filler):
     with pytest.warns(gz.GraphZoomWarning, match="left out as labels.*'dept'"):
         graph = gz.as_graph(ring(), table, labels=labels)
     assert graph.feature_encoding.feature_names == ["height"]
+
+
+@pytest.mark.parametrize(("name", "heading"), [("products.csv", "id"), ("more.csv", "productid")])
+def test_a_table_joins_the_type_that_its_file_or_heading_names(file, name, heading):
+    edges, users = file("user_id,product_id\n1,1\n2,2\n"), file("user_id,age\n1,20\n2,30\n", "u.csv")
+    graph = gz.read_graph(edges, [users, file(f"{heading},price\n1,5\n2,9\n", name)], bipartite=True)
+    assert graph.n_nodes == 4 and graph.features[
+        graph.find(["product_id:1", "product_id:2"]), 1
+    ].tolist() == [5, 9]
+    with pytest.raises(gz.InputError, match="fit several types"):
+        gz.read_graph(edges, [users, file("id,price\n1,5\n2,9\n", "more.csv")], bipartite=True)
+
+
+def test_a_node_without_edges_has_the_type_of_the_others_in_its_table(file):
+    table = file("id,price\ni1,5\ni2,9\n", "more.csv")
+    graph = gz.read_graph(file("user,item\nu1,i1\n"), table, bipartite=True)
+    assert graph.node_types[graph.find(["i2"])].tolist() == ["item"]
