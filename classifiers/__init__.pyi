@@ -1,4 +1,6 @@
 from .auto import AutoClassifier as AutoClassifier
+from .auto import AutoRegressor as AutoRegressor
+from .auto import BoostedTrees as BoostedTrees
 from .base import Head as Head
 from .correct_and_smooth import CorrectAndSmooth as CorrectAndSmooth
 from .gamlp import GAMLP as GAMLP

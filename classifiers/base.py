@@ -1,165 +1,79 @@
-"""What all heads share: their labels, their inputs, their confidence, and the calls that users make."""
+"""What all classifiers share: their classes, their probabilities, and the calls that users make."""
 
-import copy
-import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Self, TypeAlias, cast, get_args
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import ClassifierTags, Tags
 
-from classifiers import scoring
-from classifiers.explanation import Explanation, Reason, node_reasons
-from classifiers.inputs import features_of
-from classifiers.node_values import NodeValues
+from classifiers.learner import Learner, Predictor, estimator
 from classifiers.problem import Held, Problem
-from graphzoom import Embedding, as_graph
-from graphzoom.data import Form, Graph, as_targets
+from classifiers.thresholds import best_threshold, budget_threshold, is_rare
+from graphzoom.data import Graph, Targets, as_targets
 from graphzoom.errors import InputError, check_choice, check_integer, check_number
-from graphzoom.linalg import fill_rows
-from graphzoom.plugins import name_of
-from graphzoom.runtime import FilePath, Seed, generator, progress, threads
 from graphzoom.tasks.classification import (
-    completed_vectors,
+    Outcomes,
+    Predictions,
+    ScoreReport,
+    Threshold,
     decide,
     head_errors,
-    joined_vectors,
-    load_head,
-    save_head,
-    with_vectors,
-    without_label_columns,
+    score_report,
 )
 
-Predictor: TypeAlias = Callable[[], np.ndarray]  # gives the logits of all nodes
-Explainer: TypeAlias = Callable[[np.ndarray], Iterator[list[Reason]]]  # gives the reasons for some classes
-
-# Writes the constructor that scikit-learn asks for, and leaves printing and comparing to it.
-estimator = dataclass(kw_only=True, repr=False, eq=False)
+__all__ = ["Head", "Predictor", "estimator"]
 
 
 @estimator
-class Head(BaseEstimator):
+class Head(Learner):
     """Classifies nodes from the labels of a few. A graph without features is embedded first.
 
     Parameters
     ----------
     class_weight : "balanced" makes every class count alike, in training and in validation
-    random_state : the seed
-    n_jobs : threads; all cores by default. The result does not depend on it, except on torch.
-    verbose : draw progress bars on standard error
+    decision_threshold : for two classes, the probability from which `predict` gives the rarer one. "f1"
+        chooses the best F1 on held-out nodes; "auto" does so if that class has at most 5% of the labels.
+    alerts : instead, set the threshold so that this many of the unlabelled nodes get the rarer class
 
     Attributes
     ----------
     classes_ : the classes of the training and validation labels, in the order of `predict_proba`
-    score_ : accuracy, or micro-F1 for several labels, on held-out nodes; None if none could be held out
-    n_held_out_ : how many those were
-    temperature_ : what the logits are divided by, so that the probabilities suit the held-out nodes
-    choices_ : what the head settled by itself
+    threshold_ : the column of the rarer class and its threshold, or None if the likeliest class is predicted
+    held_out_ : the held-out nodes' classes and probabilities, or None. They are not saved.
     """
 
     class_weight: str | None = None
-    random_state: Seed = 0
-    n_jobs: int | None = None
-    verbose: bool = False
-    reading_ = cast(Any, None)  # the options that the training graph was read with
-    _file = None  # that the fitted attributes came from
+    decision_threshold: float | str = "auto"
+    alerts: int | None = None
+    threshold_ = cast(Threshold | None, None)
+    held_out_ = cast(Outcomes | None, None)
 
     def check(self) -> None:
-        """Refuse invalid settings, and a missing extra."""
         check_choice("class_weight", self.class_weight, (None, "balanced"))
+        if self.decision_threshold not in ("auto", "f1"):
+            check_number('decision_threshold, if not "auto" or "f1",', self.decision_threshold, 0, 1)
+        if self.alerts is not None:
+            check_integer("alerts", self.alerts, 1)
+            if self.decision_threshold != "auto":
+                raise InputError("alerts sets the decision_threshold; give only one of them")
 
-    @property
-    def storable(self) -> bool:
-        """Whether `save` will work once it is fitted. A file can name only a registered head."""
-        return name_of("head", type(self)) is not None
-
-    def fit(
-        self,
-        graph: Any,
-        y: Any,
-        validation: Any = None,
-        vectors: Embedding | None = None,
-        check_columns: bool = True,
-    ) -> Self:
-        """Learn from whatever `as_graph` takes.
-
-        Parameters
-        ----------
-        y : integers in row order with -1 for none; an indicator matrix; a mapping or Series from node name
-            to a class or a set of classes; or `Labels`, whose first split is followed
-        validation : more labels, used to choose and score the model and never trained on. Without them
-            the head holds some of `y` out.
-        vectors : node vectors to use beside any features. The head keeps them, and places new nodes itself.
-        check_columns : whether to leave out the columns of a node table that repeat the labels. Reading the
-            graph with `labels` has done that already.
-        """
-        self._fit(graph, y, validation, vectors, check_columns)
-        return self
-
-    def _fit(
-        self,
-        graph: Any,
-        y: Any,
-        validation: Any = None,
-        vectors: Embedding | None = None,
-        check_columns: bool = True,
-    ) -> Predictor:
-        self.check()
-        graph, rng = as_graph(graph), generator(self.random_state, "classification")
-        if any(isinstance(labels, str | os.PathLike) for labels in (y, validation)):
-            raise InputError("fit takes labels, not a path; call graphzoom.read_labels first")
-        targets = as_targets(graph, y, validation)
-        graph = without_label_columns(graph, targets) if check_columns else graph
-        problem = Problem.of(targets, self.class_weight == "balanced", rng)
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)  # a fit that fails must not leave parts of two models
-        self._file = None
-        with threads(self.n_jobs), progress.shown(self.verbose):
-            self.feature_encoding_, self.vectors_ = graph.feature_encoding, None
-            self.reading_ = graph.reading
-            if vectors is not None or graph.features is None:
-                block = _embed(graph, rng) if vectors is None else joined_vectors(graph, vectors)
-                self.vectors_ = NodeValues.of(graph, slice(None), block)
-                graph = with_vectors(graph, block)
-            predictor = self.solve(graph.shared(), problem, rng)
-        self.form_: Form = targets.form
-        self.classes_ = targets.classes
-        return predictor
-
-    def solve(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Predictor:
-        """`fit` for checked input with features, as one head calls another."""
-        self.multilabel_, self.n_features_in_ = problem.multilabel, features_of(graph).shape[1]
-        self.n_classes_ = problem.y.shape[1]
-        self.choices_: dict[str, Any] = {}
-        held, predictor = self._learn_and_predict(graph, problem, rng)
-        self.temperature_, self.score_, self.n_held_out_ = 1.0, None, 0
-        if held is not None:
-            if not np.isfinite(held.logits).all():
-                raise InputError(f"{type(self).__name__} diverged; lower its learning_rate")
-            self.temperature_, self.score_ = 1 / problem.calibrate(held)[0], problem.score(held)
-            self.n_held_out_ = len(held.places)
-        return predictor
-
-    def checked_proba(self, graph: Graph) -> np.ndarray:
-        """`predict_proba` for a checked graph with features."""
-        return self._calibrated(self._logits(graph))
-
-    def _calibrated(self, logits: np.ndarray) -> np.ndarray:
-        """Turn logits into probabilities, in place."""
-        factor, multilabel = np.float32(1 / self.temperature_), self.multilabel_
-        return fill_rows(logits, lambda rows: scoring.to_probabilities(logits[rows] * factor, multilabel))
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags(multi_label=True)
+        return tags
 
     def predict_proba(self, graph: Any) -> np.ndarray:
         """Return float32 (n, classes) probabilities, calibrated on the held-out nodes.
 
         The graph may be a grown or an unrelated one, if its features have the same columns.
         """
-        with self._prepared(graph) as graph:
-            return self.checked_proba(graph).reshape(graph.n_nodes, len(self.classes_))
+        probabilities = self._outputs(graph)
+        with head_errors(self):
+            return probabilities.reshape(len(probabilities), len(self.classes_))
+
+    def checked_proba(self, graph: Graph) -> np.ndarray:
+        """`predict_proba` for a checked graph with features."""
+        return self._calibrated(self._logits(graph))
 
     def predict(self, graph: Any) -> np.ndarray:
         """Return a class per node. If `y` had sets or was a matrix, return sets or a matrix.
@@ -168,138 +82,88 @@ class Head(BaseEstimator):
         """
         return self._classes_of(self.predict_proba(graph))
 
-    def _classes_of(self, probabilities: np.ndarray) -> np.ndarray:
-        if self.form_ == "single":
-            return self.classes_[probabilities.argmax(axis=1)]
-        chosen = decide(probabilities, True)
-        if self.form_ == "matrix":
-            return chosen
-        return np.array([set(self.classes_[row].tolist()) for row in chosen], object)
-
     def fit_predict(self, graph: Any, y: Any, **options: Any) -> np.ndarray:
         """`fit`, then `predict` for the same graph, without propagating twice."""
         return self._classes_of(self.fit_predict_proba(graph, y, **options))
 
     def fit_predict_proba(self, graph: Any, y: Any, **options: Any) -> np.ndarray:
         """`fit`, then `predict_proba` for the same graph, without propagating twice."""
-        predictor = self._fit(graph, y, **options)
-        with threads(self.n_jobs), progress.shown(self.verbose), progress.task("predicting"):
-            return self._calibrated(predictor())
+        return self._fit(graph, y, **options)()
 
-    def explain(self, graph: Any, node: object, top: int = 10) -> Explanation:
-        """Say what the class of the named node rests on: the `top` nodes, or each hop or input."""
-        return self.explain_many(graph, [node], top)[0]
+    def score(self, graph: Any, y: Any) -> float:
+        """Accuracy, or micro-F1 for several labels, on the nodes that `y` labels, or on its test part."""
+        return self._predictions(graph)[1].outcomes(y).score()
 
-    def explain_many(self, graph: Any, nodes: Iterable[object], top: int = 10) -> list[Explanation]:
-        """`explain` for several nodes, which share one prediction."""
-        top, nodes = check_integer("top", top, 1), [nodes] if isinstance(nodes, str) else list(nodes)
-        with self._prepared(graph) as graph:
-            rows = graph.find(nodes)
-            if not len(rows):
-                return []
-            if rows.min() < 0:
-                raise InputError(f"there is no node named {str(nodes[rows.argmin()])!r}")
-            logits, reasons = self._explainer(graph, rows, top)
-            probabilities = self._calibrated(logits)
-            columns = probabilities.argmax(axis=1)
-            facts = (
-                part.tolist()
-                for part in (graph.nodes[rows], self.classes_[columns], probabilities.max(axis=1))
-            )
-            return list(map(Explanation, *facts, reasons(columns)))
+    def report(self, graph: Any, y: Any) -> ScoreReport:
+        """The scores on held-out and on test nodes, beside those of guessing and of the features alone.
 
-    def save(self, path: FilePath) -> None:
-        """Write the fitted head as arrays and JSON, whole or not at all."""
-        check_is_fitted(self, "classes_")
-        save_head(self._without_names(), path)
-
-    def _without_names(self) -> Self:
-        """A copy that holds no node names in clear."""
-        head = copy.copy(self)
-        for name, value in vars(self).items():
-            if isinstance(value, NodeValues | Head):
-                setattr(
-                    head,
-                    name,
-                    value.without_names() if isinstance(value, NodeValues) else value._without_names(),
-                )
-        return head
-
-    @classmethod
-    def load(cls, path: FilePath, **settings: Any) -> Self:
-        """Read a saved head. Your own `network` or `propagation` function must be given again."""
-        head = load_head(path, **settings)
-        if not isinstance(head, cls):
-            raise InputError(f"{path} holds {type(head).__name__}, not {cls.__name__}; use Head.load")
-        return head
+        Give the graph and the labels that the head was fitted on.
+        """
+        graph, predictions = self._predictions(graph)
+        return score_report(self, graph, y, predictions)
 
     def check_loaded(self) -> None:
-        """Refuse fitted attributes from a file that do not fit together."""
-        check_choice("its form", self.form_, get_args(Form))
-        check_number("its temperature", self.temperature_, 0, strict=True)
+        super().check_loaded()
         if not isinstance(self.classes_, np.ndarray) or self.classes_.shape != (self.n_classes_,):
             raise ValueError("its classes do not fit its outputs")
 
-    def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
-        """Set the fitted attributes, and return logits for the problem's held-out nodes."""
-        raise NotImplementedError
+    def _predictions(self, given: Any) -> tuple[Graph, Predictions]:
+        graph = self._read(given)
+        return graph, Predictions.of(self, graph, self.predict_proba(graph), self.form_ != "single")
 
-    def _logits(self, graph: Graph) -> np.ndarray:
-        """(n, classes) for every node."""
-        raise NotImplementedError
+    def _classes_of(self, probabilities: np.ndarray) -> np.ndarray:
+        if self.form_ == "single":
+            return self.classes_[self._verdict_columns(probabilities)]
+        chosen = decide(probabilities, True)
+        if self.form_ == "matrix":
+            return chosen
+        return np.array([set(self.classes_[row].tolist()) for row in chosen], object)
 
-    def _learn_and_predict(
-        self, graph: Graph, problem: Problem, rng: np.random.Generator
-    ) -> tuple[Held | None, Predictor]:
-        """`_learn`, and a call for `_logits` of the same graph. An override may share work between them."""
-        return self._learn(graph, problem, rng), partial(self._logits, graph)
+    def _verdict_columns(self, probabilities: np.ndarray) -> np.ndarray:
+        return decide(probabilities, False, self.threshold_).argmax(axis=1)
 
-    def _explainer(self, graph: Graph, rows: np.ndarray, top: int) -> tuple[np.ndarray, Explainer]:
-        """The logits of `rows`, and a call for `_reasons`. Override this to share work between the two."""
-        return self._logits(graph)[rows], lambda columns: self._reasons(graph, rows, columns, top)
+    def _verdicts(self, outputs: np.ndarray) -> tuple[np.ndarray, list[Any], list[Any]]:
+        columns = self._verdict_columns(outputs)
+        return columns, self.classes_[columns].tolist(), outputs[np.arange(len(columns)), columns].tolist()
 
-    def _reasons(
-        self, graph: Graph, rows: np.ndarray, columns: np.ndarray, top: int
-    ) -> Iterator[list[Reason]]:
-        """For each of the `rows`, why it has the class of its column."""
-        for (weights, logits), column in zip(self._contributions(graph, rows), columns, strict=True):
-            sources = np.flatnonzero(weights)
-            centered = self._centered_logits(logits[sources])[:, column]
-            yield node_reasons(graph.nodes[sources], weights[sources], centered, top)
+    def _label_of(self, y: np.ndarray) -> str:
+        return ", ".join(map(str, self.classes_[y > 0]))
 
-    def _centered_logits(self, logits: np.ndarray) -> np.ndarray:
-        """Calibrated logits, centred per node where the softmax ignores a shift."""
-        logits = logits if self.multilabel_ else logits - logits.mean(axis=1, keepdims=True)
-        return logits * np.float32(1 / self.temperature_)
+    def _targets(self, graph: Graph, y: Any, validation: Any) -> Targets:
+        targets = as_targets(graph, y, validation)
+        if (self.alerts or self.decision_threshold != "auto") and not _has_two_classes(targets):
+            raise InputError(
+                "decision_threshold (--threshold) and alerts (--alerts) need two classes and one label per "
+                'node; for more, class_weight="balanced" favours the rare ones'
+            )
+        return targets
 
-    def _contributions(self, graph: Graph, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each row, weights (n,) and the nodes' own logits (n, classes), whose product is its logits."""
-        raise InputError(f"{type(self).__name__} gives no explanations; appnp, pprgo, s2gc and gamlp do")
+    def _problem(self, targets: Targets, rng: np.random.Generator) -> Problem:
+        self.classes_ = targets.classes
+        return Problem.of(targets, self.class_weight == "balanced", rng)
 
-    @contextmanager
-    def _prepared(self, given: Any) -> Iterator[Graph]:
-        """The graph with the inputs that this head was fitted on."""
-        check_is_fitted(self, "classes_")
-        with head_errors(self), threads(self.n_jobs), progress.shown(self.verbose):
-            graph = as_graph(given, feature_encoding=self.feature_encoding_, reading=self.reading_)
-            wanted = self.n_features_in_ - (0 if self.vectors_ is None else self.vectors_.values.shape[1])
-            found = 0 if graph.features is None else graph.features.shape[1]
-            if wanted and found != wanted:
-                raise InputError(f"the head was fitted on {wanted:,} features, but this graph has {found:,}")
-            if self.vectors_ is not None:
-                rows, known = self.vectors_.find(graph)
-                if not len(rows):
-                    raise InputError(
-                        "the head was fitted on the node vectors of one graph, which mean nothing on this "
-                        "unrelated one; fit again, or fit on features alone"
-                    )
-                graph = graph.with_features(None) if found and not wanted else graph
-                graph = with_vectors(graph, completed_vectors(graph, rows, known))
-            yield graph.shared()
+    def _finish(self, targets: Targets, held: Held | None, outputs: Callable[[], np.ndarray]) -> None:
+        if held is not None:
+            truth, probabilities = targets.y[held.places] > 0, self._calibrated(held.logits.copy())
+            self.held_out_ = Outcomes(truth, probabilities, targets.form != "single")
+        self.threshold_ = self._threshold(targets, outputs) if _has_two_classes(targets) else None
+        if self.threshold_ is not None:
+            self.choices_["threshold"] = float(f"{self.threshold_.probability:.3g}")
+            if self.held_out_ is not None:
+                self.held_out_ = self.held_out_._replace(threshold=self.threshold_)
+                scores = self.held_out_.scores()
+                self.score_ = scores["balanced accuracy" if self.class_weight else "accuracy"]
+
+    def _threshold(self, targets: Targets, outputs: Callable[[], np.ndarray]) -> Threshold | None:
+        shares = targets.y[~targets.validates].mean(axis=0)
+        column = int(shares[1] <= shares[0])
+        if self.alerts:
+            return budget_threshold(outputs(), column, targets.rows, self.alerts)
+        if not isinstance(self.decision_threshold, str):
+            return Threshold(column, float(self.decision_threshold))
+        wanted = self.decision_threshold == "f1" or (is_rare(shares[column]) and not self.class_weight)
+        return best_threshold(self.held_out_, column) if wanted and self.held_out_ is not None else None
 
 
-def _embed(graph: Graph, rng: np.random.Generator) -> np.ndarray:
-    """GraphZoom's default vectors."""
-    from graphzoom import GraphZoom
-
-    return GraphZoom(random_state=int(rng.integers(2**31))).fit_transform(graph)
+def _has_two_classes(targets: Targets) -> bool:
+    return targets.form == "single" and len(targets.classes) == 2

@@ -6,20 +6,23 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator, clone
+from sklearn.multioutput import MultiOutputClassifier
+from sklearn.utils import get_tags
 
 from classifiers.base import Head, estimator
-from classifiers.inputs import fit_scaler
+from classifiers.inputs import features_of, fit_scaler
 from classifiers.node_values import NodeValues
 from classifiers.problem import Held, Problem
-from classifiers.scoring import to_logits
 from graphzoom.data import Graph
 from graphzoom.errors import InputError, check_choice, check_integer, check_number
-from graphzoom.linalg import UNIT_LENGTH, padded, product, with_data
+from graphzoom.linalg import UNIT_LENGTH, Matrix, dense, padded, product, with_data
 from graphzoom.plugins import part_errors
 from graphzoom.propagation import NORMALIZATIONS, transition
+from graphzoom.runtime import even_blocks
 from graphzoom.tasks.classification import checked_probabilities, resolve_head
 
 _LARGEST_FACTOR = 1000
+_CELLS_AT_ONCE = 1 << 24
 
 
 @estimator
@@ -61,6 +64,10 @@ class CorrectAndSmooth(Head):
         base = resolve_head(self.base)
         return super().storable and getattr(base, "storable", type(base).__module__.startswith("sklearn."))
 
+    @property
+    def _needs_given_order(self) -> bool:
+        return getattr(self.base, "_needs_given_order", False)
+
     def _learn(self, graph: Graph, problem: Problem, rng: np.random.Generator) -> Held | None:
         held = None
         if problem.folds:
@@ -78,25 +85,43 @@ class CorrectAndSmooth(Head):
             self.base_.solve(graph, problem, rng)
             return
         self.base_ = clone(self.base_) if isinstance(self.base_, BaseEstimator) else copy.deepcopy(self.base_)
-        y = y.astype(np.int64) if problem.multilabel else y.argmax(axis=1)
+        exclusive = problem.objective.exclusive
+        y = y.argmax(axis=1) if exclusive else y.astype(np.int64)
         with part_errors("head", self.base_):
             if hasattr(self.base_, "score"):  # scikit-learn's kind, which knows no graph
                 self.scaler_ = fit_scaler(graph, UNIT_LENGTH)
-                self.base_.fit(self.scaler_(graph.features)[rows], y)
+                if not exclusive:
+                    self.varied_ = np.flatnonzero(np.ptp(y, axis=0))  # few classifiers take a single class
+                    self.base_, y = MultiOutputClassifier(self.base_), y[:, self.varied_]
+                self.base_.fit(self._base_inputs(graph, rows), y)
             else:
-                every = np.full((graph.n_nodes, *y.shape[1:]), 0 if problem.multilabel else -1)
+                every = np.full((graph.n_nodes, *y.shape[1:]), -1 if exclusive else 0)
                 every[rows] = y
                 self.base_.fit(graph, every)
+
+    def _base_inputs(self, graph: Graph, rows: np.ndarray | slice) -> Matrix:
+        """The scaled features of `rows`, in a form that a scikit-learn base takes."""
+        x = self.scaler_(features_of(graph)[rows])
+        takes_sparse = isinstance(self.base_, BaseEstimator) and get_tags(self.base_).input_tags.sparse
+        return x if takes_sparse else dense(x)
 
     def _base_probabilities(self, graph: Graph) -> np.ndarray:
         if isinstance(self.base_, Head):
             return self.base_.checked_proba(graph)
-        inputs = self.scaler_(graph.features) if hasattr(self.base_, "score") else graph
-        given = checked_probabilities(self.base_, inputs, graph.n_nodes)
-        probabilities = np.zeros((graph.n_nodes, self.labels_.values.shape[1]), np.float32)
-        if self.multilabel_ and given.shape != probabilities.shape:
-            raise InputError("for several labels, the base must give one probability per node and class")
-        probabilities[:, slice(None) if self.multilabel_ else self.base_.classes_] = given
+        # A class that the base has not learned is on all training nodes, or on none.
+        probabilities = np.tile(self.labels_.values.min(axis=0), (graph.n_nodes, 1))
+        knows_graphs = not hasattr(self.base_, "score")
+        size = graph.n_nodes if knows_graphs else _CELLS_AT_ONCE // self.n_features_in_
+        for rows in even_blocks(graph.n_nodes, size):
+            inputs, part = graph if knows_graphs else self._base_inputs(graph, rows), probabilities[rows]
+            if isinstance(self.base_, MultiOutputClassifier):
+                for column, base in zip(self.varied_, self.base_.estimators_, strict=True):
+                    part[:, column] = checked_probabilities(base, inputs, len(part))[:, 1]
+                continue
+            given = checked_probabilities(self.base_, inputs, len(part))
+            if not self.objective.exclusive and given.shape != part.shape:
+                raise InputError("for several labels, the base must give one probability per node and class")
+            part[:, self.base_.classes_ if self.objective.exclusive else slice(None)] = given
         return probabilities
 
     def _logits(self, graph: Graph) -> np.ndarray:
@@ -105,9 +130,7 @@ class CorrectAndSmooth(Head):
         if len(rows):
             probabilities = self.corrected(operator, probabilities, rows, y)
             probabilities[rows] = y
-        return to_logits(
-            spread(operator, probabilities, self.smoothing, self.steps, (0, 1)), self.multilabel_
-        )
+        return self.objective.logits(spread(operator, probabilities, self.smoothing, self.steps, (0, 1)))
 
     def corrected(
         self, operator: sp.csr_array, probabilities: np.ndarray, rows: np.ndarray, y: np.ndarray

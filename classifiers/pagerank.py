@@ -64,6 +64,10 @@ class _PageRankHead(FullBatchHead):
             )
         super().check()
 
+    @property
+    def _needs_given_order(self) -> bool:
+        return not isinstance(self.propagation, str)
+
     def _operator(self, graph: Graph) -> sp.csr_array:
         if isinstance(self.propagation, str):
             return transition(graph, self.propagation, loops=1)

@@ -1,4 +1,4 @@
-"""Penalised logistic regression, with the penalty chosen on held-out nodes. It needs no torch."""
+"""Penalised linear or logistic regression, with the penalty chosen on held-out nodes. It needs no torch."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
@@ -8,7 +8,6 @@ from scipy.optimize import minimize
 from scipy.sparse.linalg import LinearOperator
 
 from classifiers.problem import Held, Problem
-from classifiers.scoring import cross_entropy
 from graphzoom.linalg import gram, principal_axes, times
 from graphzoom.plugins import record
 from graphzoom.runtime import even_blocks, run_blas
@@ -66,14 +65,14 @@ def regress(
 
 
 class Solver:
-    """Minimises the mean weighted cross-entropy + λ‖W‖²/2 by L-BFGS. Each solution starts from the last.
+    """Minimises the mean weighted loss + λ‖W‖²/2 by L-BFGS. Each solution starts from the last.
 
     A dense design is rotated onto its principal axes. That leaves the problem as it is, makes it no wider
     than it is tall, and lets a diagonal scaling even out the curvature.
     """
 
     def __init__(self, x: Design, problem: Problem, places: np.ndarray) -> None:
-        self.y, self.weights, self.multilabel = problem.y[places], problem.weights[places], problem.multilabel
+        self.y, self.weights, self.objective = problem.y[places], problem.weights[places], problem.objective
         n, self.axes = len(places), None
         if isinstance(x, np.ndarray):
             self.mean = x.mean(axis=0, dtype=float).astype(np.float32)
@@ -89,9 +88,9 @@ class Solver:
         self.x, self.squares = x, squares
         self.unit = max(squares.sum() / n, 1e-12 * float(np.sum(self.mean**2))) or 1.0
         self.solution = np.zeros((x.shape[1] + 1, self.y.shape[1]))
-        shares = (np.average(self.y, axis=0, weights=self.weights) * n + 0.5) / (n + 1)
-        self.solution[-1] = np.log(shares / (1 - shares) if self.multilabel else shares)
-        self.curvature = float(np.mean(shares * (1 - shares))) / 2
+        prior = self.objective.prior(self.y, self.weights)
+        self.solution[-1] = self.objective.logits(prior)
+        self.curvature = float(np.mean(self.objective.curvature(prior))) / 2
 
     def solve(self, decay: float) -> Linear:
         """The model for the weight decay λ."""
@@ -122,7 +121,7 @@ class Solver:
 
         def part(rows: slice) -> tuple[float, np.ndarray]:
             x = self.x[rows] if isinstance(self.x, np.ndarray) else self.x
-            losses, residuals = cross_entropy(x @ coefficients + intercept, self.y[rows], self.multilabel)
+            losses, residuals = self.objective.loss(x @ coefficients + intercept, self.y[rows])
             residuals *= self.weights[rows, None]
             total = residuals.sum(axis=0)
             gradient = np.vstack([x.T @ residuals - np.outer(self.offset, total), total])

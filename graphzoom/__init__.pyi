@@ -8,6 +8,7 @@ from .fusion import fuse as fuse
 from .io.convert import as_graph as as_graph
 from .io.graphs import read_graph as read_graph
 from .io.labels import read_labels as read_labels
+from .io.labels import read_targets as read_targets
 from .model.embedding import Embedding as Embedding
 from .model.embedding import read_embedding as read_embedding
 from .model.estimator import GraphZoom as GraphZoom

@@ -16,6 +16,7 @@ from graphzoom.plugins import registry
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 # What one part of the library calls on another, and users need not.
 INTERNAL = {"unchecked", "replace", "shared", "solve", "checked_proba", "check_loaded", "storable"}
+INTERNAL |= {"objective", "table_of", "feature_names"}
 OPENING = """# Reference
 
 `graphzoom COMMAND --help` and Python's `help()` say more. `scripts/reference.py` writes this page from
@@ -113,6 +114,7 @@ def members(owner):
 def library():
     public = {f"gz.{name}": getattr(gz, name) for name in gz.__all__}
     public |= {"embedders.random_walks": embedders.random_walks, "classifiers.Head": classifiers.Head}
+    public["classifiers.AutoRegressor"] = classifiers.AutoRegressor
     public["classifiers.Recommender"] = classifiers.Recommender
     yield "## Functions\n"
     functions = [(name, thing) for name, thing in public.items() if inspect.isfunction(thing)]

@@ -1,5 +1,5 @@
-"""The default head: cheap models on shared propagation, blended by their loss on held-out labels."""
+"""The default heads: several models on shared propagation, blended by their loss on held-out labels."""
 
-from classifiers.auto.estimator import AutoClassifier
+from classifiers.auto.estimator import AutoClassifier, AutoRegressor, BoostedTrees
 
-__all__ = ["AutoClassifier"]
+__all__ = ["AutoClassifier", "AutoRegressor", "BoostedTrees"]

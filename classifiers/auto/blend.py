@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from classifiers.problem import Problem
-from classifiers.scoring import cross_entropy
+from classifiers.problem import Held, Problem
 from graphzoom.runtime import run_blas
 
 _PENALTY = 2.0  # on the squared distance from equal weights, beside the loss summed over nodes
@@ -14,9 +13,10 @@ def blend_weights(logits: np.ndarray, problem: Problem, places: np.ndarray) -> n
     """The non-negative weights (models,) whose sum of `logits` (models, places, c) has the least loss."""
     uniform, flat = np.full(len(logits), 1 / len(logits)), logits.reshape(len(logits), -1).astype(float)
     y, weights = problem.y[places], problem.weights[places]
+    weights = weights / problem.objective.dispersion(min(problem.loss(Held(places, each)) for each in logits))
 
     def objective(shares: np.ndarray) -> tuple[float, np.ndarray]:
-        losses, gradients = cross_entropy((shares @ flat).reshape(y.shape), y, problem.multilabel)
+        losses, gradients = problem.objective.loss((shares @ flat).reshape(y.shape), y)
         loss = losses @ weights + _PENALTY * np.sum((shares - uniform) ** 2)
         gradient = flat @ (gradients * weights[:, None]).ravel() + 2 * _PENALTY * (shares - uniform)
         return loss / len(y), gradient / len(y)

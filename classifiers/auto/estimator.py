@@ -1,202 +1,256 @@
-"""The stages of the default head."""
+"""The default heads for classes and for numbers, and their trees as a head of their own."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from importlib.util import find_spec
+from typing import cast
 
 import numpy as np
-import scipy.sparse as sp
 
-from classifiers.auto.blend import blend_weights, cross_validated_blend
-from classifiers.auto.members import Member, Model, linear_member, network_member, weighted_sum
-from classifiers.auto.self_training import with_pseudo_labels
-from classifiers.auto.views import FEATURE_VIEWS, columns_of, feature_views, inputs_of, side_by_side
-from classifiers.base import Explainer, Head, Predictor, estimator
-from classifiers.explanation import Reason
+from classifiers.auto import stages
+from classifiers.auto.blend import cross_validated_blend
+from classifiers.auto.boosting import Plan
+from classifiers.auto.members import Member, Model, weighted_sum
+from classifiers.auto.nearby import HOPS, Nearby
+from classifiers.auto.paths import NEIGHBORS, Steps
+from classifiers.auto.profile import Profile, Standard
+from classifiers.auto.table import LABELS, Table
+from classifiers.base import Head
 from classifiers.inputs import fit_scaler
-from classifiers.label_hops import label_shares
-from classifiers.neural import check_device, device_context
+from classifiers.learner import Explainer, Learner, Predictor, estimator
+from classifiers.neural import check_device
 from classifiers.node_values import NodeValues
 from classifiers.problem import Held, Problem, subsample
+from classifiers.regressor import Regressor
 from graphzoom.data import Graph
 from graphzoom.errors import check_choice, check_integer, require_extra
-from graphzoom.linalg import TF_IDF, Block, Quantized, empty_block, fill_rows
-from graphzoom.propagation import transition
+from graphzoom.linalg import TF_IDF, empty_block, fill_rows
 from graphzoom.runtime import progress
 
-_LABELS, _LABEL_HOPS = "labels nearby", 3
 _POOL = 3000  # unlabelled nodes that self-training draws on. With more labels than this, it is left out.
 _DENSE_LABELS = 0.01  # the share of nodes from which the neighbours' labels are worth a view
-_FEWEST_FOR_NETWORK = 50  # held-out nodes
-_LABELS_PER_CLASS = 200  # with fewer, the network adds nothing that is worth loading torch for
+_MOST_CELLS = 80_000_000  # of the table that the members learn from
+# Trees need this many labels: in all, per class on a table of columns, and per class on words or vectors.
+_FEWEST_FOR_TREES, _PER_CLASS_ON_TABLES, _PER_CLASS = 60, 40, 200
+_MOSTLY_LABELLED = 0.25  # from this share of the nodes on, the number per class does not matter
 
 
 @estimator
-class AutoClassifier(Head):
-    """Tries cheap models on shared propagation, and blends those that held-out labels favour.
-
-    1. Logistic regressions on a node's own features, its neighbours', SGC's and S²GC's hops, and the labels
-       nearby.
-    2. With few labels, the same again with the first stage's most confident predictions as labels.
-    3. With torch and many labels, a small network on all of these inputs.
-
-    The blend is chosen on the validation labels, which are never trained on. Without them it is chosen by
-    cross-validation, and the final models use all labels. Prediction needs no torch.
-    `choices_` has the weight of each model, and `score_` the score to expect.
+class Blend(Learner):
+    """Models on one table of propagated features and labels, weighted by their held-out loss.
 
     Parameters
     ----------
     max_features : more columns than this are reduced to their principal components
-    network : whether to run the third stage. "auto" does if torch is installed, from 200 training labels
-        per class, or 3,000 in all.
-    device : for that stage: "auto", "cpu", "cuda" or any other torch device
     """
 
     max_features: int = 128
+    # Heads from release 0.3 have neither of these two.
+    profile_ = cast(Profile | None, None)
+    nearby_ = Nearby(HOPS)
+
+    def check(self) -> None:
+        check_integer("max_features", self.max_features, 1, 4096)
+        super().check()
+
+    def check_loaded(self) -> None:
+        super().check_loaded()
+        self.model_.check(self.n_classes_)
+
+    def _wants_trees(self, graph: Graph, problem: Problem, structured: bool) -> bool:
+        raise NotImplementedError
+
+    def _members(
+        self, training: stages.Training, graph: Graph, trees: bool, rng: np.random.Generator
+    ) -> list[Member]:
+        raise NotImplementedError
+
+    def _learn_and_predict(
+        self, graph: Graph, problem: Problem, rng: np.random.Generator
+    ) -> tuple[Held | None, Predictor]:
+        self.scaler_, steps = fit_scaler(graph, TF_IDF, self.max_features, rng), Steps(graph)
+        structured = steps.names != [NEIGHBORS]  # by direction, relations or node types
+        trees = self.tried_trees_ = self._wants_trees(graph, problem, structured)
+        with progress.task("propagating"):
+            table = self._fitted_table(steps, problem, trees or structured)
+            thinned = problem.thinned(_MOST_CELLS // table.width, rng)
+            training = self._training(table, thinned, not trees, rng)
+        members = self._members(training, graph, trees, rng)
+        shares = stages.shares_of(members, training.problem)
+        self.model_: Model = weighted_sum(shares, [member.models[-1] for member in members])
+        for at in np.argsort(-shares, kind="stable"):
+            if share := round(float(shares[at] / (shares.sum() or 1)), 2):
+                self.choices_[members[at].name] = share
+        held = None
+        if problem.folds:
+            logits = np.array([member.held for member in members])
+            held = Held(problem.held, cross_validated_blend(logits, training.problem, training.problem.held))
+        return held, lambda: self._table_logits(table)
+
+    def _fitted_table(self, steps: Steps, problem: Problem, profiled: bool) -> Table:
+        """The table of the training graph, with all training labels."""
+        graph, sources, y = steps.graph, problem.rows[problem.train], problem.y[problem.train]
+        table = Table(steps, graph, self.scaler_)
+        self.profile_, self.labels_, self.density_ = None, None, len(sources) / graph.n_nodes
+        if profiled:
+            planned = Profile.planned(steps, self.scaler_, self.feature_names(), sources)
+            self.profile_ = table.add_profile(planned, sources)
+        if problem.folds and graph.n_edges and (profiled or self.density_ >= _DENSE_LABELS):
+            self.nearby_ = Nearby.planned(steps, problem, profiled)
+            if self.nearby_.paths:
+                self.labels_ = NodeValues.of(graph, sources, y)
+                view = table.labels(self.nearby_, sources, y, self.density_)
+                self.nearby_ = self.nearby_._replace(
+                    standard=Standard.fit(view, sources) if profiled else None
+                )
+                table.views[LABELS] = self.nearby_.standardized(view)
+        return table
+
+    def _training(
+        self, table: Table, problem: Problem, self_trains: bool, rng: np.random.Generator
+    ) -> stages.Training:
+        """Each fold gets a copy of the rows, whose labels nearby include none of its held-out ones."""
+        sources, columns = problem.rows[problem.train], table.columns
+        self_trains &= bool(problem.folds) and len(sources) < _POOL and problem.objective.exclusive
+        pool = subsample(np.setdiff1d(np.arange(len(table)), sources, True), _POOL * self_trains, rng)
+        rows, sets = np.union1d(problem.rows, pool), problem.training_sets
+        stride = len(rows) if LABELS in columns and len(sets) > 1 else 0
+        values = empty_block(len(rows) + stride * (len(sets) - 1), table.width)
+        fill_rows(values, lambda part: table[rows[np.arange(part.start, part.stop) % len(rows)]])
+        for copy, at in enumerate(sets[:-1] if stride else ()):
+            view = table.labels(self.nearby_, problem.rows[at], problem.y[at], self.density_, rows)
+            values[copy * stride : (copy + 1) * stride, columns[LABELS]] = view
+        pools = [np.searchsorted(rows, pool) + copy * stride for copy in range(len(sets))]
+        problem = replace(problem, rows=np.searchsorted(rows, problem.rows)).with_copies(stride)
+        return stages.Training(values, columns, problem, pools)
+
+    def feature_names(self) -> list[str]:
+        """A name for each feature that the user gave. Any node vectors come after those."""
+        encoding, vectors = getattr(self, "feature_encoding_", None), getattr(self, "vectors_", None)
+        count = self.n_features_in_ - (0 if vectors is None else vectors.values.shape[1])
+        return encoding.feature_names if encoding else [f"feature {at}" for at in range(count)]
+
+    def table_of(
+        self, graph: Graph, sources: np.ndarray, y: np.ndarray, positions: np.ndarray | None = None
+    ) -> Table:
+        """The table of any graph, in which the rows `sources` have the labels `y`."""
+        table = Table.of(graph, self.scaler_, self.profile_, positions)
+        if self.labels_ is not None:
+            table.views[LABELS] = table.labels(self.nearby_, sources, y, self.density_)
+        return table
+
+    def _known_labels(self, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+        if self.labels_ is None:
+            return np.empty(0, np.int64), np.empty((0, self.n_classes_), np.float32)
+        return self.labels_.find(graph)
+
+    def _logits(self, graph: Graph) -> np.ndarray:
+        with progress.task("propagating"):
+            table = self.table_of(graph, *self._known_labels(graph))
+        return self._table_logits(table)
+
+    def _table_logits(self, table: Table) -> np.ndarray:
+        model = self.model_
+        return fill_rows(empty_block(len(table), self.n_classes_), lambda rows: model.logits(table[rows]))
+
+    def _explainer(self, graph: Graph, rows: np.ndarray, top: int) -> tuple[np.ndarray, Explainer]:
+        from classifiers.auto.grounds import Occlusion
+
+        occlusion = Occlusion(self, graph, *self._known_labels(graph))
+        return self.model_(occlusion.table[rows]), lambda columns: (
+            occlusion.grounds(row, column, top) for row, column in zip(rows, columns, strict=True)
+        )
+
+
+@estimator
+class Automatic(Blend):
+    """The members of the default heads.
+
+    Parameters
+    ----------
+    trees : whether to grow boosted trees. "auto" does with many labels, unless the classes are too many.
+    network : whether to train a small network. "auto" does if torch is installed, from 200 training labels
+        per class, or 3,000 in all.
+    device : for the network: any torch device. "auto" is that of `resources` or --device, or else the CPU.
+    """
+
+    trees: bool | str = "auto"
     network: bool | str = "auto"
     device: str = "auto"
 
     def check(self) -> None:
-        check_integer("max_features", self.max_features, 1, 4096)
+        check_choice("trees", self.trees, ("auto", True, False))
         check_choice("network", self.network, ("auto", True, False))
         if self.network and self.device != "auto":
-            check_device(self.device, "AutoClassifier's network")
+            check_device(self.device, f"{type(self).__name__}'s network")
         super().check()
 
     def _learn_and_predict(
         self, graph: Graph, problem: Problem, rng: np.random.Generator
     ) -> tuple[Held | None, Predictor]:
         if self.network and self.network != "auto":  # not in `check`, since a loaded head needs no torch
-            require_extra("torch", "AutoClassifier(network=True)")
-        self.scaler_ = fit_scaler(graph, TF_IDF, self.max_features, rng)
-        sources, y = problem.rows[problem.train], problem.y[problem.train]
-        self.density_ = len(sources) / graph.n_nodes
-        self.labels_ = (
-            NodeValues.of(graph, sources, y) if problem.folds and self.density_ >= _DENSE_LABELS else None
-        )
-        self_trains = problem.folds and len(sources) < _POOL and not problem.multilabel
-        pool = subsample(
-            np.setdiff1d(np.arange(graph.n_nodes), sources, True), _POOL if self_trains else 0, rng
-        )
-        rows = np.union1d(problem.rows, pool)
-        with progress.task("propagating"):
-            views = feature_views(graph, self.scaler_)
-            table, columns = self._table(graph, views, problem, rows)
-        places = problem.held if problem.folds else problem.train
-        # From here on, rows are those of the table.
-        stride = len(rows) if len(table) > len(rows) else 0
-        pools = [np.searchsorted(rows, pool) + copy * stride for copy in range(len(problem.training_sets))]
-        problem = replace(problem, rows=np.searchsorted(rows, problem.rows)).with_copies(stride)
-        members = self._members(table, columns, problem, pools, rng)
-        shares = _shares(members, problem)
-        self.model_: Model = weighted_sum(shares, [member.models[-1] for member in members])
-        for at in np.argsort(-shares, kind="stable"):
-            if share := round(float(shares[at] / (shares.sum() or 1)), 2):
-                self.choices_[members[at].name] = share
-        held = (
-            Held(places, cross_validated_blend(_held(members), problem, problem.held))
-            if problem.folds
-            else None
-        )
-        return held, lambda: self._view_logits(self._with_labels(graph, views))
+            require_extra("torch", f"{type(self).__name__}(network=True)")
+        return super()._learn_and_predict(graph, problem, rng)
 
-    def _table(
-        self, graph: Graph, views: dict[str, Block], problem: Problem, rows: np.ndarray
-    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """The views of `rows` side by side, and their columns.
-
-        With the labels nearby, each training set gets a copy that has seen none of its held-out labels.
-        """
-        table = side_by_side(views, rows)
-        if self.labels_ is None:
-            return table, columns_of(views)
-        walk = transition(graph, "row")
-        stacks = (self._nearby(walk, problem.rows[at], problem.y[at], rows) for at in problem.training_sets)
-        nearby = np.vstack([np.hstack(list(stack)) for stack in stacks])
-        return np.hstack([np.tile(table, (len(problem.training_sets), 1)), nearby]), columns_of(
-            views | {_LABELS: nearby}
+    def _wants_trees(self, graph: Graph, problem: Problem, structured: bool) -> bool:
+        if self.trees != "auto":
+            return bool(self.trees)
+        m, c = len(problem.train), problem.y.shape[1]
+        weights = graph.weights.data
+        is_table = structured or c == 1 or self.n_features_in_ < 100 or weights.min(initial=1) < 0.999
+        enough = m >= c * (_PER_CLASS_ON_TABLES if is_table else _PER_CLASS) or m >= _MOSTLY_LABELLED * len(
+            graph
         )
-
-    def _nearby(
-        self, walk: sp.csr_array, sources: np.ndarray, y: np.ndarray, rows: np.ndarray | None
-    ) -> np.ndarray:
-        # Where hops mix well, all labels but a node's own would give that one away. Whole folds do not.
-        return label_shares(walk, sources, y, _LABEL_HOPS, self.density_, rows, exact=False)
+        return bool(problem.folds and enough and m >= _FEWEST_FOR_TREES and c <= stages.MANY_CLASSES)
 
     def _members(
-        self,
-        table: np.ndarray,
-        columns: dict[str, np.ndarray],
-        problem: Problem,
-        pools: list[np.ndarray],
-        rng: np.random.Generator,
+        self, training: stages.Training, graph: Graph, trees: bool, rng: np.random.Generator
     ) -> list[Member]:
-        """Run the three stages, each as far as it applies."""
-        inputs = {name: inputs_of(name, columns) for name in FEATURE_VIEWS}
-        with progress.task("fitting regressions"):
-            members = [linear_member(name, table, inputs[name], problem) for name in inputs]
-            if len(pools[0]):
-                shares, fits = _shares(members, problem), zip(*(each.models for each in members), strict=True)
-                logits = [weighted_sum(shares, fit)(table[at]) for fit, at in zip(fits, pools, strict=True)]
-                extended = with_pseudo_labels(problem, pools, logits)
-                members += [
-                    linear_member(f"{name} self-trained", table, inputs[name], extended) for name in inputs
-                ]
-            if self.labels_ is not None:
-                members.append(linear_member(_LABELS, table, columns[_LABELS], problem))
-        if self._trains_network(problem):
-            # It gets no pseudo-labels, with which it would only imitate the regressions.
-            with device_context(self.device, rng) as context:
-                members.append(network_member("network", table, problem, context))
-        return members
-
-    def _trains_network(self, problem: Problem) -> bool:
-        many = len(problem.train) >= min(_LABELS_PER_CLASS * self.n_classes_, _POOL)
-        can_stop = bool(problem.folds) and len(problem.held) >= _FEWEST_FOR_NETWORK
-        return bool((many if self.network == "auto" else self.network) and can_stop and find_spec("torch"))
-
-    def _with_labels(self, graph: Graph, views: dict[str, Block]) -> dict[str, Block]:
-        if self.labels_ is None:
-            return views
-        stack = self._nearby(transition(graph, "row"), *self.labels_.find(graph), None)
-        block = Quantized(graph.n_nodes, len(stack) * stack.shape[2])
-        return views | {_LABELS: fill_rows(block, lambda rows: np.hstack(list(stack[:, rows])))}
-
-    def _views(self, graph: Graph) -> dict[str, Block]:
-        with progress.task("propagating"):
-            return self._with_labels(graph, feature_views(graph, self.scaler_))
-
-    def _logits(self, graph: Graph) -> np.ndarray:
-        return self._view_logits(self._views(graph))
-
-    def _view_logits(self, views: dict[str, Block]) -> np.ndarray:
-        model, logits = self.model_, empty_block(len(views["degree"]), self.n_classes_)
-        return fill_rows(logits, lambda rows: model.logits(side_by_side(views, rows)))
-
-    def _explainer(self, graph: Graph, rows: np.ndarray, top: int) -> tuple[np.ndarray, Explainer]:
-        views = self._views(graph)
-        return self._view_logits(views)[rows], lambda columns: self._view_reasons(views, rows, columns, top)
-
-    def _view_reasons(
-        self, views: dict[str, Block], rows: np.ndarray, columns: np.ndarray, top: int
-    ) -> Iterator[list[Reason]]:
-        parts = columns_of(views)
-        for row, column in zip(rows, columns, strict=True):
-            copies = side_by_side(views, np.full(len(parts) + 1, row))
-            for copy, part in zip(copies[1:], parts.values(), strict=True):
-                copy[part] = 0
-            centered = self._centered_logits(self.model_(copies))[:, column]
-            supports = (centered[0] - centered[1:]).tolist()
-            total = sum(map(abs, supports)) or 1
-            ranked = sorted(zip(parts, supports, strict=True), key=lambda pair: -pair[1])[:top]
-            yield [{"input": name, "weight": abs(each) / total, "support": each} for name, each in ranked]
+        members = stages.regressions(training, graph.n_edges > 0, rng)
+        jobs = stages.network_jobs(training, self.network, self.device, rng)
+        if trees:
+            plan = Plan.of(training.problem, len(training.tabular), graph.n_nodes)
+            jobs = (
+                stages.tree_jobs(training, plan, rng) if plan.affordable or self.trees != "auto" else []
+            ) + jobs
+        return members + stages.side_by_side(jobs)
 
 
-def _shares(members: list[Member], problem: Problem) -> np.ndarray:
-    if not problem.folds:
-        return np.full(len(members), 1 / len(members), np.float32)
-    return blend_weights(_held(members), problem, problem.held)
+@estimator
+class AutoClassifier(Automatic, Head):
+    """Tries several models on shared propagation, and blends those that held-out labels favour.
+
+    1. Logistic regressions on a node's own features, its neighbours', SGC's and S²GC's hops, and the labels
+       nearby. With few labels, the same again with their most confident predictions as labels.
+    2. With many labels, boosted trees on each node's profile: its columns, its role, the amounts on its
+       edges, and the features and labels along and against the arcs and in each relation.
+    3. With many labels and torch, a small network on all of these inputs.
+
+    The blend is chosen on the validation labels, which are never trained on. Without them it is chosen by
+    cross-validation. Prediction needs no torch. `choices_` has the weight of each model, and `score_` the
+    score to expect.
+    """
 
 
-def _held(members: list[Member]) -> np.ndarray:
-    return np.array([member.held for member in members])
+@estimator
+class AutoRegressor(Automatic, Regressor):
+    """Predicts a number for every node, with an interval, from the inputs and models of `AutoClassifier`.
+
+    Skewed targets, such as incomes or counts, are learned on a logarithmic scale. `choices_` has the weight
+    of each model, and `score_` the R² to expect.
+    """
+
+
+@estimator
+class BoostedTrees(Blend, Head):
+    """Gradient-boosted trees on each node's columns, role and amounts, and the features and labels around it.
+
+    These are the trees of `AutoClassifier` alone. They suit tables, directed graphs and many labels.
+    """
+
+    def _wants_trees(self, graph: Graph, problem: Problem, structured: bool) -> bool:
+        return True
+
+    def _members(
+        self, training: stages.Training, graph: Graph, trees: bool, rng: np.random.Generator
+    ) -> list[Member]:
+        plan = Plan.of(training.problem, len(training.tabular), graph.n_nodes)
+        return stages.side_by_side(stages.tree_jobs(training, plan, rng))

@@ -1,83 +1,142 @@
 """The models that the default head blends. All read columns of one table, the views side by side."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from classifiers.auto.boosting import Plan, boost
+from classifiers.auto.forest import Forest
+from classifiers.neural import device_context
 from classifiers.problem import Held, Problem
 from classifiers.regression import regress
-from graphzoom.linalg import empty_block, fill_rows
+from graphzoom.linalg import empty_block, fill_rows, gram, principal_axes, times
 from graphzoom.plugins import record
+from graphzoom.runtime import current, threads
 
-if TYPE_CHECKING:
-    from classifiers.networks.layers import DeviceContext
+_SAMPLE = 1 << 14
 
 
 @record
 class Model(NamedTuple):
-    """x ↦ x·linear + intercept + ReLU(x·first + bias)·second. A weighted sum of such models is one too."""
+    """x ↦ x·linear + intercept + ReLU(x·first + bias)·second + forest(x). Sums of these are such too."""
 
     linear: np.ndarray  # (f, c)
     intercept: np.ndarray  # (c,)
     first: np.ndarray  # (f, hidden), where hidden may be 0
     bias: np.ndarray
     second: np.ndarray  # (hidden, c)
+    forest: Forest | None = None
+
+    @classmethod
+    def constant(cls, n_columns: int, intercept: np.ndarray) -> "Model":
+        c = len(intercept)
+        linear, *network = (
+            np.zeros(shape, np.float32) for shape in ((n_columns, c), (n_columns, 0), 0, (0, c))
+        )
+        return cls(linear, intercept, network[0], network[1], network[2])
+
+    def check(self, n_outputs: int) -> None:
+        """Refuse arrays from a file that do not fit together."""
+        if self.linear.shape[1:] != (n_outputs,) or self.intercept.shape != (n_outputs,):
+            raise ValueError("its model does not fit its outputs")
+        if self.forest is not None:
+            self.forest.check(*self.linear.shape)
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return fill_rows(empty_block(len(x), len(self.intercept)), lambda rows: self.logits(x[rows]))
 
     def logits(self, x: np.ndarray) -> np.ndarray:
         """For one piece of `fill_rows`, which holds BLAS to one thread."""
-        return x @ self.linear + self.intercept + np.maximum(x @ self.first + self.bias, 0) @ self.second
+        logits = x @ self.linear + self.intercept
+        if len(self.bias):
+            logits += np.maximum(x @ self.first + self.bias, 0) @ self.second
+        if self.forest is not None:
+            self.forest.add_to(logits, x)
+        return logits
 
 
 def weighted_sum(shares: Sequence[float] | np.ndarray, models: Sequence[Model]) -> Model:
     """The model whose logits are Σ share · logits."""
     used = [(np.float32(share), model) for share, model in zip(shares, models, strict=True)]
     networks = [(share, model) for share, model in used if share] or used[:1]
+    forests = [(share, model.forest) for share, model in used if share and model.forest is not None]
     return Model(
         np.sum([share * model.linear for share, model in used], axis=0),
         np.sum([share * model.intercept for share, model in used], axis=0),
         np.hstack([model.first for _, model in networks]),
         np.concatenate([model.bias for _, model in networks]),
         np.vstack([share * model.second for share, model in networks]),
+        Forest.weighted_sum(forests) if forests else None,
     )
 
 
 class Member(NamedTuple):
-    """A model for each of a problem's `training_sets`, and their held-out logits. All are calibrated."""
+    """Calibrated models, the last of which is the final one, and their held-out logits.
+
+    A regression has a model for each of the problem's `training_sets`.
+    """
 
     name: str
     models: list[Model]
     held: np.ndarray | None
 
 
-def linear_member(name: str, table: np.ndarray, columns: np.ndarray, problem: Problem) -> Member:
-    """Logistic regression on some columns."""
-    x = table.take(columns, axis=1)
-    fits, held = regress(lambda places: x[problem.rows[places]], problem)
-    models, (f, c) = [], (table.shape[1], problem.y.shape[1])
-    for fit in fits:
-        linear = np.zeros((f, c), np.float32)
-        linear[columns] = fit.coefficients
-        none = (np.zeros(shape, np.float32) for shape in ((f, 0), 0, (0, c)))
-        models.append(Model(linear, fit.intercept, *none))
+def linear_member(
+    name: str, table: np.ndarray, columns: np.ndarray, problem: Problem, width: int | None = None
+) -> Member:
+    """Regression on some columns, or on their first `width` principal components."""
+    axes = None
+    if width is not None and len(columns) > width:
+        sample = table[:: len(table) // _SAMPLE + 1].take(columns, axis=1)
+        axes = principal_axes(gram(sample - sample.mean(axis=0)))[1][:, :width].astype(np.float32)
+
+    def design(places: np.ndarray) -> np.ndarray:
+        rows = problem.rows[places]
+        x = fill_rows(empty_block(len(rows), len(columns)), lambda at: table[rows[at]].take(columns, axis=1))
+        return x if axes is None else times(x, axes)
+
+    fits, held = regress(design, problem)
+    models = [Model.constant(table.shape[1], fit.intercept) for fit in fits]
+    for model, fit in zip(models, fits, strict=True):
+        model.linear[columns] = fit.coefficients if axes is None else times(axes, fit.coefficients)
     return _calibrated(name, models, held, problem)
 
 
-def network_member(name: str, table: np.ndarray, problem: Problem, context: "DeviceContext") -> Member:
+def tree_member(
+    name: str,
+    table: np.ndarray,
+    columns: np.ndarray,
+    problem: Problem,
+    plan: Plan,
+    randomized: bool,
+    seed: int,
+) -> Member:
+    """Boosted trees on some columns."""
+    intercept, forest, held = boost(table, columns, problem, plan, randomized, seed)
+    return _calibrated(
+        name, [Model.constant(table.shape[1], intercept)._replace(forest=forest)], held, problem
+    )
+
+
+def network_member(
+    name: str, table: np.ndarray, problem: Problem, device: str, rng: np.random.Generator
+) -> Member:
     """A network on all columns. It needs held-out nodes to stop, so the folds' networks are averaged."""
     from classifiers.networks.shallow import fit_shallow
 
-    models, helds = [], []
-    for fold in problem.folds:
-        (first, bias, second, offset), held = fit_shallow(table, problem, fold, context)
-        models.append(Model(np.zeros((len(first), len(offset)), np.float32), offset, first, bias, second))
-        helds.append(held)
-    if len(problem.training_sets) > len(models):
-        models.append(weighted_sum([1 / len(models)] * len(models), models))
-    return _calibrated(name, models, Held(*map(np.concatenate, zip(*helds, strict=True))), problem)
+    # A network this small gains little from a GPU or from threads, and would no longer repeat its bits.
+    with (
+        threads(1),
+        device_context("cpu" if device == "auto" and not current().device else device, rng) as context,
+    ):
+        fits = [fit_shallow(table, problem, fold, context) for fold in problem.folds]
+    models = [
+        Model.constant(table.shape[1], offset)._replace(first=first, bias=bias, second=second)
+        for (first, bias, second, offset), _ in fits
+    ]
+    held = Held(*map(np.concatenate, zip(*(held for _, held in fits), strict=True)))
+    return _calibrated(name, [weighted_sum([1 / len(models)] * len(models), models)], held, problem)
 
 
 def _calibrated(name: str, models: list[Model], held: Held | None, problem: Problem) -> Member:

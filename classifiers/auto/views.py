@@ -45,16 +45,6 @@ def feature_views(graph: Graph, scaler: FeatureScaler) -> dict[str, Block]:
     return {**views, "degree": np.log1p(degrees)[:, None].astype(np.float32) / 4}
 
 
-def side_by_side(views: dict[str, Block], rows: slice | np.ndarray) -> np.ndarray:
-    return np.hstack([view[rows] for view in views.values()])
-
-
-def columns_of(views: dict[str, Block]) -> dict[str, np.ndarray]:
-    """Where `side_by_side` puts each view."""
-    stops = np.cumsum([view.shape[1] for view in views.values()])
-    return dict(zip(views, np.split(np.arange(stops[-1]), stops[:-1]), strict=True))
-
-
 def inputs_of(name: str, columns: dict[str, np.ndarray]) -> np.ndarray:
     """The columns that the regression on a view reads."""
     return np.r_[columns[name], columns["degree"]] if name in _WITH_DEGREE else columns[name]

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from classifiers import scoring
 from classifiers.base import estimator
 from classifiers.explanation import Reason
 from classifiers.gamlp import feature_hops
@@ -109,13 +108,11 @@ class GAMLP(NeuralHead):
         rows, y, weights = problem.rows[fold.train], problem.y[fold.train], problem.weights[fold.train]
         held = self._stage(graph, problem, fold, rows, y, weights, rng)
         for _ in range(1, self.stages):
-            probabilities = scoring.to_probabilities(
-                self._logits(graph) / np.float32(self.temperature), problem.multilabel
-            )
+            probabilities = problem.objective.expected(self._logits(graph) / np.float32(self.temperature))
             confidence = (
-                np.maximum(probabilities, 1 - probabilities).min(axis=1)
-                if problem.multilabel
-                else probabilities.max(axis=1)
+                probabilities.max(axis=1)
+                if problem.objective.exclusive
+                else np.maximum(probabilities, 1 - probabilities).min(axis=1)
             )
             reliable = np.setdiff1d(np.flatnonzero(confidence > self.threshold), rows)
             node_weights = np.r_[weights, np.float32(self.reliable_weight) * confidence[reliable]]

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from classifiers import scoring
+from classifiers.objectives import Objective
 from classifiers.problem import Held, Problem
 from graphzoom.errors import InputError
 from graphzoom.runtime import progress
@@ -23,6 +22,7 @@ class Schedule(NamedTuple):
     weight_decay: float
     epochs: int
     patience: int | None
+    by_score: bool = True  # else the loss alone chooses the epoch, which flatters the held-out score less
 
 
 class Batch(NamedTuple):
@@ -72,24 +72,21 @@ def train(
     acts on `decayed`, or on all weights.
     """
     optimizer = Adam(network, schedule.learning_rate, schedule.weight_decay, decayed)
-    stopping, y, weights = (
-        Stopping(schedule.patience, len(places)),
-        problem.y[places],
-        problem.weights[places],
-    )
+    stopping = Stopping(schedule.patience, len(places))
     state = network.state_dict()  # it shares the network's memory
     with progress.task(f"training {schedule.title}", schedule.epochs) as advance:
         for epoch in range(schedule.epochs + 1):
             network.train()
             for batch in batches() if epoch else ():
-                optimizer.step(_loss(batch, problem.multilabel))
+                optimizer.step(_loss(batch, problem.objective))
             network.eval()
             with torch.no_grad():
                 logits = held_logits().cpu().numpy()
             if not np.isfinite(logits).all():
                 raise InputError(f"{schedule.title} diverged in epoch {epoch}; lower its learning_rate")
-            loss = np.average(scoring.cross_entropy(logits, y, problem.multilabel)[0], weights=weights)
-            if stopping.keeps(problem.score(Held(places, logits)), float(loss)):
+            held = Held(places, logits)
+            loss = problem.loss(held)
+            if stopping.keeps(problem.score(held) if schedule.by_score else -loss, loss):
                 best = logits, epoch, {name: value.clone() for name, value in state.items()}
             advance(1)
             if stopping.over:
@@ -98,10 +95,7 @@ def train(
     return Held(places, best[0]), best[1], epoch
 
 
-def _loss(batch: Batch, multilabel: bool) -> torch.Tensor:
+def _loss(batch: Batch, objective: Objective) -> torch.Tensor:
     y, weights = (torch.from_numpy(part).to(batch.logits.device) for part in batch[1:])
-    if multilabel:
-        losses = binary_cross_entropy_with_logits(batch.logits, y, reduction="none").sum(dim=1)
-    else:
-        losses = cross_entropy(batch.logits, y, reduction="none")
-    return (losses * weights).mean()
+    losses = getattr(torch.nn.functional, objective.torch_loss)(batch.logits, y, reduction="none")
+    return (losses.reshape(len(y), -1).sum(dim=1) * weights).mean()

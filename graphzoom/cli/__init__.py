@@ -15,7 +15,7 @@ from graphzoom.cli.output import Program
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="graphzoom")
 def main() -> None:
-    """Turn a graph into node vectors without labels, classify nodes from few labels, and suggest links."""
+    """Turn a graph into node vectors without labels, predict classes and numbers, and suggest links."""
 
 
 for name in {module.name for module in pkgutil.iter_modules(__path__)} - {"settings"}:  # it loads the library

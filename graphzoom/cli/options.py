@@ -10,7 +10,7 @@ from graphzoom.cli.output import SharedOption, tell
 from graphzoom.cli.paths import FILE, VECTORS
 
 if TYPE_CHECKING:
-    from graphzoom.data import Labels
+    from graphzoom.data import Labels, Numbers
 
 Function = Callable[..., Any]
 PART_HELP = "A name from graphzoom list, or module:Class."
@@ -93,7 +93,19 @@ def _for_labels(context: click.Context, option: click.Parameter, value: Any) -> 
     context.meta.setdefault("graphzoom.labels", {})[name] = None if value == () else value
 
 
+def _for_targets(context: click.Context, option: click.Parameter, value: Any) -> None:
+    """Likewise for `read_targets`."""
+    context.meta.setdefault("graphzoom.targets", {})[str(option.name).removeprefix("target_")] = value
+
+
 _label_option = functools.partial(click.option, expose_value=False, callback=_for_labels)
+_target_option = functools.partial(click.option, expose_value=False, callback=_for_targets)
+unlabelled_option = _label_option(
+    "--unlabelled",
+    multiple=True,
+    metavar="VALUE",
+    help="A value, such as unknown, that stands for none. Repeatable.",
+)
 label_column_option = together(
     click.option("--label-column", metavar="COLUMN", help="The class, by name or number from 1."),
     _label_option(
@@ -101,12 +113,7 @@ label_column_option = together(
         metavar="COLUMN",
         help="The column of the labels that names the nodes, or 'row' if none does.",
     ),
-    _label_option(
-        "--unlabelled",
-        multiple=True,
-        metavar="VALUE",
-        help="A value, such as unknown, that is no class. Repeatable.",
-    ),
+    unlabelled_option,
     _label_option(
         "--multi-label/--no-multi-label",
         "multilabel",
@@ -120,8 +127,15 @@ label_file_options = together(
     ),
     label_column_option,
 )
-label_options = together(
-    label_file_options,
+target_options = together(
+    _target_option("--target-column", metavar="COLUMN", help="The number, by name or number from 1."),
+    _target_option(
+        "--target-node-column",
+        metavar="COLUMN",
+        help="The column of the targets that names the nodes, or 'row' if none does.",
+    ),
+)
+split_options = together(
     click.option(
         "--split",
         type=click.Choice(["auto", "given", "per-class", "fraction"]),
@@ -132,6 +146,7 @@ label_options = together(
     click.option("--per-class", type=int, metavar="N", help="Train on this many nodes of each class."),
     click.option("--repeats", default=5, show_default=True, metavar="N", help="Random splits to draw."),
 )
+label_options = together(label_file_options, split_options)
 vectors_output = click.option(
     "-o", "--output", required=True, type=VECTORS, help=".parquet, .npz, .csv, .tsv, .txt, .emb or .npy"
 )
@@ -187,3 +202,18 @@ def read_labels(path: str, **options: Any) -> "Labels":
     for note in labels.notes:
         tell(f"Labels: {note}")
     return labels
+
+
+def read_targets(path: str, **options: Any) -> "Numbers":
+    """Read numbers to predict, and say how they were understood."""
+    import graphzoom as gz
+
+    context = click.get_current_context()
+    shared = {
+        "sheet": context.params.get("sheet"),
+        "unlabelled": context.meta["graphzoom.labels"]["unlabelled"],
+    }
+    numbers = gz.read_targets(path, **shared | options | context.meta["graphzoom.targets"])
+    for note in numbers.notes:
+        tell(f"Targets: {note}")
+    return numbers

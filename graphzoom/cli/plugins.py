@@ -11,7 +11,7 @@ from graphzoom.errors import InputError
 
 @click.command("list")
 def list_parts() -> None:
-    """List the installed embedders, coarseners, refiners, heads and recommenders, with their settings."""
+    """List the installed parts, such as embedders and heads, with their settings."""
     from graphzoom.plugins import registry
 
     for kind in registry.GROUPS:

@@ -27,6 +27,10 @@ from .nodes import MOST_NODES as MOST_NODES
 from .nodes import Nodes as Nodes
 from .nodes import plain_ids as plain_ids
 from .nodes import typed_names as typed_names
+from .numbers import USE_REGRESS as USE_REGRESS
+from .numbers import Numbers as Numbers
+from .numbers import are_numbers as are_numbers
+from .numbers import as_numbers as as_numbers
 from .order import KeyedNodes as KeyedNodes
 from .order import NameOrder as NameOrder
 from .order import node_keys as node_keys
@@ -34,4 +38,5 @@ from .summary import components as components
 from .summary import summarize as summarize
 from .targets import Form as Form
 from .targets import Targets as Targets
+from .targets import as_number_targets as as_number_targets
 from .targets import as_targets as as_targets

@@ -110,6 +110,13 @@ class Labels(Named):
             check_same_start(names, nodes, "the labels")
         return names
 
+    def take(self, rows: np.ndarray) -> "Labels":
+        """The labels of these rows, which ascend, with their parts of each split."""
+        return Labels(self.nodes[rows], self.y[rows], self.classes, self._splits_of(rows))
+
+    def _splits_of(self, rows: np.ndarray) -> list[Split]:
+        return [Split(*(np.flatnonzero(np.isin(rows, part)) for part in split)) for split in self.splits]
+
     def _checked_split(self, split: Split) -> Split:
         split = Split(*(np.unique(np.asarray(rows, np.int64)) for rows in split))
         rows, counts = np.unique(np.concatenate(split), return_counts=True)

@@ -8,38 +8,38 @@ import scipy.sparse as sp
 
 from graphzoom.data.graph import Graph
 from graphzoom.data.labels import SEVERAL, Labels, as_labels
+from graphzoom.data.numbers import USE_REGRESS, Numbers, are_numbers, as_numbers, look_like_amounts
 from graphzoom.errors import InputError, warn
 
-Form = Literal["single", "sets", "matrix"]
+Form = Literal["single", "sets", "matrix", "number"]
 
 
 class Targets(NamedTuple):
     """m labelled nodes in row order, and the c classes that they have."""
 
     rows: np.ndarray  # (m,) rows of the graph
-    y: np.ndarray  # (m, c) float32 indicators
+    y: np.ndarray  # (m, c) float32 indicators, or (m, 1) float64 numbers
     validates: np.ndarray  # (m,) whether a node is for validation only
     classes: np.ndarray  # (c,) as the user gave them, sorted
     form: Form  # how labels were given, and so how they are predicted
 
+    def moved(self, places: np.ndarray) -> "Targets":
+        """These targets for the same graph with row u moved to `places[u]`."""
+        order = np.argsort(places[self.rows])
+        return self._replace(rows=places[self.rows[order]], y=self.y[order], validates=self.validates[order])
+
 
 def as_targets(graph: Graph, y: Any, validation: Any = None, whole: bool = False) -> Targets:
     """Check and join training and validation labels. The test part of a split is not read, unless `whole`."""
+    if are_numbers(y) or isinstance(validation, Numbers):
+        raise InputError(f"these targets are numbers, and not classes; {USE_REGRESS}")
     labels = as_labels(y, graph.nodes, any_class=True)
-    train, held = _usable(labels, whole)
-    parts = [(labels, train, y)]
-    if validation is not None:
-        others = as_labels(validation, graph.nodes, any_class=True)
-        parts.append((others, np.flatnonzero(others.labelled), validation))
-    else:
-        parts.append((labels, held, y))
-    (rows, names), (held_rows, held_names) = (_pairs(graph, *part) for part in parts)
-    if not len(rows):
-        raise InputError("no training node has a label")
-    if len(both := np.intersect1d(rows, held_rows)):
-        raise InputError(
-            f"the node {str(graph.nodes[both[0]])!r} is in both the training and the validation labels"
-        )
+    others = None if validation is None else as_labels(validation, graph.nodes, any_class=True)
+    training, judging = _parts(graph, labels, others, whole)
+    (rows, names), (held_rows, held_names) = (
+        _pairs(*training, y),
+        _pairs(*judging, y if validation is None else validation),
+    )
     known, places = np.unique(np.r_[rows, held_rows], return_inverse=True)
     form = _form(y, several=len(known) < len(places))
     classes = (
@@ -57,6 +57,44 @@ def as_targets(graph: Graph, y: Any, validation: Any = None, whole: bool = False
     return Targets(known, indicators, np.isin(known, held_rows), classes, form)
 
 
+def as_number_targets(graph: Graph, y: Any, validation: Any = None) -> Targets:
+    """`as_targets` for a number per node."""
+    others = None if validation is None else as_numbers(validation, graph.nodes)
+    parts = _parts(graph, as_numbers(y, graph.nodes), others)
+    rows = np.concatenate([part.rows for part in parts])
+    values = np.concatenate([part.labels.values[part.chosen] for part in parts])
+    validates, order = np.arange(len(rows)) >= len(parts[0].rows), np.argsort(rows)
+    if not np.ptp(values[~validates]):
+        raise InputError(f"all training targets are {values[0]:g}; a regressor needs numbers that differ")
+    return Targets(rows[order], values[order, None], validates[order], np.empty(0), "number")
+
+
+class _Part(NamedTuple):
+    """The `chosen` rows of some labels, and their `rows` in the graph."""
+
+    labels: Any
+    chosen: np.ndarray
+    rows: np.ndarray
+
+
+def _parts(graph: Graph, labels: Labels, others: Labels | None, whole: bool = False) -> tuple[_Part, _Part]:
+    """The training labels, and the validation labels. Those are the `others`, or else a part of a split."""
+    train, held = _usable(labels, whole)
+    training = _found(graph, labels, train)
+    judging = (
+        _found(graph, labels, held)
+        if others is None
+        else _found(graph, others, np.flatnonzero(others.labelled))
+    )
+    if not len(training.rows):
+        raise InputError("no training node has a label")
+    if len(both := np.intersect1d(training.rows, judging.rows)):
+        raise InputError(
+            f"the node {str(graph.nodes[both[0]])!r} is in both the training and the validation labels"
+        )
+    return training, judging
+
+
 def _usable(labels: Labels, whole: bool) -> tuple[np.ndarray, np.ndarray]:
     """The training and validation rows of the labels, by their first split if they have one."""
     labelled = np.flatnonzero(labels.labelled)
@@ -67,8 +105,8 @@ def _usable(labels: Labels, whole: bool) -> tuple[np.ndarray, np.ndarray]:
     return np.intersect1d(train, labelled), np.intersect1d(held, labelled)
 
 
-def _pairs(graph: Graph, labels: Labels, chosen: np.ndarray, given: Any) -> tuple[np.ndarray, list[Any]]:
-    """A row of the graph and a class, for each label of the `chosen` nodes."""
+def _found(graph: Graph, labels: Labels, chosen: np.ndarray) -> _Part:
+    """Those of the `chosen` nodes that the graph has."""
     rows = chosen if np.array_equal(labels.nodes, graph.nodes) else graph.find(labels.nodes[chosen].tolist())
     if (lost := rows < 0).any():
         example = str(labels.nodes[chosen[lost.argmax()]])
@@ -78,7 +116,12 @@ def _pairs(graph: Graph, labels: Labels, chosen: np.ndarray, given: Any) -> tupl
                 f"and the graph has names such as {str(graph.nodes[0])!r}"
             )
         warn(f"labelled nodes that are not in the graph are left out: {lost.sum():,}, such as {example!r}")
-    y, rows = labels.y[chosen[~lost]], rows[~lost]
+    return _Part(labels, chosen[~lost], rows[~lost])
+
+
+def _pairs(labels: Labels, chosen: np.ndarray, rows: np.ndarray, given: Any) -> tuple[np.ndarray, list[Any]]:
+    """A row of the graph and a class, for each label of the `chosen` nodes."""
+    y = labels.y[chosen]
     places, codes = np.nonzero(y) if labels.multilabel else (np.arange(len(y)), y)
     originals = {str(one): one for value in _values(given) for one in _members(value)}
     classes = [originals.get(str(name), name) for name in labels.classes.tolist()]
@@ -119,5 +162,11 @@ def _check_classes(classes: set[str], count: int) -> None:
         )
     if len(classes) > max(count / 2, 1000):
         raise InputError(
-            f"{count:,} nodes have {len(classes):,} different classes; are these labels classes?"
+            f"{count:,} nodes have {len(classes):,} different classes; are these labels classes? "
+            f"If they are amounts, {USE_REGRESS}"
+        )
+    if look_like_amounts(classes):
+        warn(
+            f"the labels are {len(classes):,} different numbers, and each is taken for a class of its own. "
+            f"If they are amounts, such as ages, {USE_REGRESS}"
         )

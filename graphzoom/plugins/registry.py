@@ -14,6 +14,7 @@ METHODS = {"embedder": "embed", "coarsener": "assign", "refiner": "refine"}
 ARGUMENTS = {"embedder": 3, "coarsener": 2, "refiner": 4}
 GROUPS = {kind: f"graphzoom.{kind}s" for kind in METHODS} | {
     "head": "graphzoom.classifiers",
+    "regressor": "graphzoom.regressors",
     "recommender": "graphzoom.recommenders",
 }
 

@@ -31,7 +31,7 @@ def test_the_expected_score_of_random_labels_is_chance(first, planted):
         AutoClassifier(network=True)
         .fit(graph, first(np.random.default_rng(seed).integers(2, size=600), 200))
         .score_
-        for seed in range(1, 4)
+        for seed in range(1, 7)
     ]
     assert np.mean(scores) == pytest.approx(0.5, abs=0.06)
 
@@ -40,7 +40,8 @@ def test_torch_adds_what_no_linear_model_can_learn(first):
     x = np.random.default_rng(0).normal(size=(900, 2))
     graph, y = gz.Graph(sp.csr_array((900, 900)), x), (x[:, 0] * x[:, 1] > 0).astype(int)
     without, with_ = (
-        AutoClassifier(network=on).fit(graph, first(y, 500)).predict(graph) for on in (False, "auto")
+        AutoClassifier(network=on, trees=False).fit(graph, first(y, 500)).predict(graph)
+        for on in (False, "auto")
     )
     assert np.mean(without[500:] == y[500:]) < 0.7 and np.mean(with_[500:] == y[500:]) > 0.85
 
@@ -108,8 +109,6 @@ def test_a_fit_and_its_prediction_propagate_once(first, planted, monkeypatch, fe
     found = classify(head, graph, first(y, 60), vectors)
     assert len(calls) == 1
     assert np.array_equal(found.probabilities, head.predict_proba(graph)) and len(calls) == 2
-    head.explain_many(graph, [1, 2, 3])
-    assert len(calls) == 3
 
 
 def test_degrees_separate_classes_that_neighbour_means_cannot(first):

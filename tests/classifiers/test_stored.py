@@ -12,14 +12,15 @@ from sklearn.neighbors import KNeighborsClassifier
 import graphzoom as gz
 from classifiers import SGC, CorrectAndSmooth, Head
 from graphzoom.io.storage.migrations import current_version
-from graphzoom.plugins import registry
 
 SAMPLES = Path(__file__).parent / "samples"
 VERSIONS = sorted(int(path.stem[1:]) for path in SAMPLES.glob("v*.json"))
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-@pytest.mark.parametrize("name", list(registry.registered("head")))
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [(at, name) for at in VERSIONS for name in json.loads((SAMPLES / f"v{at}.json").read_text())],
+)
 def test_a_stored_head_predicts_as_it_did(version, name):
     head = gz.load_head(SAMPLES / f"v{version}-{name}.npz")
     graph = gz.read_graph(SAMPLES / "edges.csv", SAMPLES / "nodes.csv")

@@ -27,16 +27,8 @@ _DOUBTFUL = {"na", "n/a", "n.a.", "null", "?", "-", "--", "unk", "tbd", "-1", *_
 
 def label_columns(table: Table, given: Column, multilabel: bool | None) -> tuple[list[int], int | None]:
     """Return the column of the class, or a column of flags for each class; and that of the split."""
-    column, columns = chosen(table, given, "label_column"), profiles(table)
-    free = [columns[at] for at in table.value_columns if at != column]
-    headed = (each for each in free if key(each.heading) in headings.SPLIT)
-    split = next(
-        (each.at for each in headed if key(each.heading) == "split" or _spells_split(each, _PARTS)), None
-    )
-    if split is None and len(free) + (column is not None) > 1:
-        spelt = (each.at for each in free if key(each.heading) not in headings.CLASS and _spells_split(each))
-        split = next(spelt, None)
-    free = [each for each in free if each.at != split]
+    column = chosen(table, given, "label_column")
+    free, split = free_and_split(table, column)
     if column is not None:
         return [column], split
     if not free:
@@ -45,6 +37,20 @@ def label_columns(table: Table, given: Column, multilabel: bool | None) -> tuple
             " header such as node,class, and check the separator (--sep)"
         )
     return [each.at for each in settle(table, _class_role(table, free, multilabel))], split
+
+
+def free_and_split(table: Table, column: int | None) -> tuple[list[Profile], int | None]:
+    """Return the columns that have no role yet, beside the chosen `column`, and the column of the split."""
+    columns = profiles(table)
+    free = [columns[at] for at in table.value_columns if at != column]
+    headed = (each for each in free if key(each.heading) in headings.SPLIT)
+    split = next(
+        (each.at for each in headed if key(each.heading) == "split" or _spells_split(each, _PARTS)), None
+    )
+    if split is None and len(free) + (column is not None) > 1:
+        spelt = (each.at for each in free if key(each.heading) not in headings.CLASS and _spells_split(each))
+        split = next(spelt, None)
+    return [each for each in free if each.at != split], split
 
 
 def _spells_split(column: Profile, parts: Collection[str] = ("train",)) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.data import Graph, Labels, as_labels
+from graphzoom.data import Graph, Labels, Numbers, as_labels
 from graphzoom.data.tables.arrow import distinct_cells
 from graphzoom.data.tables.encoding import BAD_NUMBER
 from graphzoom.data.tables.numbers import MISSING
@@ -41,7 +41,13 @@ def repeating_labels(table: Table, kinds: Mapping[int, str], labels: Labels, gra
         own = filled[rows]
         spelt = kind != "number" and classes.issuperset(values[np.unique(codes[rows][own])])
         lacking = n_others >= _FEWEST_OTHERS and filled[unlabelled].sum() / n_others < own.mean() / 2
-        if _repeats(codes[rows][own], y[own], 0 if spelt else np.log(_ODDS * len(kinds)), lacking):
+        if isinstance(labels, Numbers):
+            repeats = kind == "number" and _follows(
+                codes[rows][own], labels.values[places[rows]][own], lacking
+            )
+        else:
+            repeats = _repeats(codes[rows][own], y[own], 0 if spelt else np.log(_ODDS * len(kinds)), lacking)
+        if repeats:
             found.append(column)
     return found
 
@@ -75,6 +81,17 @@ def _unlabelled_without_row(graph: Graph, table: Table, labels: Labels) -> int:
         others[:-1] = np.isin(graph.node_types, graph.node_types[known[known >= 0]])
     others[known] = others[graph.find(table.names(table.node_column).to_pylist())] = False
     return int(others[:-1].sum())
+
+
+def _follows(cells: np.ndarray, numbers: np.ndarray, lacking: bool) -> bool:
+    """Whether the cells are the numbers to predict, in any unit or on any scale that keeps their order."""
+    from scipy.stats import spearmanr
+
+    if len(cells) < 3 or not (np.ptp(cells) and np.ptp(numbers)):
+        return False
+    if np.mean(np.isclose(cells, numbers, 1e-6, 0)[numbers != np.median(numbers)]) >= _NEAR_COPY:
+        return True
+    return len(cells) >= 12 and abs(spearmanr(cells, numbers).statistic) >= (0.9 if lacking else 0.9999)
 
 
 def _repeats(codes: np.ndarray, y: np.ndarray, surprise: float, lacking: bool) -> bool:

@@ -50,10 +50,10 @@ def table_labels(
     classes, y = (
         _classes(table, columns[0], unlabelled, notes) if len(columns) == 1 else _flags(table, columns)
     )
-    parts = None if split_column is None else _parts(table, split_column)
+    parts = None if split_column is None else split_parts(table, split_column)
     if table.node_column < 0:
         note = "; ".join([*notes, "a row for each node, in order of id"])
-        return Labels(range(len(table)), y, classes, _splits(parts), [note], by_row=True)
+        return Labels(range(len(table)), y, classes, splits_of(parts), [note], by_row=True)
     table.check_not_rounded(table.names(table.node_column))
     check_no_total(table, is_node=y.ndim == 1 and y[-1] >= 0 and bool((y[:-1] == y[-1]).any()))
     others = ignored if node_column is None else []
@@ -92,7 +92,7 @@ def _named_labels(
         labels.name_columns = {own.heading: labels.nodes}
         return labels
     order = to_numpy(pc.sort_indices(names))
-    splits = _splits(None if parts is None else parts[order])
+    splits = splits_of(None if parts is None else parts[order])
     labels = Labels(names.take(from_numpy(order)).to_pylist(), y[order], classes, splits, [note])
     labels.name_columns = {own.heading: labels.nodes}
     for other in (Profile(table, at) for at in others[:_SEARCHED]):
@@ -107,7 +107,7 @@ def _may_hold_names(column: Profile, own: Profile) -> bool:
     return could_name_rows(column) and (column.kind == "text" or names_things(column.heading) or counts)
 
 
-def _splits(parts: np.ndarray | None) -> list[Split]:
+def splits_of(parts: np.ndarray | None) -> list[Split]:
     return [] if parts is None else [Split(*(np.flatnonzero(parts == part) for part in range(3)))]
 
 
@@ -182,7 +182,7 @@ def _classes(
     return list(place_of), np.array([place_of.get(cell, -1) for cell in cells])[codes]
 
 
-def _parts(table: Table, column: int) -> np.ndarray | None:
+def split_parts(table: Table, column: int) -> np.ndarray | None:
     """Return each row's place in `Split`, or -1. None if the column assigns no row at all."""
     cells, codes = distinct_cells(table.texts(column))
     parts = []

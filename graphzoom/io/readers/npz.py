@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from graphzoom.data import Graph, Labels, Split, as_names
+from graphzoom.data import Graph, Labels, Numbers, Split, as_names
 from graphzoom.errors import InputError
 from graphzoom.io.archive import get_matrix, get_names, open_arrays
 from graphzoom.io.convert import converted
@@ -55,7 +55,7 @@ def labels(path: FilePath, options: Options) -> Labels:
         if "" in arrays:
             return matrix_labels(range(len(y := _matrix(path, arrays, ""))), y)
         y, names = _matrix(path, arrays, "labels"), get_names(arrays, "node_names")
-        if y is None:
+        if y is None and "targets" not in arrays:
             raise InputError("it holds no labels")
         parts, splits = ("train", "val", "test"), []
         if "train_masks" in arrays:
@@ -63,6 +63,9 @@ def labels(path: FilePath, options: Options) -> Labels:
             splits = [Split(*map(np.flatnonzero, three)) for three in masks]
         elif "idx_train" in arrays:
             splits = [Split(*(arrays.get(f"idx_{part}", np.empty(0, np.int64)) for part in parts))]
+        if y is None:
+            y = arrays["targets"]
+            return Numbers(range(len(y)) if names is None else names, y, splits)
         return Labels(
             range(y.shape[0]) if names is None else names, y, get_names(arrays, "class_names"), splits
         )

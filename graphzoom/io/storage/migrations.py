@@ -55,6 +55,8 @@ def _head_2(state: Any) -> Any:
             return {name: _head_2(item) for name, item in items.items()}
         case ("head", str(name), dict(settings), dict(fitted)):
             learned = _head_2(fitted)
+            if "multilabel_" in learned:
+                learned["objective_"] = "several classes" if learned.pop("multilabel_") else "one class"
             if "sharpness_" in learned:
                 learned["temperature_"] = 1 / learned.pop("sharpness_")
             if (

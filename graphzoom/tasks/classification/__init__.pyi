@@ -5,8 +5,14 @@ from .heads import load_head as load_head
 from .heads import resolve_head as resolve_head
 from .heads import save_head as save_head
 from .heads import without_label_columns as without_label_columns
+from .outcomes import Errors as Errors
+from .outcomes import Outcomes as Outcomes
+from .outcomes import Threshold as Threshold
+from .outcomes import decide as decide
+from .predictions import Estimates as Estimates
 from .predictions import Predictions as Predictions
-from .predictions import decide as decide
+from .report import ScoreReport as ScoreReport
+from .report import score_report as score_report
 from .vectors import completed_vectors as completed_vectors
 from .vectors import joined_vectors as joined_vectors
 from .vectors import with_vectors as with_vectors

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from graphzoom.data import Graph, Labels, Targets, as_targets
+from graphzoom.data import Graph, Labels, Numbers, Targets, as_targets
 from graphzoom.errors import InputError
 from graphzoom.io.storage.container import read_state, write_state
 from graphzoom.model.embedding import Embedding
@@ -43,9 +43,7 @@ def classify(head: Any, graph: Graph, labels: Any, vectors: Embedding | None = N
     with part_errors("head", head):
         if hasattr(head, "fit_predict_proba"):
             probabilities = head.fit_predict_proba(graph, y, **extras)
-            return Predictions(
-                graph.nodes, np.asarray(head.classes_), probabilities, multilabel, graph.node_types
-            )
+            return Predictions.of(head, graph, probabilities, multilabel)
         head.fit(graph, y, **extras)
     return predict(head, graph, multilabel)
 
@@ -54,7 +52,7 @@ def predict(head: Any, graph: Graph, multilabel: bool) -> Predictions:
     """Apply any fitted head."""
     with progress.task("predicting"):
         probabilities = checked_probabilities(head, graph, graph.n_nodes)
-    return Predictions(graph.nodes, np.asarray(head.classes_), probabilities, multilabel, graph.node_types)
+    return Predictions.of(head, graph, probabilities, multilabel)
 
 
 def _by_name(graph: Graph, targets: Targets, chosen: np.ndarray) -> dict[Any, Any]:
@@ -73,10 +71,11 @@ def without_label_columns(graph: Graph, targets: Targets) -> Graph:
     from graphzoom.io.nodes.features import with_rules_applied
     from graphzoom.io.options import Rules
 
+    nodes = graph.nodes[targets.rows]
+    if targets.form == "number":
+        return with_rules_applied(graph, Rules(labels=Numbers(nodes, targets.y)))
     y = targets.y.argmax(axis=1) if targets.form == "single" else targets.y
-    return with_rules_applied(
-        graph, Rules(labels=Labels(graph.nodes[targets.rows], y, map(str, targets.classes)))
-    )
+    return with_rules_applied(graph, Rules(labels=Labels(nodes, y, map(str, targets.classes))))
 
 
 def checked_probabilities(head: Any, inputs: Any, n_nodes: int) -> np.ndarray:
@@ -93,14 +92,14 @@ def checked_probabilities(head: Any, inputs: Any, n_nodes: int) -> np.ndarray:
 
 
 def save_head(head: Any, path: FilePath, kind: str = "head") -> None:
-    """Write a fitted, registered head or recommender as a whole file or none."""
+    """Write a fitted, registered head, regressor or recommender as a whole file or none."""
     write_state(path, "head", head_state(head, kind))
 
 
 def load_head(path: FilePath, **settings: Any) -> Any:
     """Read a saved head. `settings` replace the stored ones; your own `network` must be given again."""
     with read_state(path, "head") as state:
-        kind = "recommender" if "__recommender__" in state else "head"
+        kind = next((each for each in ("recommender", "regressor") if f"__{each}__" in state), "head")
         head = restored_part(kind, state[f"__{kind}__"], settings)
         head.check_loaded()
     head._file = path

@@ -1,20 +1,14 @@
-"""From a head's probabilities to a table of classes, and to a score on test labels."""
+"""A head's output for named nodes: as a table, and beside the true values."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from graphzoom.data import Labels, Named, plain_ids
+from graphzoom.data import Graph, Labels, Named, as_labels, as_numbers, plain_ids
+from graphzoom.errors import InputError
 from graphzoom.runtime import FilePath
-
-
-def decide(probabilities: np.ndarray, multilabel: bool) -> np.ndarray:
-    """Indicators of each row's most probable class, and if `multilabel` of all others above one half."""
-    chosen = probabilities > 0.5 if multilabel else np.zeros(probabilities.shape, bool)
-    chosen[np.arange(len(probabilities)), probabilities.argmax(axis=1)] = True
-    return chosen
+from graphzoom.tasks.classification.outcomes import Errors, Outcomes, Threshold, decide
 
 
 @dataclass(eq=False)
@@ -26,6 +20,13 @@ class Predictions(Named):
     probabilities: np.ndarray
     multilabel: bool
     node_types: np.ndarray | None = None
+    threshold: Threshold | None = None
+
+    @classmethod
+    def of(cls, head: Any, graph: Graph, probabilities: np.ndarray, multilabel: bool) -> Self:
+        classes, threshold = np.asarray(head.classes_), getattr(head, "threshold_", None)
+        threshold = threshold if isinstance(threshold, Threshold) else None  # the head may be anybody's
+        return cls(graph.nodes, classes, probabilities, multilabel, graph.node_types, threshold)
 
     def save(self, path: FilePath, probabilities: bool = False) -> None:
         """Write node, class and confidence: a row per node, or with several labels one for each of them.
@@ -34,7 +35,7 @@ class Predictions(Named):
         """
         from graphzoom.io.output import write_table
 
-        rows, columns = np.nonzero(decide(self.probabilities, self.multilabel))
+        rows, columns = np.nonzero(decide(self.probabilities, self.multilabel, self.threshold))
         classes = (
             self.classes if self.classes.dtype.kind == "i" else np.array(list(map(str, self.classes)), object)
         )
@@ -43,47 +44,62 @@ class Predictions(Named):
             "class": classes[columns],
             "confidence": self.probabilities[rows, columns],
         }
-        if self.node_types is not None:
-            table |= {"id": plain_ids(self.nodes, self.node_types)[rows], "type": self.node_types[rows]}
+        table |= _type_columns(self.nodes, self.node_types, rows)
         if probabilities:
             table |= {f"p({name})": self.probabilities[rows, at] for at, name in enumerate(classes)}
         write_table(path, table)
 
-    def report(self, head: Any, labels: Labels) -> Iterator[str]:
-        """Lines on the score that the `head` expects, and on that of the test labels, where either exists."""
-        measure = "micro-F1" if self.multilabel else "accuracy"
-        if (score := getattr(head, "score_", None)) is not None:
-            count = head.n_held_out_
-            if getattr(head, "class_weight", None):  # the interval is for nodes that count alike
-                figure = f"balanced {measure}: {score:.1%}"
-            else:
-                figure = "{}: {:.1%} (likely {:.1%} to {:.1%})".format(
-                    measure, score, *_interval(score, count)
-                )
-            yield f"Expected {figure}, from {count:,} held-out nodes"
-        if tested := self.test_score(labels):
-            yield f"Test {measure}: {tested[0]:.1%}, on {tested[1]:,} nodes"
-
-    def test_score(self, labels: Labels) -> tuple[float, int] | None:
-        """Accuracy, or micro-F1, on the test part of the first split, and its size; None without one."""
-        test: Any = labels.splits[0].test if labels.splits else np.empty(0, np.int64)
-        test = test[labels.labelled[test]]
-        rows = self.find(labels.nodes[test].tolist())
-        test, rows = test[rows >= 0], rows[rows >= 0]
-        if not len(test):
-            return None
-        truth = (
-            labels.y[test] if labels.multilabel else labels.y[test, None] == np.arange(len(labels.classes))
-        )
-        chosen = decide(self.probabilities[rows], self.multilabel)
-        column_of = {str(name): column for column, name in enumerate(labels.classes.tolist())}
-        pairs = [(at, column_of[str(name)]) for at, name in enumerate(self.classes) if str(name) in column_of]
-        hits = sum(np.count_nonzero(chosen[:, ours] & truth[:, theirs]) for ours, theirs in pairs)
-        return float(2 * hits / (chosen.sum() + truth.sum())), len(test)
+    def outcomes(self, y: Any) -> Outcomes:
+        """These predictions beside the labels. Classes that the head has never seen come last."""
+        labels = as_labels(y, self.nodes, any_class=True)
+        test, rows = _scored_rows(self, labels)
+        column_of = {str(name): column for column, name in enumerate(self.classes.tolist())}
+        columns = [column_of.setdefault(str(name), len(column_of)) for name in labels.classes.tolist()]
+        truth, y = np.zeros((len(rows), len(column_of)), bool), labels.y[test]
+        truth[:, columns] = y if labels.multilabel else y[:, None] == np.arange(len(columns))
+        probabilities = np.pad(self.probabilities[rows], ((0, 0), (0, len(column_of) - len(self.classes))))
+        return Outcomes(truth, probabilities, self.multilabel, self.threshold)
 
 
-def _interval(share: float, count: int) -> tuple[float, float]:
-    """The 95% interval of Agresti and Coull, which holds on few nodes too."""
-    shrunk = (share * count + 2) / (count + 4)
-    margin = 1.96 * (shrunk * (1 - shrunk) / (count + 4)) ** 0.5
-    return max(shrunk - margin, 0), min(shrunk + margin, 1)
+@dataclass(eq=False)
+class Estimates(Named):
+    """A predicted number (n,) for named nodes, and (n, 2) lower and upper bounds."""
+
+    nodes: np.ndarray
+    predictions: np.ndarray
+    bounds: np.ndarray
+    node_types: np.ndarray | None = None
+
+    def save(self, path: FilePath) -> None:
+        """Write node, prediction, lower and upper. Nodes with types also get "id" and "type"."""
+        from graphzoom.io.output import write_table
+
+        lower, upper = self.bounds.T
+        table = {"node": self.nodes, "prediction": self.predictions, "lower": lower, "upper": upper}
+        write_table(path, table | _type_columns(self.nodes, self.node_types, slice(None)))
+
+    def outcomes(self, y: Any) -> Errors:
+        """These predictions beside the true numbers."""
+        numbers = as_numbers(y, self.nodes)
+        test, rows = _scored_rows(self, numbers)
+        return Errors(numbers.values[test], self.predictions[rows], self.bounds[rows])
+
+
+def tested_rows(labels: Labels) -> np.ndarray:
+    """The labelled rows in the test part of the first split, if there is one."""
+    test = labels.splits[0].test if labels.splits else np.empty(0, np.int64)
+    return test[labels.labelled[test]]
+
+
+def _scored_rows(predicted: Named, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+    """The test nodes, or else all labelled ones: their rows in the labels, and among the predictions."""
+    test = tested_rows(labels)
+    test = test if len(test) else np.flatnonzero(labels.labelled)
+    rows = predicted.find(labels.nodes[test].tolist())
+    if not (rows >= 0).any():
+        raise InputError("none of the nodes to score is both labelled and in the graph")
+    return test[rows >= 0], rows[rows >= 0]
+
+
+def _type_columns(nodes: np.ndarray, types: np.ndarray | None, rows: np.ndarray | slice) -> dict[str, Any]:
+    return {} if types is None else {"id": plain_ids(nodes, types)[rows], "type": types[rows]}

@@ -1,4 +1,4 @@
-"""Scores vectors by how well a logistic regression predicts labels from them."""
+"""Scores vectors by how well a regression predicts labels or numbers from them."""
 
 import os
 import warnings
@@ -10,7 +10,7 @@ from scipy.special import expit
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 
-from graphzoom.data import Labels, Split, as_labels
+from graphzoom.data import Labels, Numbers, Split, are_numbers, as_labels, as_numbers
 from graphzoom.errors import InputError, check_choice, check_integer, check_number
 from graphzoom.model.embedding import Embedding, as_embedding
 from graphzoom.model.matches import directions
@@ -18,6 +18,7 @@ from graphzoom.runtime import blas_lock, even_blocks, run, run_blas, threads
 from graphzoom.tasks.evaluation import splits
 from graphzoom.tasks.evaluation.clustering import clustering_scores
 from graphzoom.tasks.evaluation.report import Report
+from graphzoom.tasks.evaluation.ridge import ridge_scores
 from graphzoom.tasks.evaluation.scores import RULES, f1_scores, predict_labels
 from graphzoom.tasks.labelled import labelled_rows
 
@@ -45,13 +46,14 @@ def evaluate(
     ----------
     vectors : an `Embedding`, or a matrix whose rows are named 0 … n − 1
     labels : `Labels`; integers in row order with -1 for none; an indicator matrix; or a mapping or Series
-        from node name to a class or a set of classes
+        from node name to a class or a set of classes. `Numbers` and fractions are scored as numbers.
     split : "given" (the labels' own), "per-class", "fraction", or names as `(train, test)` or
         `{"train": ..., "test": ...}`. "auto" follows the two settings below, then prefers a given split.
     train_fraction : by default 0.1, or 0.5 for multi-label data and for fewer than 1,000 labelled nodes
     per_class : training nodes per class; 20 by default
     repeats : how many random splits to draw. Given splits are each used once.
-    C : inverse strength of the L2 penalty; by default 10 for a fraction of scaled vectors, else 1
+    C : inverse strength of the L2 penalty; by default 10 for a fraction of scaled vectors, else 1.
+        For numbers it is chosen on the training nodes.
     scale : whether to scale each vector to unit length. False is the GraphZoom paper's probe.
     rule : for multi-label data, "top-k" (reads each test node's number of labels) or "threshold"
     clustering : whether to add how well k-means finds the classes. It needs one label per node.
@@ -62,15 +64,12 @@ def evaluate(
     if isinstance(vectors, str | os.PathLike) or isinstance(labels, str | os.PathLike):
         raise InputError("evaluate takes data, not paths; call read_embedding and read_labels first")
     embedding = as_embedding(vectors)
-    labels = as_labels(labels, embedding.nodes)
+    labels = (as_numbers if are_numbers(labels) else as_labels)(labels, embedding.nodes)
     if not isinstance(split, str):
         labels, split = _with_split(labels, split), "given"
     split = _split_kind(split, labels, train_fraction, per_class)
-    C = (
-        (10.0 if split == "fraction" and scale else 1.0)
-        if C is None
-        else check_number("C", C, 0, strict=True)
-    )
+    C = None if C is None else check_number("C", C, 0, strict=True)
+    usual_C = 10.0 if split == "fraction" and scale else 1.0
 
     rows, used = labelled_rows(embedding, labels)
     with threads(n_jobs):
@@ -95,7 +94,22 @@ def evaluate(
         for name, mask in zip(("training", "test"), pair, strict=True):
             if not mask.any():
                 raise InputError(f"the split ({split}) has no {name} node with both a label and a vector")
+    setup: dict[str, Any] = {"split": split, "n_without_vector": lost, "scale": bool(scale), "notes": notes}
+    setup |= {"n_train": int(masks[0][0].sum()), "n_test": int(masks[0][1].sum())}
+    if isinstance(labels, Numbers):
+        values = labels.values[used]
+        with threads(n_jobs):
+            r2, errors = zip(*run_blas(lambda pair: ridge_scores(x, values, *pair, C), masks), strict=True)
+        guess = np.mean([np.abs(values[test] - values[train].mean()).mean() for train, test in masks])
+        scores, setup["split"] = (
+            {"r2": list(r2), "mae": list(errors)},
+            split.replace("each class", "the nodes"),
+        )
+        return Report(scores=scores, guess={"mae": float(guess)}, n_classes=0, rule=None, C=C, **setup)
+    C, guesses = C or usual_C, {}
     if not labels.multilabel:
+        hits = [np.mean(y[test] == np.bincount(y[train]).argmax()) for train, test in masks]
+        guesses["accuracy"] = float(np.mean(hits))
         if any(not np.ptp(y[train]) for train, _ in masks):
             notes.append("the training nodes have only one class, which is predicted for every node")
         if unseen := max(len(_present(y[test]) - _present(y[train])) for train, test in masks):
@@ -114,16 +128,12 @@ def evaluate(
         notes.append(f"the regression had not converged after {_ITERATIONS:,} iterations")
     return Report(
         scores={"micro_f1" if labels.multilabel else "accuracy": list(micro), "macro_f1": list(macro)},
-        split=split,
-        n_train=int(masks[0][0].sum()),
-        n_test=int(masks[0][1].sum()),
+        guess=guesses,
         n_classes=n_classes,
-        n_without_vector=lost,
         rule=rule if labels.multilabel else None,
         C=C,
-        scale=bool(scale),
-        notes=notes,
         clustering=agreement,
+        **setup,
     )
 
 
@@ -140,7 +150,10 @@ def _with_split(labels: Labels, split: Any) -> Labels:
     parts = [list(split.get(part, ())) for part in Split._fields]
     for name in (name for part in parts for name in part if name not in labels):
         raise InputError(f"split: the labels have no node named {str(name)!r}")
-    return Labels(labels.nodes, labels.y, labels.classes, [Split(*map(labels.find, parts))])
+    given = [Split(*map(labels.find, parts))]
+    if isinstance(labels, Numbers):
+        return Numbers(labels.nodes, labels.values, given)
+    return Labels(labels.nodes, labels.y, labels.classes, given)
 
 
 def _split_kind(split: str, labels: Labels, train_fraction: float | None, per_class: int | None) -> str:
@@ -152,8 +165,10 @@ def _split_kind(split: str, labels: Labels, train_fraction: float | None, per_cl
     kind = asked.pop() if asked else "given" if labels.splits else "fraction"
     if kind == "given" and not labels.splits:
         raise InputError("split is 'given', but the labels have no split column")
-    if kind == "per-class" and labels.multilabel:
-        raise InputError("per_class needs one label per node; use train_fraction for multi-label data")
+    if kind == "per-class" and (labels.multilabel or isinstance(labels, Numbers)):
+        raise InputError(
+            "per_class needs one label per node; use train_fraction for multi-label data or numbers"
+        )
     return kind
 
 

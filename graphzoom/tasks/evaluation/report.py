@@ -7,7 +7,13 @@ import numpy as np
 
 from graphzoom.tasks.evaluation.scores import RULES
 
-_TITLES = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
+_TITLES = {
+    "accuracy": "accuracy",
+    "micro_f1": "micro-F1",
+    "macro_f1": "macro-F1",
+    "r2": "R²",
+    "mae": "mean absolute error",
+}
 
 
 @dataclass(frozen=True)
@@ -18,17 +24,18 @@ class Report:
     split: str
     n_train: int
     n_test: int
-    n_classes: int
+    n_classes: int  # 0 for numbers
     n_without_vector: int  # labelled nodes that could not be used
     rule: str | None  # None for one label per node
-    C: float
+    C: float | None  # None if each run chose its own
     scale: bool
     notes: list[str]
     clustering: dict[str, float] = field(default_factory=dict)  # "nmi" and "ari" of k-means, if it ran
+    guess: dict[str, float] = field(default_factory=dict)  # of the commonest class, or of the mean
 
     @property
     def runs(self) -> int:
-        return len(self.scores["macro_f1"])
+        return len(next(iter(self.scores.values())))
 
     def __getitem__(self, metric: str) -> float:
         return self.clustering[metric] if metric in self.clustering else float(np.mean(self.scores[metric]))
@@ -44,16 +51,24 @@ class Report:
         rule = {"rule_description": RULES[self.rule]} if self.rule else {}
         return means | spreads | self.clustering | {"runs": self.runs} | asdict(self) | rule
 
+    def _line(self, metric: str) -> str:
+        form = ",.4g" if metric == "mae" else ".1%"
+        line = f"{_TITLES[metric]}  {self[metric]:{form}}" + f" ± {self.spread(metric):{form}}" * (
+            self.runs > 1
+        )
+        if metric in self.guess:
+            guess = "the commonest class" if self.n_classes else "the mean"
+            line += f"  (always guessing {guess}: {self.guess[metric]:{form}})"
+        return line
+
     def __str__(self) -> str:
-        lines = [
-            f"{_TITLES[metric]}  {self[metric]:.1%}" + (f" ± {self.spread(metric):.1%}" * (self.runs > 1))
-            for metric in self.scores
-        ]
+        lines = list(map(self._line, self.scores))
         runs = f"mean and standard deviation of {self.runs} runs" if self.runs > 1 else "1 run"
+        model = f"regression on {'unit-length' if self.scale else 'unscaled'} vectors"
+        model += f", C = {self.C:g}" if self.C else ""
         lines += [
             f"split: {self.split}; {self.n_train:,} training and {self.n_test:,} test nodes; {runs}",
-            f"logistic regression on {'unit-length' if self.scale else 'unscaled'} vectors, C = {self.C:g}, "
-            f"{self.n_classes:,} classes",
+            f"logistic {model}, {self.n_classes:,} classes" if self.n_classes else f"ridge {model}",
         ]
         if self.clustering:
             lines.append(f"k-means against the classes: NMI {self['nmi']:.1%}, ARI {self['ari']:.1%}")

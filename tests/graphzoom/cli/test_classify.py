@@ -180,3 +180,48 @@ def test_a_column_that_repeats_the_labels_is_left_out(barbell):
     write("some.csv", "node,class", [f"{n},{n[0]}" for n in PARTS])
     run("classify edges.csv --features sides.csv --labels some.csv -o a.csv --save-model h.npz")
     assert gz.load_head("h.npz").feature_encoding_.columns == ["size"]
+
+
+def test_regress_writes_numbers_with_intervals_that_predict_repeats(barbell):
+    amounts = {name: (100 if "l" in name else 900) + int(name[1]) for name in barbell.nodes}
+    write(
+        "spent.csv",
+        "node,spent,split",
+        [f'{n},"${v:,}.00",{PARTS.get(n, "test")}' for n, v in amounts.items()],
+    )
+    printed = run("regress edges.csv --targets spent.csv -o a.csv --save-model h.npz").stdout
+    assert all(abs(float(row["prediction"]) - amounts[row["node"]]) < 150 for row in read("a.csv"))
+    assert list(read("a.csv")[0]) == ["node", "prediction", "lower", "upper"]
+    assert "Test R²" in printed and "always guessing the mean" in printed and "interval coverage" in printed
+    run("predict h.npz edges.csv -o b.csv --threads 1")
+    assert read("a.csv") == read("b.csv")
+    assert "l4 is about" in run("explain h.npz edges.csv --node l4 --threads 1").stdout
+    assert "needs a classifier" in run("predict h.npz edges.csv -o c.csv --probabilities", 1).stderr
+    run("embed edges.csv -o v.npz --dim 4")
+    assert json.loads(run("evaluate v.npz --targets spent.csv --json").stdout)["r2"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "message"),
+    [
+        ("node,age,spent", ["31,7.5", "44,8.5", "52,1.5"], "--target-column spent"),
+        ("node,age", ["31", "old", "52"], "line 3"),
+        ("node,age", ["31", "-999", "52"], "--unlabelled -999"),
+        ("node,class", ["oak", "elm", "oak"], "graphzoom classify"),
+    ],
+)
+def test_regress_asks_about_doubtful_targets(header, cells, message):
+    write("t.csv", header, [f"l{at},{cell}" for at, cell in enumerate(cells, 1)])
+    assert message in run("regress edges.csv --targets t.csv -o a.csv", 1).stderr
+
+
+def test_the_target_column_of_a_node_table_is_no_feature():
+    run("regress edges.csv --features nodes.csv --targets nodes.csv -o a.csv --save-model h.npz")
+    assert gz.load_head("h.npz").feature_encoding_.columns == ["town"]
+
+
+def test_alerts_give_the_rarer_class_to_that_many_unlabelled_nodes():
+    write("few.csv", "node,class", ["l1,ok", "l2,ok", "l3,ok", "r1,bad", "r2,bad"])
+    run("classify edges.csv --features nodes.csv --labels few.csv --alerts 2 -o a.csv")
+    flagged = {row["node"] for row in read("a.csv") if row["class"] == "bad"} - {"r1", "r2"}
+    assert len(flagged) == 2 and all(name[0] == "r" for name in flagged)

@@ -1,0 +1,206 @@
+"""Gradient-boosted trees, grown by LightGBM for any objective and stopped by the held-out loss."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from classifiers.auto.forest import Forest
+from classifiers.problem import Held, Problem
+from graphzoom.errors import InputError
+from graphzoom.runtime import progress
+
+_WORK = 1.2e10  # rounds × outputs × rows × columns of one member, which takes about 15 s of one core
+_TREE_WORK = 150_000  # what a tree costs in that unit, however few its rows are
+_NODE_WORK = 6  # and what it costs to send one node down it
+_FEWEST_ROUNDS, _MOST_ROUNDS, _BLIND_ROUNDS = 40, 1000, 100
+_PATIENCE, _LEAST_GAIN = (
+    20,
+    1e-3,
+)  # stop once so many rounds have gained less than this share of the first loss
+_DEPTH = 10
+
+
+class Plan(NamedTuple):
+    """How long to boost. Where few rounds are affordable, each takes a larger step."""
+
+    rounds: int
+    affordable: bool
+
+    @classmethod
+    def of(cls, problem: Problem, n_columns: int, n_nodes: int) -> Self:
+        cells = sum(len(train) * n_columns + _TREE_WORK for train in problem.training_sets)
+        rounds = _WORK / (len(_outputs(problem)) * (cells + _NODE_WORK * n_nodes))
+        most = np.clip(len(problem.train), _BLIND_ROUNDS, _MOST_ROUNDS if problem.folds else _BLIND_ROUNDS)
+        return cls(int(np.clip(rounds, _FEWEST_ROUNDS, most)), rounds >= _FEWEST_ROUNDS)
+
+    @property
+    def learning_rate(self) -> float:
+        return max(15 / self.rounds, 0.05)
+
+
+def boost(
+    table: np.ndarray, columns: np.ndarray, problem: Problem, plan: Plan, randomized: bool, seed: int
+) -> tuple[np.ndarray, Forest, Held | None]:
+    """Return the intercept and the trees of the final model, on some `columns`, and the held-out logits.
+
+    The models of all `training_sets` grow together, and stop at the round with the least held-out loss.
+    `randomized` trees draw their thresholds at random (Geurts et al. 2006), which smooths them.
+    """
+    settings = _settings(len(problem.train), plan, randomized, seed)
+    helds = [*(fold.held for fold in problem.folds), None]
+    growers = [
+        _Grower(table, columns, problem, train, held, settings)
+        for train, held in zip(problem.training_sets, helds, strict=False)
+    ]
+    losses, best_round, best = list[float](), plan.rounds, None
+    with progress.task("growing trees", plan.rounds) as advance:
+        for done in range(plan.rounds + 1):
+            for grower in growers if done else ():
+                grower.grow()
+            advance(1)
+            if not problem.folds:
+                continue
+            held = Held(
+                problem.held, np.vstack([each.held_logits() for each in growers[: len(problem.folds)]])
+            )
+            losses.append(problem.loss(held))
+            if losses[-1] < min(losses[:-1], default=np.inf):
+                best_round, best = done, held
+            if min(losses[:-_PATIENCE], default=np.inf) - min(losses) < _LEAST_GAIN * losses[0]:
+                break
+    return growers[-1].intercept, growers[-1].forest(best_round), best
+
+
+def _settings(n_rows: int, plan: Plan, randomized: bool, seed: int) -> dict[str, Any]:
+    return {
+        "objective": "custom",
+        "metric": "none",
+        "learning_rate": plan.learning_rate,
+        "num_leaves": 31 if n_rows < 20_000 else 63,
+        "max_depth": _DEPTH,
+        "min_data_in_leaf": int(np.clip(n_rows // 15, 1, 5 if randomized else 10)),
+        "lambda_l2": 1,
+        "feature_fraction": 0.3,
+        "extra_trees": randomized,
+        "max_bin": 63,
+        "min_data_in_bin": 1,
+        "feature_pre_filter": False,
+        "use_missing": False,
+        "seed": seed,
+        # Members run side by side instead. OpenMP's own threads stall on a busy machine, and hang after fork.
+        "num_threads": 1,
+        "deterministic": True,
+        "force_col_wise": True,
+        "verbosity": -1,
+    }
+
+
+def _outputs(problem: Problem) -> np.ndarray:
+    """The logits that get trees. Of two that compete, one is enough."""
+    c = problem.y.shape[1]
+    return np.arange(c == 2 and problem.objective.exclusive, c)
+
+
+class _Grower:
+    """One LightGBM model, which is told the gradients of our objective."""
+
+    def __init__(
+        self,
+        table: np.ndarray,
+        columns: np.ndarray,
+        problem: Problem,
+        train: np.ndarray,
+        held: np.ndarray | None,
+        settings: dict[str, Any],
+    ) -> None:
+        self.objective, self.outputs = problem.objective, _outputs(problem)
+        self.y, self.weights = np.asfortranarray(problem.y[train]), problem.weights[train, None]
+        self.intercept = self.objective.logits(self.objective.prior(self.y, self.weights[:, 0])).astype(
+            np.float32
+        )
+        self.n_held, x = 0 if held is None else len(held), table[np.ix_(problem.rows[train], columns)]
+        varied = np.ptp(x, axis=0) > 0
+        self.columns, self.booster = columns[varied], None
+        if varied.any():
+            lightgbm, settings = _library(), settings | {"num_class": len(self.outputs)}
+            data = lightgbm.Dataset(x.compress(varied, axis=1), params=settings)
+            self.booster = lightgbm.Booster(settings, data)
+            if held is not None:
+                self.booster.add_valid(
+                    data.create_valid(table[np.ix_(problem.rows[held], self.columns)], params=settings),
+                    "held",
+                )
+
+    def grow(self) -> None:
+        """Add a tree for each output."""
+
+        def derivatives(sums: np.ndarray, _: object) -> tuple[np.ndarray, ...]:
+            expected = self.objective.expected(self._logits(sums))
+            both = expected - self.y, self.objective.curvature(expected)
+            return tuple((each[:, self.outputs] * self.weights).ravel("F") for each in both)
+
+        if self.booster is not None:
+            self.booster.update(fobj=derivatives)
+
+    def held_logits(self) -> np.ndarray:
+        found = [np.zeros((self.n_held, len(self.outputs)))]
+        if self.booster is not None:  # only a metric is shown the running sums
+            self.booster.eval_valid(lambda sums, _: (found.append(sums), [])[1])  # type: ignore[func-returns-value]
+        return self._logits(found[-1])
+
+    def forest(self, rounds: int) -> Forest:
+        """The trees of the first `rounds`."""
+        text = self.booster.model_to_string(rounds) if self.booster is not None and rounds else ""
+        trees = [
+            (np.float32(1), _tree(fields, self.columns, self.outputs[at % len(self.outputs)]))
+            for at, fields in enumerate(_tree_fields(text))
+        ]
+        return Forest.weighted_sum(trees or [(np.float32(0), _tree({"leaf_value": "0"}, self.columns, 0))])
+
+    def _logits(self, sums: np.ndarray) -> np.ndarray:
+        logits = np.empty((len(sums), len(self.intercept)), np.float32, order="F")
+        logits[:] = self.intercept
+        logits[:, self.outputs[0] :] += sums.reshape(len(sums), -1)
+        return logits
+
+
+def _tree_fields(text: str) -> Iterator[dict[str, str]]:
+    """The lines "name=values" of each tree in LightGBM's text format."""
+    for part in text.partition("end of trees")[0].split("\nTree=")[1:]:
+        yield dict(line.split("=", 1) for line in part.splitlines() if "=" in line)
+
+
+def _tree(fields: dict[str, str], columns: np.ndarray, output: int) -> Forest:
+    """LightGBM writes a leaf as ~number. Here, split s gets the children 2s + 1 and 2s + 2."""
+    left, right, features, exact, leaves = (
+        np.array(fields.get(name, "").split(), kind)
+        for name, kind in (
+            ("left_child", int),
+            ("right_child", int),
+            ("split_feature", int),
+            ("threshold", float),
+            ("leaf_value", np.float32),
+        )
+    )
+    numbers = np.r_[0 if len(left) else ~0, np.c_[left, right].ravel()]
+    splits, count = numbers >= 0, len(numbers)
+    rounded = exact.astype(np.float32)
+    rounded = np.where(rounded > exact, np.nextafter(rounded, np.float32(-np.inf)), rounded)
+    tested, children = np.zeros(count, np.uint32), np.arange(count, dtype=np.uint32)
+    thresholds, values = np.full(count, np.inf, np.float32), np.zeros(count, np.float32)
+    tested[splits], children[splits] = columns[features[numbers[splits]]], 2 * numbers[splits] + 1
+    thresholds[splits], values[~splits] = rounded[numbers[splits]], leaves[~numbers[~splits]]
+    root, depth, output_column = np.array([[0], [min(len(left), _DEPTH)], [output]], np.uint32)
+    return Forest(root, depth, output_column, tested, children, thresholds, values)
+
+
+def _library() -> Any:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise InputError(
+            "LightGBM needs the OpenMP library: run 'brew install libomp' on macOS, or install libgomp1 on "
+            f"Linux. To do without trees, use --set trees=false (trees=False). {error}"
+        ) from None
+    return lightgbm

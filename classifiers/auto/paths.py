@@ -1,0 +1,112 @@
+"""Paths through a graph: along or against its arcs, through one relation, or to nodes of one type.
+
+A step replaces each node's row by the weighted mean over some of its neighbours. A path lists its steps in
+the order in which they are applied, so the last is the one next to the node that receives the result.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphzoom.data import Graph
+from graphzoom.linalg import inverse_power, padded, product, with_data
+
+Path: TypeAlias = tuple[str, ...]
+
+NEIGHBORS = "neighbours"
+_MOST_KINDS = 6  # of the relations or the node types; the commonest get a step
+_LONGEST, _MOST_PATHS = 4, 12
+
+
+class Steps:
+    """The steps of a graph by name. Each matrix is made on first use, and one that it lacks is empty."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self._made = graph, dict[str, sp.csr_array]()
+        self._makers: dict[str, Callable[[], sp.csr_array]] = {NEIGHBORS: lambda: graph.weights}
+        directions = (
+            {"targets": "arc_weights", "sources": "reversed_arc_weights"} if graph.arcs is not None else {}
+        )
+        self._makers |= {name: partial(getattr, graph.parts.edges, part) for name, part in directions.items()}
+        sizes = {}
+        for name, matrix in (graph.relations or {}).items():
+            self._makers[f"{name} neighbours"], sizes[f"{name} neighbours"] = matrix.copy, matrix.nnz
+        typed = graph.node_types is not None and len(types := np.unique(graph.node_types)) > 1
+        if len(sizes) < 2 and typed:
+            sizes = {}
+            for name in types:
+                members = graph.node_types == name
+                self._makers[f"{name} nodes"] = partial(_columns_only, graph.weights, members)
+                sizes[f"{name} nodes"] = graph.neighbor_counts[members].sum()
+        kinds = sorted(sizes, key=lambda name: (-sizes[name], name))[:_MOST_KINDS] if len(sizes) > 1 else []
+        covered = directions or (typed and 0 < len(kinds) == len(sizes))
+        self.names = [*([] if covered else [NEIGHBORS]), *directions, *kinds]
+
+    def __getitem__(self, name: str) -> sp.csr_array:
+        if name not in self._made:
+            n = self.graph.n_nodes
+            matrix = self._makers[name]() if name in self._makers else sp.csr_array((n, n), dtype=np.float32)
+            self._made[name] = _row_means(matrix)
+        return self._made[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._makers
+
+    def paths(self, starts: np.ndarray, ends: np.ndarray, fewest: int) -> list[Path]:
+        """The shortest paths that lead from the rows `starts` to the rows `ends`.
+
+        All paths of up to two steps count, and longer ones until there are `fewest`. So on a graph of authors
+        and papers, they run from author to author through a paper, and then through a venue or a word.
+        """
+        reached: dict[Path, np.ndarray] = {(): np.zeros((self.graph.n_nodes, 1), np.float32)}
+        reached[()][starts] = 1
+        found: list[Path] = []
+        for length in range(1, _LONGEST + 1):
+            longer = ((path, name) for path in reached for name in self.names)
+            reached = {(*path, name): product(self[name], reached[path]) for path, name in longer}
+            counts = {path: np.count_nonzero(block[ends]) for path, block in reached.items()}
+            ranked = sorted((path for path in reached if reached[path].any()), key=lambda path: -counts[path])
+            found += [path for path in ranked if counts[path]]
+            reached = {path: reached[path] for path in ranked[: 2 * _MOST_PATHS]}
+            if length > 1 and len(found) >= fewest:
+                break
+        return found[:_MOST_PATHS]
+
+    def walk(
+        self, paths: Sequence[Path], block: np.ndarray, rows: np.ndarray | None = None
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield each path's place among the `paths`, and `rows` of the block after it. They share steps."""
+        width, at = block.shape[1], slice(None) if rows is None else rows
+
+        def onward(start: Path, block: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+            below = [path for path in paths if path[: len(start)] == start and path != start]
+            for path in dict.fromkeys(path[: len(start) + 1] for path in below):
+                is_last = [each for each in below if each[: len(path)] == path] == [path]
+                if is_last and rows is not None and 2 * len(rows) < len(block):
+                    yield paths.index(path), product(self[path[-1]][rows], block)[:, :width]
+                    continue
+                result = product(self[path[-1]], block)
+                if path in paths:
+                    yield paths.index(path), result[at, :width]
+                yield from onward(path, result)
+
+        return onward((), padded(block) if width % 8 > 1 else block)
+
+
+def title_of(path: Path) -> str:
+    """Such as "sources of its targets"."""
+    return " of ".join([*path[:-1], f"its {path[-1]}"])
+
+
+def _columns_only(matrix: sp.csr_array, kept: np.ndarray) -> sp.csr_array:
+    return matrix @ sp.diags_array(kept.astype(np.float32))
+
+
+def _row_means(matrix: sp.csr_array) -> sp.csr_array:
+    totals, counts = matrix.sum(axis=1, dtype=float), np.diff(matrix.indptr)
+    factors = np.repeat(inverse_power(totals / (totals.max(initial=0) or 1), 1), counts)
+    factors *= matrix.data / (totals.max(initial=0) or 1)
+    return with_data(matrix, factors)
