@@ -2,7 +2,6 @@ from .adjacency import Changes as Changes
 from .adjacency import as_csr as as_csr
 from .adjacency import check_weights as check_weights
 from .adjacency import first_invalid as first_invalid
-from .adjacency import symmetrize as symmetrize
 from .edges import Edges as Edges
 from .features import Features as Features
 from .features import checked_matrix as checked_matrix

@@ -123,15 +123,13 @@ def simplify(matrix: sp.csr_array, nodes: np.ndarray | Sequence[object]) -> tupl
         matrix.eliminate_zeros()
     if not imbalance % 2**64:
         return matrix, Changes(loops, zeros, 0, 0)
-    both, one_way, uneven = symmetrize(matrix, matrix.T.tocsr())
-    return both, Changes(loops, zeros, one_way, uneven)
+    both, uneven = _larger_direction(matrix)
+    return both, Changes(loops, zeros, both.nnz - matrix.nnz, uneven)
 
 
-def symmetrize(forward: sp.csr_array, backward: sp.csr_array) -> tuple[sp.csr_array, int, int]:
-    """Return the larger direction of each pair, from the same rows of a matrix and of its transpose.
-
-    Also return these rows' share of the counts of one-way pairs and of pairs whose two weights differ.
-    """
+def _larger_direction(forward: sp.csr_array) -> tuple[sp.csr_array, int]:
+    """Return `forward.maximum(forward.T)`, and the number of pairs whose two weights differ."""
+    backward = forward.tocsc()
     # The bits of positive floats are in the same order as the floats.
     sides = [
         (each.indptr, each.indices, each.data.view(f"u{each.data.itemsize}")) for each in (forward, backward)
@@ -152,7 +150,7 @@ def symmetrize(forward: sp.csr_array, backward: sp.csr_array) -> tuple[sp.csr_ar
             part[start:stop] = part[written : written + stop - start]
         part.resize(indptr[-1], refcheck=False)
     both = sp.csr_array((bits.view(forward.dtype), indices, indptr), shape=forward.shape)
-    return both, both.nnz - forward.nnz, uneven
+    return both, uneven
 
 
 @kernel

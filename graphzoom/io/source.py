@@ -21,7 +21,6 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", " ": "sp
 LONGEST_LINE = 1 << 26  # bytes; a line must fit in one of pyarrow's blocks
 _MOST_UNLISTED_NODES = 10_000_000
 _LONGEST_FIELD = 1 << 17  # bytes
-_LATER_PIECES = 1 << 23  # bytes. The first piece is the evidence, but small ones reuse their memory.
 _STEP = 1 << 18  # bytes, which pass through the decoder without leaving the cache
 # What spreadsheets, R and databases write, in order of preference.
 # With each comes the most mess that charset-normalizer may find; other alphabets and binary files give more.
@@ -166,20 +165,20 @@ def _pieces(path: FilePath, encoding: str | None, size: int) -> Iterator[tuple[b
     A quoted field may hold line ends, but a lone quote may be part of a name.
     """
     with _opened(path) as (stream, file):
-        data, wanted = bytearray(), size
+        data = bytearray()
         for part in _utf8(path, stream, encoding, min(size, _STEP)):
             data += part
-            if len(data) < wanted:
+            if len(data) < size:
                 continue
             cut = data.rfind(b"\n") + 1
             if not cut and len(data) > LONGEST_LINE:
                 break  # the parser refuses the line
             if not cut or (
-                b'"' in data and data.count(b'"', 0, cut) % 2 and len(data) < wanted + _LONGEST_FIELD
+                b'"' in data and data.count(b'"', 0, cut) % 2 and len(data) < size + _LONGEST_FIELD
             ):
                 continue
             yield bytes(memoryview(data)[:cut]), file
-            data, wanted = data[cut:], min(size, _LATER_PIECES)
+            data = data[cut:]
         if data:
             yield bytes(data), file
 

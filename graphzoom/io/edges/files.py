@@ -14,7 +14,7 @@ from graphzoom.runtime import FilePath, current
 
 def edge_sources(files: list[FilePath], readers: list[ModuleType], options: Options) -> dict[str, Pieces]:
     """Return each table's pieces, under the name of its first file. Their size suits the memory budget."""
-    size = min(max(current().budget // 128, 1 << 12), 1 << 25)
+    size = min(max(current().budget // 128, 1 << 12), 1 << 23)  # larger ones would not reuse their memory
 
     def pieces(at: int, size: int) -> Iterator[tuple[Table, float]]:
         file, reader = files[at], readers[at]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphzoom.data import first_invalid
-from graphzoom.data.tables.arrow import distinct_cells, from_numpy, to_floats
+from graphzoom.data.tables.arrow import distinct_cells, from_numpy, to_floats, to_numpy
 from graphzoom.data.tables.numbers import LOCAL_SEPARATORS
 from graphzoom.data.tables.table import Table
 from graphzoom.io.columns.edges import EdgeColumns
@@ -47,8 +47,10 @@ def plain_weights(table: Table, columns: EdgeColumns) -> np.ndarray | None:
         )
         if (table.decimal == "," or local) and pc.any(pc.match_substring(values, ".")).as_py():
             return None
-        if to_floats(values, pa.float64()) is None:
+        if (numbers := to_floats(values, pa.float64())) is None:
             return None
+        if not numbers.null_count and first_invalid(weights := to_numpy(numbers)) is None:
+            return weights
     return read_weights(table, columns)
 
 

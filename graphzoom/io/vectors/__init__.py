@@ -44,7 +44,7 @@ def check_output(path: FilePath, nodes: Iterable[object] = ()) -> None:
     unfit = FORMATS[suffix].unfit
     if unfit is None or (isinstance(nodes, np.ndarray) and nodes.dtype.kind in "iu"):
         return
-    names = list(map(str, nodes))
+    names = list(map(str, nodes.tolist() if isinstance(nodes, np.ndarray) else nodes))
     if all(names) and (text := "".join(names)).isprintable() and " " not in text:
         return
     for name in filter(re.compile(unfit).search, names):

@@ -15,7 +15,7 @@ import graphzoom as gz
 from graphzoom.data.adjacency import as_csr, simplify
 from graphzoom.data.names import pack, unpack
 from graphzoom.data.tables.terms import decode_terms, encode_terms, fit_terms
-from graphzoom.io.edges import matrix, numbering
+from graphzoom.io.edges import matrix, numbering, sorting
 from graphzoom.io.edges.building import edge_graph
 from graphzoom.io.memory.arrays import memory_table
 from graphzoom.io.options import Options
@@ -103,7 +103,7 @@ def test_whole_number_ids_give_the_same_graph_in_any_pieces(pairs):
 @pytest.mark.parametrize("key_bits", [63, 0])
 @pytest.mark.parametrize("weighted", [True, False])
 def test_listed_edges_add_up_as_in_a_dense_twin(monkeypatch, weighted, key_bits):
-    monkeypatch.setattr(matrix, "_KEY_BITS", key_bits)
+    monkeypatch.setattr(sorting, "_KEY_BITS", key_bits)
     rng, n = np.random.default_rng(0), 500
     ends, dense = rng.integers(n, size=(2, 150_000), dtype=np.int32), np.zeros((n, n))
     weights = rng.choice([0, 1, 2.5], 150_000) if weighted else None
@@ -117,3 +117,10 @@ def test_listed_edges_add_up_as_in_a_dense_twin(monkeypatch, weighted, key_bits)
     )
     assert (arcs.nnz, changes.loops) == (np.count_nonzero(dense), np.count_nonzero(ends[0] == ends[1]))
     assert changes.uneven == np.count_nonzero((dense > 0) & (dense < dense.T))
+
+
+def test_a_direction_that_only_the_last_rows_show_is_kept_for_all():
+    n = 100_000
+    sources, targets = (np.r_[np.arange(n - 1) + step, n - 1 - step].astype(np.int32) for step in (0, 1))
+    arcs = matrix.symmetric_matrix(matrix.EdgeArrays(sources, targets, None), np.arange(n), directed=None)[1]
+    assert not (arcs != sp.csr_array((np.ones(n), (sources, targets)))).nnz
