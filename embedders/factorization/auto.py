@@ -20,7 +20,7 @@ class AutoEmbedder(BaseEstimator):
     """
 
     # This is half a method: the smoothing is the refiner's, even at `levels=0`.
-    needs_refinement = True
+    needs_refinement = is_default = True
 
     def __init__(self, rounds: int = 2, settings: Settings | None = None) -> None:
         self.rounds = rounds

@@ -10,8 +10,10 @@ from graphzoom.data import Graph
 FLAGS: dict[str, Any] = {
     "uses_weights": True,  # an embedder reads the edge weights
     "needs_refinement": False,  # an embedder is only half a method, so it is refined even at `levels=0`
+    "is_default": False,  # an embedder starts the default's vectors, so it is not joined to them
     "inductive_": True,  # an embedder with `encode` can use it after this fit
     "uses_features": False,  # a refiner brings the features in, so fusion is not needed
+    "adds_structure": False,  # a refiner adds what its `reapply` cannot, so `transform` has to estimate that
     "trains_embedder": False,  # a refiner trains the embedder further, so no checkpoint can stand for it
     "choices_": {},  # what a part settled by itself, for the model's own `choices_`
 }

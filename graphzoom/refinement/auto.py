@@ -4,19 +4,36 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from graphzoom.coarsening.hierarchy import Hierarchy
+from graphzoom.data import Graph, node_keys
 from graphzoom.default import (
     Level,
     Settings,
     blend,
     descend,
-    smoothing_loops,
+    embed_coarsest,
     with_even_relations,
     with_feature_part,
 )
 from graphzoom.errors import MOST_HOPS, check_integer, check_number
-from graphzoom.linalg import Quantized, add_scaled, empty_block, normalized, smooth, unit_rows
-from graphzoom.plugins import checked_vectors, is_inductive
-from graphzoom.runtime import progress
+from graphzoom.linalg import (
+    Quantized,
+    Whitening,
+    add_scaled,
+    denoising_gains,
+    empty_block,
+    fill_rows,
+    normalized,
+    sampled,
+    smooth,
+    unit_rows,
+    whitening_gains,
+)
+from graphzoom.plugins import checked_vectors, flag, is_inductive
+from graphzoom.runtime import kernel_seed, progress, run_blas
+
+_ROUNDS = 2  # of the SVD that starts the default's vectors, as in the `auto` embedder
+# Of a named embedder. Vectors that hold features have more to lose to one that knows only the edges.
+_WEIGHT, _WEIGHT_BESIDE_FEATURES = 0.7, 0.5
 
 
 class AutoRefiner(BaseEstimator):
@@ -27,15 +44,17 @@ class AutoRefiner(BaseEstimator):
     are reduced by SVD, averaged over 1 … `hops` steps, and joined with the structure by PCA. Rows have
     length 1. A node with neither edges nor features gets a zero vector.
 
-    Axes fitted to one graph would not carry over to another. So an inductive embedder's vectors are only
-    smoothed, and the features come back in through its frozen encoder, run once on the finest level.
+    Any other embedder than `auto` adds to those vectors and does not replace them. Its own are smoothed,
+    whitened, and joined with the default's by PCA.
 
     Parameters
     ----------
     steps : smoothing steps at the finest level; coarser levels take one fewer
-    hops : how far features spread, unless an inductive embedder spreads them
+    hops : how far features spread
     feature_weight : the length of the feature part, for a structure part of length 1. "auto" takes it
         from the data, and sets aside a source that looks like noise. With a number, both are trusted.
+    embedder_weight : the length of a named embedder's part, for default vectors of length 1. "auto" is
+        0.7, or 0.5 with features.
     settings : other constants of the method, as a `graphzoom.default.Settings`
 
     Attributes
@@ -43,17 +62,21 @@ class AutoRefiner(BaseEstimator):
     choices_ : with features, how they were scaled, which source is trusted, their hops and their weight
     """
 
+    adds_structure = True
+
     def __init__(
         self,
         steps: int = 3,
         hops: int = 10,
         feature_weight: float | str = "auto",
         settings: Settings | None = None,
+        embedder_weight: float | str = "auto",
     ) -> None:
         self.steps = steps
         self.hops = hops
         self.feature_weight = feature_weight
         self.settings = settings
+        self.embedder_weight = embedder_weight
 
     @property
     def uses_features(self) -> bool:
@@ -64,21 +87,52 @@ class AutoRefiner(BaseEstimator):
         """Refuse invalid settings."""
         check_integer("steps", self.steps, 1, MOST_HOPS)
         check_integer("hops", self.hops, 0, MOST_HOPS)
-        if self.feature_weight != "auto":
-            check_number("feature_weight, if not 'auto',", self.feature_weight, 0, 1000)
+        for name in ("feature_weight", "embedder_weight"):
+            if getattr(self, name) != "auto":
+                check_number(f"{name}, if not 'auto',", getattr(self, name), 0, 1000)
 
     def refine(
         self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: np.random.Generator
     ) -> np.ndarray:
         """Take (coarsest nodes, e) vectors to (finest nodes, e)."""
         self.choices_: dict[str, object] = {}
+        if flag(embedder, "is_default"):
+            return self._default_vectors(hierarchy, vectors, rng)
+        settings, (starting, joining) = self.settings or Settings(), rng.spawn(2)
+        start = embed_coarsest(hierarchy.coarsest, vectors.shape[1], _ROUNDS, settings, starting)
+        default = self._default_vectors(hierarchy, start, rng)
+        del self.choices_["columns"]  # the PCA mixes them
+        weight = self.embedder_weight
+        if isinstance(weight, str):
+            weight = _WEIGHT_BESIDE_FEATURES if "feature_weight" in self.choices_ else _WEIGHT
+        self.choices_["embedder_weight"] = weight
+        own = self.reapply(hierarchy, vectors, embedder, rng)
+        return _joined(hierarchy.finest, default, own, weight, kernel_seed(joining))
+
+    def reapply(self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: object) -> np.ndarray:
+        """Return the embedder's own part, which needs no fitted axes: its vectors, smoothed once per level.
+
+        An inductive embedder also encodes the finest level, which brings back what coarsening averaged away.
+        """
+        for graph, parents in hierarchy.descent():
+            # A node keeps over half of its vector, since an embedder may know what the edges do not show.
+            operator = normalized(graph.weights, graph.degrees, graph.volumes + 1)
+            vectors = unit_rows(smooth(operator, vectors, 1, parents))
+        if not hierarchy.n_levels:
+            return unit_rows(vectors.copy())
+        if is_inductive(embedder):
+            codes = checked_vectors("embedder", embedder, "encode", (hierarchy.finest,), vectors.shape)
+            vectors = unit_rows(add_scaled(vectors, unit_rows(codes.copy()), 1))
+        return vectors
+
+    def _default_vectors(
+        self, hierarchy: Hierarchy, start: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
         graph, settings = hierarchy.finest, self.settings or Settings()
         levels: list[Level] = [*hierarchy.descent()] or [(graph, None)]
         weight = None if isinstance(self.feature_weight, str) else self.feature_weight
-        if is_inductive(embedder):
-            return self._refine_codes(levels, vectors, embedder, 1 if weight is None else weight, settings)
         graph = with_even_relations(graph, settings.most_relation_weight)
-        structure = descend([*levels[:-1], (graph, levels[-1][1])], vectors, self.steps - 1, settings, rng)
+        structure = descend([*levels[:-1], (graph, levels[-1][1])], start, self.steps - 1, settings, rng)
         shape, columns = structure.block.shape, structure.columns.items()
         self.choices_["columns"] = " + ".join(f"{count} {name}" for name, count in columns if count)
         if graph.features is None or not self.uses_features:
@@ -92,15 +146,21 @@ class AutoRefiner(BaseEstimator):
         self.choices_ |= choices
         return vectors
 
-    def _refine_codes(
-        self, levels: list[Level], vectors: np.ndarray, embedder: object, weight: float, settings: Settings
-    ) -> np.ndarray:
-        finest = levels[-1][0]
-        with progress.task("refining", len(levels)) as advance:
-            for graph, clusters in levels:
-                loops = smoothing_loops(graph, graph is finest, settings)
-                operator = normalized(graph.weights, graph.degrees, loops)
-                vectors = unit_rows(smooth(operator, vectors, self.steps - (graph is not finest), clusters))
-                advance(1)
-        own = checked_vectors("embedder", embedder, "encode", (finest,), vectors.shape)
-        return unit_rows(add_scaled(vectors, unit_rows(own.copy()), weight))
+
+def _joined(graph: Graph, default: np.ndarray, own: np.ndarray, weight: float, seed: int) -> np.ndarray:
+    """Overwrite `default` with unit rows of the PCA of [default, weight · own], after whitening `own`.
+
+    Whitened, a part has length 1 however many directions it uses. So a few sharp directions stand out among
+    the default's many, while a diffuse or noisy part is spread thin and does little harm.
+    """
+    keys, (n, width) = node_keys(graph), default.shape
+    sample = sampled(keys, width)
+    whitening = Whitening(own[sample], None, denoising_gains(width // 2, 2, n))
+
+    def both(rows: slice | np.ndarray) -> np.ndarray:
+        return np.hstack([default[rows], np.float32(weight) * whitening(own[rows])])
+
+    joint = Whitening(
+        run_blas(both, [sample])[0], width, whitening_gains(0), False, anchor=(keys[sample], seed)
+    )
+    return fill_rows(default, lambda rows: joint(both(rows)))

@@ -122,3 +122,22 @@ def test_harp_copies_and_then_trains():
         assert np.corrcoef(trained.ravel(), copied.ravel())[0, 1] > 0.5  # a cold start would have about 0
     with pytest.raises(gz.InputError, match="none was given"):
         gz.refine(hierarchy, vectors, "harp")
+
+
+@pytest.mark.parametrize("features", [False, True])
+def test_the_default_refiner_neither_drowns_a_good_embedder_nor_follows_a_bad_one(communities, features):
+    graph, classes = communities(features)
+
+    def knowing(coarse, width, rng):
+        """Knows a class of each coarse node that neither the edges nor the features tell."""
+        return np.eye(width)[np.arange(coarse.n_nodes) % 3]
+
+    def score(model, labels):
+        return gz.evaluate(model.embedding_, labels, per_class=20, repeats=2, clustering=False)["accuracy"]
+
+    good = gz.GraphZoom(64, embedder=knowing, levels=1).fit(graph)
+    hidden = good.hierarchy_.clusters() % 3
+    noise = gz.GraphZoom(64, embedder=lambda coarse, width, rng: rng.normal(size=(coarse.n_nodes, width)))
+    default = gz.GraphZoom(64).fit(graph)
+    assert score(good, hidden) > 0.8 > 0.4 > score(default, hidden)
+    assert score(noise.fit(graph), classes) > score(default, classes) - 0.01
