@@ -331,4 +331,4 @@ def _embed(graph: Graph, rng: np.random.Generator) -> np.ndarray:
     """GraphZoom's default vectors."""
     from graphzoom import GraphZoom
 
-    return GraphZoom(random_state=int(rng.integers(2**31))).fit_transform(graph)
+    return GraphZoom(random_state=int(rng.integers(2**31))).fit(graph).embedding_.vectors

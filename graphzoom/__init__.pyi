@@ -12,6 +12,7 @@ from .io.labels import read_targets as read_targets
 from .model.embedding import Embedding as Embedding
 from .model.embedding import read_embedding as read_embedding
 from .model.estimator import GraphZoom as GraphZoom
+from .model.node_vectors import NodeVectors as NodeVectors
 from .propagation import personalized_pagerank as personalized_pagerank
 from .refinement import refine as refine
 from .runtime.config import resources as resources

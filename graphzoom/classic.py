@@ -100,7 +100,7 @@ def run_classic(
             256 if sage else 128, embedder=embedder, levels=0, fusion=False, random_state=random_state
         )
         with timed("embedding"):
-            vectors = model.fit_transform(small)
+            vectors = model.fit(small).embedding_.vectors
         with timed("refinement"):
             vectors = refine(hierarchy, vectors, refiner).astype(np.float64)
         with atomic_path(output) as draft:

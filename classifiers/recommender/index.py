@@ -110,7 +110,7 @@ def _vectors(plain: sp.csr_array, width: int, seed: int) -> list[np.ndarray]:
     """
     graph = Graph(Edges(plain), nodes=Nodes(np.arange(plain.shape[0])))
     with muted():
-        default = unit_rows(GraphZoom(width, random_state=seed).fit_transform(graph))
+        default = unit_rows(GraphZoom(width, random_state=seed).fit(graph).embedding_.vectors)
     scales = inverse_power(graph.degrees, 0.25)
     step = partial(product, rescaled(plain, np.zeros_like(scales), scales, scales))
     with progress.task("factorising the links"):

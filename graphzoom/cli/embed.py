@@ -14,20 +14,28 @@ from graphzoom.cli.options import (
     vectors_output,
 )
 from graphzoom.cli.output import Command, tell
-from graphzoom.cli.paths import SAVED
+from graphzoom.cli.paths import FILE, SAVED
 from graphzoom.runtime import progress
 
 
 @click.command(cls=Command)
 @vectors_output
-@click.option("--save-model", type=SAVED, help="Also write the model as .npz, for graphzoom extend.")
+@click.option("--save-model", type=SAVED, help="Also write the model as .npz, for update and extend.")
+@click.option("--align-to", type=FILE, help="An earlier model or vector file, whose space the vectors keep.")
 @part_option("embedder")
 @depth_options
 @model_options
 @run_options
 @resource_options
 @graph_argument
-def embed(source: GraphFile, output: str, save_model: str | None, embedder: str, **options: Any) -> None:
+def embed(
+    source: GraphFile,
+    output: str,
+    save_model: str | None,
+    align_to: str | None,
+    embedder: str,
+    **options: Any,
+) -> None:
     """Write a vector for each node of GRAPH, which may also be a hierarchy saved by coarsen.
 
     \b
@@ -36,9 +44,11 @@ def embed(source: GraphFile, output: str, save_model: str | None, embedder: str,
     """
     from graphzoom.cli.settings import configured_model
     from graphzoom.io.vectors import check_output
+    from graphzoom.model.updating.alignment import read_reference
     from graphzoom.runtime import threads
 
     model, _ = configured_model([embedder], **options)
+    reference = None if align_to is None else read_reference(align_to, model.n_components)
     hierarchy = source.read_hierarchy(model)
     graph = hierarchy.finest if hierarchy else source.read(model.n_jobs)
     check_output(output, graph.nodes)
@@ -47,6 +57,8 @@ def embed(source: GraphFile, output: str, save_model: str | None, embedder: str,
     tell(", ".join(f"{name}: {value}" for name, value in model.choices_.items()))
     ran = {stage: seconds for stage, seconds in model.timings_.items() if model.choices_.get(stage, True)}
     tell(", ".join(f"{stage} {seconds:.2f} s" for stage, seconds in ran.items()))
+    if reference is not None:
+        tell(f"Aligned to {align_to}. {model.align(reference).drift_}")
     with threads(model.n_jobs), progress.task("writing the vectors"):
         model.embedding_.save(output)
     tell(f"Wrote {graph.n_nodes:,} vectors of width {model.n_components} to {output}")

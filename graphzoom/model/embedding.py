@@ -51,6 +51,11 @@ class Embedding(Named):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.vectors, dtype, copy=copy)
 
+    @property
+    def column_names(self) -> list[str]:
+        """dim_0, dim_1, …"""
+        return [f"dim_{at}" for at in range(self.vectors.shape[1])]
+
     def most_similar(
         self,
         name: object = None,
@@ -94,9 +99,8 @@ class Embedding(Named):
         require_extra("pandas", "to_frame")
         import pandas as pd
 
-        columns = [f"dim_{at}" for at in range(self.vectors.shape[1])]
         return pd.DataFrame(
-            self.vectors.copy(), pd.Index(self.nodes, name="node", copy=True), columns, copy=False
+            self.vectors.copy(), pd.Index(self.nodes, name="node", copy=True), self.column_names, copy=False
         )
 
     def to_keyed_vectors(self) -> "KeyedVectors":

@@ -1,12 +1,14 @@
 """The estimator that joins the four stages."""
 
+import copy
 import time
 from functools import partial
 from inspect import isroutine
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn import get_config
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from graphzoom.coarsening.build import Depth, build_hierarchy, takes_name_order
@@ -18,10 +20,15 @@ from graphzoom.io.convert import as_graph
 from graphzoom.io.storage.container import read_state, write_state
 from graphzoom.io.storage.states import Fitted
 from graphzoom.model.checkpoints import Checkpoints
-from graphzoom.model.embedding import Embedding
+from graphzoom.model.embedding import Embedding, as_embedding
 from graphzoom.model.extension.growth import extend
 from graphzoom.model.extension.placement import Placer
 from graphzoom.model.saving import model_state, restore_model
+from graphzoom.model.transfer import Transfer
+from graphzoom.model.updating.alignment import align
+from graphzoom.model.updating.changes import next_graph, read_like, same_graph_rows
+from graphzoom.model.updating.drift import Drift
+from graphzoom.model.updating.run import History, update
 from graphzoom.plugins import (
     METHODS,
     Coarsener,
@@ -36,13 +43,14 @@ from graphzoom.plugins import (
     resolve,
     title_of,
 )
+from graphzoom.refinement.auto import AutoRefiner
 from graphzoom.refinement.run import check_pair, run_refiner
 from graphzoom.runtime import FilePath, Seed, check_capacity, generator, progress, threads
 
 _WIDEST = 4096  # whitening takes time cubic in the width
 
 
-class GraphZoom(BaseEstimator):
+class GraphZoom(TransformerMixin, BaseEstimator):
     """Node vectors without labels: fuse features, coarsen, embed the small graph, refine back.
 
     From Deng, Zhao, Wang, Zhang and Feng, "GraphZoom", ICLR 2020.
@@ -68,7 +76,10 @@ class GraphZoom(BaseEstimator):
     timings_ : wall seconds per stage; for a given `Hierarchy`, the first two are what it once took
     choices_ : what ran, with everything that was left to "auto" settled
     embedder_, refiner_ : the parts that ran
+    drift_ : after `update` or `align`, a `Drift` from the earlier vectors; None after `fit`
     """
+
+    _transfer: Transfer | None  # made by the first `transform` that needs it
 
     def __init__(
         self,
@@ -115,6 +126,11 @@ class GraphZoom(BaseEstimator):
 
         A `Hierarchy` is used as it is, or as far as `levels` or `ratio` asks, without fusion.
         """
+        self._fit(graph)
+        return self
+
+    def _fit(self, graph: Any) -> np.ndarray:
+        """Fit, and return the embedder's vectors of the coarsest level."""
         width = check_integer("n_components", self.n_components, 1, _WIDEST)
         depth = Depth.checked(self.levels, self.ratio)
         embedder, coarsener, refiner = self._parts()
@@ -141,7 +157,7 @@ class GraphZoom(BaseEstimator):
                 embed = partial(_coarsest_vectors, embedder, "embed", hierarchy, width, width, rng)
                 # The vectors are not all that an encoder learns, or an embedder that the refiner trains on.
                 learns = hasattr(embedder, "encode") or flag(refiner, "trains_embedder")
-                vectors = embed() if learns else stages.vectors((embedder, width), embed)
+                vectors = coarse = embed() if learns else stages.vectors((embedder, width), embed)
             embedded = time.perf_counter()
             if refiner is not None:
                 vectors = run_refiner(refiner, hierarchy, vectors, embedder, self.random_state)
@@ -151,45 +167,84 @@ class GraphZoom(BaseEstimator):
         choices |= {"resumed": " and ".join(stages.resumed)} if stages.resumed else {}
         self.timings_ = {"fusion": hierarchy.seconds[0], "coarsening": sum(hierarchy.seconds[1:], 0.0)}
         self.timings_ |= {"embedding": embedded - began, "refinement": time.perf_counter() - embedded}
-        self._keep(graph, hierarchy, Fitted(vectors))
+        self._keep(graph, hierarchy, Fitted(vectors), History())
         self.embedder_, self.refiner_ = embedder, refiner
         self.choices_: dict[str, object] = choices | {"levels": hierarchy.n_levels}
         for kind, part in (("embedder", embedder), ("refiner", refiner)):
             if part is not None:
                 self.choices_ |= {kind: class_name(part)} | flag(part, "choices_")
-        return self
+        return coarse
 
     def fit_transform(self, graph: Any, y: None = None) -> np.ndarray:
         """Fit, and return float32 (n, n_components) vectors in the order of the graph's nodes."""
-        return self.fit(graph).embedding_.vectors
+        return self._output(self.fit(graph).embedding_)
 
     def transform(self, graph: Any) -> np.ndarray:
-        """Return the vectors of another graph, in the space of the fitted ones. Inductive embedders only.
+        """Return the vectors of the fitted graph or, with an inductive embedder, of another.
 
-        The graph is fused, coarsened as deep as in `fit`, encoded and refined. Nothing is learned from it.
+        Another graph is fused, coarsened as deep as in `fit`, encoded and refined. Its vectors are in the
+        space of the fitted ones, and nothing is learned from it.
         """
         check_is_fitted(self)
-        embedder, width = self.embedder_, self.embedding_.vectors.shape[1]
-        if not is_inductive(embedder):
-            reason = "was trained without features" if hasattr(embedder, "encode") else "is not inductive"
-            raise InputError(
-                f"{title_of('embedder', embedder)} {reason}, so it cannot encode another graph. To place new "
-                "nodes beside the fitted ones, call extend; for an unrelated graph, fit on it, or use dgi or "
-                "graphsage with features"
-            )
-        checked_part("refiner", self.refiner_)  # its settings may come from a file
         with threads(self.n_jobs), progress.shown(self.verbose):
+            given = graph.up_to(self.hierarchy_.n_levels) if isinstance(graph, Hierarchy) else None
+            fitted = self.hierarchy_.finest if given else self.graph_
+            graph = given.finest if given else read_like(fitted, graph)
+            if (rows := same_graph_rows(fitted, graph)) is not None:
+                return self._output(Embedding.unchecked(graph.nodes, self.embedding_.vectors[rows]))
+            self._check_inductive()
             depth = Depth(levels=self.hierarchy_.n_levels)
-            if isinstance(graph, Hierarchy):
-                hierarchy = graph.up_to(self.hierarchy_.n_levels)
-            else:
-                parts = self._fusion(self.refiner_), resolve("coarsener", self.coarsener)
-                graph = as_graph(graph, feature_encoding=self.graph_.feature_encoding)
-                hierarchy = self._hierarchy(graph, *parts, depth, quiet=True)
-            vectors = _coarsest_vectors(embedder, "encode", hierarchy, width)
-            if self.refiner_ is None:
-                return vectors
-            return run_refiner(self.refiner_, hierarchy, vectors, embedder, self.random_state, frozen=True)
+            parts = self._fusion(self.refiner_), resolve("coarsener", self.coarsener)
+            vectors = self._codes(given or self._hierarchy(graph, *parts, depth, quiet=True))
+            if self._history.aligned or flag(self.refiner_, "adds_structure"):
+                if self._transfer is None:
+                    self._transfer = Transfer(
+                        self.graph_, self._codes(self.hierarchy_), self.embedding_.vectors
+                    )
+                vectors = self._transfer(graph, vectors)
+            return self._output(Embedding.unchecked(graph.nodes, vectors))
+
+    def update(self, graph: Any, features: Any = None, *, refresh: bool | str = "auto") -> Self:
+        """Return a new fitted model for the changed graph, in the same space. This one does not change.
+
+        Give the whole graph, as to `as_graph`. Nodes are matched by name, and if there are no features, the
+        old ones stay. The result's `drift_` tells what moved, and whether a fresh fit is due.
+
+        Only the nodes near a change move, unless there is a `refresh`: that runs the default method and mixes
+        its vectors in. "auto" does so each time that a quarter of the graph has changed.
+        """
+        check_is_fitted(self)
+        with threads(self.n_jobs):
+            graph = next_graph(self.graph_, graph, features)
+            state = self._placer, self.hierarchy_, self._history
+            hierarchy, vectors, drift, history = update(*state, graph, refresh, self._default_vectors)
+        model = copy.copy(self)
+        # The copy gets settings of its own, and shares what the parts have learned, which never changes.
+        model.timings_, model.choices_ = dict(self.timings_), dict(self.choices_)
+        for key, part in self.get_params(deep=False).items():
+            setattr(model, key, clone(part) if isinstance(part, BaseEstimator) else part)
+        model._keep(graph, hierarchy, Fitted(vectors, self._placer.plain), history, drift)
+        return model
+
+    def align(self, reference: Any) -> Self:
+        """Map this model's vectors into the space of an earlier model or `Embedding`, and return this model.
+
+        The linear map is fitted on the nodes that both have. `drift_` tells how far they still are apart.
+        """
+        check_is_fitted(self)
+        if isinstance(reference, GraphZoom):
+            check_is_fitted(reference)
+            reference = reference.embedding_
+        with threads(self.n_jobs):
+            vectors, drift = align(self.embedding_, as_embedding(reference))
+        history = self._history._replace(aligned=True)
+        self._keep(self.graph_, self.hierarchy_, Fitted(vectors, self._placer.plain), history, drift)
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names of the columns: dim_0, dim_1, …"""
+        check_is_fitted(self)
+        return np.array(self.embedding_.column_names, object)
 
     def extend(self, graph: Any = None, features: Any = None) -> Embedding:
         """Return the fitted vectors as they are, followed by those of new nodes. The model does not change.
@@ -231,10 +286,52 @@ class GraphZoom(BaseEstimator):
         with threads(self.n_jobs), progress.shown(self.verbose):
             return self._hierarchy(as_graph(graph), self._fusion(refiner), coarsener, depth)
 
-    def _keep(self, graph: Graph, hierarchy: Hierarchy, fitted: Fitted) -> None:
-        self.graph_, self.hierarchy_ = graph, hierarchy
+    def _keep(
+        self, graph: Graph, hierarchy: Hierarchy, fitted: Fitted, history: History, drift: Drift | None = None
+    ) -> None:
+        self.graph_, self.hierarchy_, self.drift_, self._history = graph, hierarchy, drift, history
         self.embedding_ = Embedding.unchecked(np.array(graph.nodes), fitted.vectors)
         self._placer = Placer(graph, fitted._replace(vectors=self.embedding_.vectors))
+        self._transfer = None
+
+    def _output(self, embedding: Embedding) -> Any:
+        """A frame is indexed by node here, since scikit-learn would give it the index of a table of edges."""
+        chosen = getattr(self, "_sklearn_output_config", {}).get(
+            "transform", get_config()["transform_output"]
+        )
+        return embedding.to_frame() if chosen == "pandas" else embedding.vectors
+
+    def _default_vectors(self, graph: Graph) -> np.ndarray:
+        """What the default method makes of a graph. It gets the features if this model has used them."""
+        refiner = self.refiner_ if isinstance(self.refiner_, AutoRefiner) else "auto"
+        used = (
+            self.choices_.get("fusion")
+            or flag(self.refiner_, "uses_features")
+            or is_inductive(self.embedder_)
+        )
+        model = GraphZoom(self.embedding_.vectors.shape[1], refiner=refiner, random_state=self.random_state)
+        return model.fit(graph if used else graph.with_features(None)).embedding_.vectors
+
+    def _check_inductive(self) -> None:
+        embedder = self.embedder_
+        if not is_inductive(embedder):
+            reason = "was trained without features" if hasattr(embedder, "encode") else "is not inductive"
+            raise InputError(
+                f"{title_of('embedder', embedder)} {reason}, so it cannot encode another graph. For a later "
+                "version of the fitted one, call update, or call extend with only the new edges; for "
+                "an unrelated graph, fit on it, or use dgi or graphsage with features"
+            )
+        checked_part("refiner", self.refiner_)  # its settings may come from a file
+
+    def _codes(self, hierarchy: Hierarchy) -> np.ndarray:
+        """What the frozen encoder and refiner make of a hierarchy."""
+        vectors = _coarsest_vectors(self.embedder_, "encode", hierarchy, self.embedding_.vectors.shape[1])
+        return self._frozen_refinement(hierarchy, vectors)
+
+    def _frozen_refinement(self, hierarchy: Hierarchy, vectors: np.ndarray) -> np.ndarray:
+        if self.refiner_ is None:
+            return vectors
+        return run_refiner(self.refiner_, hierarchy, vectors, self.embedder_, self.random_state, frozen=True)
 
     def _parts(self) -> tuple[Embedder, Coarsener, Refiner | None]:
         """The parts to run. With no levels there is no refiner, unless the embedder is incomplete without."""

@@ -10,6 +10,8 @@ from graphzoom.coarsening.hierarchy import Hierarchy
 from graphzoom.errors import InputError
 from graphzoom.fusion import Fusion
 from graphzoom.io.storage import states
+from graphzoom.model.updating.drift import Drift
+from graphzoom.model.updating.run import History
 from graphzoom.plugins import METHODS, is_complete, is_inductive, part_state, registry, resolve, restored_part
 
 
@@ -22,7 +24,7 @@ class MissingPart:
     def check(self, *arguments: Any) -> NoReturn:
         raise InputError(
             f"the saved model's {self.kind} {self.state['class']} {self.reason}; "
-            f"pass it again, as in GraphZoom.load(path, {self.kind}=...). extend does without it"
+            f"pass it again, as in GraphZoom.load(path, {self.kind}=...). update and extend do without it"
         )
 
     embed = encode = assign = refine = check
@@ -47,6 +49,8 @@ def model_state(model: Any) -> dict[str, Any]:
     return {
         "vectors": model.embedding_.vectors,
         "plain_placement": model._placer.plain,
+        "history": model._history._asdict(),
+        "drift": model.drift_ and vars(model.drift_),
         "graph": states.graph_state(model.graph_),
         "fused": None if hierarchy.finest is model.graph_ else states.edges_state(hierarchy.finest),
         "assignments": list(hierarchy.assignments),
@@ -77,7 +81,9 @@ def restore_model(model: Any, state: Any, given: dict[str, Any]) -> None:
         setattr(model, key, params[key])
     graph, fitted = states.restored_vectors(state)
     finest = graph if state["fused"] is None else states.with_edges(graph, state["fused"])
-    model._keep(graph, Hierarchy([finest], *states.restored_levels(graph.n_nodes, state)), fitted)
+    hierarchy = Hierarchy([finest], *states.restored_levels(graph.n_nodes, state))
+    drift = None if state["drift"] is None else Drift.from_state(state["drift"], graph.n_nodes)
+    model._keep(graph, hierarchy, fitted, History.from_state(state["history"]), drift)
     model.embedder_ = _fitted("embedder", state["embedder"], given["embedder"])
     model.refiner_ = state["refiner"] and _fitted("refiner", state["refiner"], given["refiner"])
     model.timings_, model.choices_ = dict(state["timings"]), dict(state["choices"])

@@ -203,11 +203,12 @@ def test_unseen_nodes_land_in_the_same_space_and_change_nothing(embedder, refine
 
 
 def test_a_refused_transform_names_its_cause(barbell):
+    other = barbell.subgraph(np.arange(8))
     with pytest.raises(gz.InputError, match=r"'auto'.* is not inductive.* call extend"):
-        gz.GraphZoom().fit(barbell).transform(barbell)
+        gz.GraphZoom().fit(barbell).transform(other)
     model = gz.GraphZoom(8, embedder=DGI(epochs=2))
     with pytest.raises(gz.InputError, match="without features"):
-        model.fit(barbell).transform(barbell)
+        model.fit(barbell).transform(other)
     with pytest.raises(gz.InputError, match="12 features, but this graph has 1"):
         model.fit(barbell.with_features(np.eye(12))).transform(barbell.with_features(np.ones(12)))
     with pytest.raises(gz.InputError, match="device='cuda:99'"):

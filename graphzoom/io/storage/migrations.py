@@ -30,7 +30,7 @@ def _hierarchy_2(state: Any) -> Any:
 
 
 def _model_2(state: Any) -> Any:
-    """Version 1 held a scaling of their own for DGI and GraphSAGE, and placed new nodes more plainly."""
+    """Version 1 scaled neural inputs otherwise, placed new nodes more plainly, and had no updates."""
     learned = state["embedder"].get("learned") or {}
     if state["embedder"]["name"] in ("dgi", "graphsage") and "scaling_" in learned:
         norm, mean, scale = map(learned.pop("scaling_").get, ("norm", "mean", "scale"))
@@ -43,7 +43,8 @@ def _model_2(state: Any) -> Any:
         }
         learned["shift_"] = mean.astype(np.float32) if norm and mean.any() else None
         learned["n_features_in_"] = len(mean)
-    return _hierarchy_2(state) | {"plain_placement": True}
+    history = {"since_fit": 0.0, "since_refresh": 0.0, "aligned": False}
+    return _hierarchy_2(state) | {"plain_placement": True, "history": history, "drift": None}
 
 
 def _head_2(state: Any) -> Any:

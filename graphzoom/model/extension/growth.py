@@ -13,7 +13,8 @@ from graphzoom.io.nodes.features import is_frame
 from graphzoom.io.options import Options, Rules
 from graphzoom.linalg import Matrix, present
 from graphzoom.model.embedding import Embedding
-from graphzoom.model.extension.placement import Placer, sides_of
+from graphzoom.model.extension.placement import Placer
+from graphzoom.model.extension.rows import sides_of
 from graphzoom.model.extension.spelling import is_prefixed, with_model_names
 
 _NAMED = 10  # nodes in a message
@@ -27,7 +28,7 @@ def extend(placer: Placer, data: Any, features: Any) -> Embedding:
     rows = old.find(names)
     new = np.flatnonzero(rows < 0)
     if not len(new):
-        warn("every node is in the model already, and old vectors stay; fit again to take in new edges")
+        warn("every node is in the model already, and old vectors stay; call update to take in new edges")
         return _joined(old.nodes, placer.vectors, old.nodes[:0], placer.vectors[:0])
     # The old nodes keep their rows of the model, and the new ones follow.
     rows[new] = old.n_nodes + np.arange(len(new))
@@ -48,7 +49,7 @@ def extend(placer: Placer, data: Any, features: Any) -> Embedding:
     if lost.any():
         reason = "no path leads to an old node with a vector"
         reason += "" if old.features is None else ", or to features that the model knows"
-        listed = _listed(names[new[lost]])
+        listed = listed_names(names[new[lost]])
         if lost.all():
             example = f"The model's names are like {str(old.nodes[0])!r}"
             raise InputError(f"no new node can be placed, since {reason}: {listed}. {example}")
@@ -56,7 +57,7 @@ def extend(placer: Placer, data: Any, features: Any) -> Embedding:
     if old.features is not None:
         bare = ~lost if own is None else ~lost & ~present(own)
         if bare.any():
-            warn(f"new nodes without features, placed by their edges alone: {_listed(names[new[bare]])}")
+            warn(f"new nodes without features, placed by their edges alone: {listed_names(names[new[bare]])}")
     return _joined(old.nodes, placer.vectors, names[new], vectors)
 
 
@@ -118,6 +119,7 @@ def _joined(nodes: np.ndarray, vectors: np.ndarray, names: np.ndarray, placed: n
     return Embedding.unchecked(np.concatenate(parts), np.concatenate([vectors, placed]))
 
 
-def _listed(names: np.ndarray) -> str:
+def listed_names(names: np.ndarray) -> str:
+    """The first few names, for a message."""
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
     return ", ".join(repr(str(name)) for name in names[:_NAMED]) + more

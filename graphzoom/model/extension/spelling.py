@@ -13,10 +13,10 @@ def is_prefixed(graph: Graph) -> bool:
 
 def with_model_names(old: Graph, graph: Graph) -> Graph:
     """Return `graph` under the names that the model has for its nodes, which then need no types."""
-    return graph.replace(nodes=Nodes(_model_names(old, graph)))
+    return graph.replace(nodes=Nodes(model_names(old, graph)))
 
 
-def _model_names(old: Graph, graph: Graph) -> np.ndarray:
+def model_names(old: Graph, graph: Graph) -> np.ndarray:
     """The names of `graph` as the model has them. Ids get their type in front only where they clash."""
     if old.node_types is None or graph.node_types is None:
         return graph.nodes

@@ -146,7 +146,7 @@ def test_endless_smoothing_is_refused_also_when_a_file_asks_for_it(
     rewrite(tmp_path / "model.npz", lambda state: state["refiner"]["settings"].update({setting: 1001}))
     loaded = gz.GraphZoom.load(tmp_path / "model.npz")
     with pytest.raises(gz.InputError, match=f"{setting} must be .* to 1,000"):
-        loaded.transform(featured_barbell)
+        loaded.transform(featured_barbell.subgraph(np.arange(8)))
     with pytest.raises(gz.InputError, match=f"{setting} must be .* to 1,000"):
         gz.GraphZoom(4, refiner=loaded.refiner_).fit(featured_barbell)
     assert same(loaded.extend(NEW, {"new": [1, 1, 0, 0]}).vectors[:12], model.embedding_.vectors)
@@ -175,7 +175,7 @@ def test_a_part_of_ones_own_is_only_needed_to_run_it(tmp_path, featured_barbell,
     assert same(loaded.extend(new).vectors, model.extend(new).vectors)
     for method in (loaded.fit, loaded.transform):
         with pytest.raises(gz.InputError, match=r"pass it again, as in GraphZoom.load\(path, embedder="):
-            method(featured_barbell)
+            method(featured_barbell.subgraph(np.arange(8)))
     again = reloaded(loaded, tmp_path, embedder=embedder)
     if hasattr(model.embedder_, "encode"):
         other = featured_barbell.with_features(featured_barbell.features + 1)

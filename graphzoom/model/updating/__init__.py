@@ -1,0 +1,1 @@
+"""Brings a fitted model to a changed graph, and keeps its space."""
