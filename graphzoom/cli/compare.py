@@ -43,6 +43,9 @@ def _words(context: click.Context, option: click.Parameter, values: tuple[str, .
     metavar="COUNTS",
     help="Numbers of levels, separated by commas, or repeated.",
 )
+@click.option(
+    "--seeds", type=click.IntRange(1), default=3, show_default=True, metavar="N", help="Runs of each."
+)
 @click.option("--plot", type=FIGURE, help="Draw score against time: .png or .svg")
 @label_options
 @json_option
@@ -54,13 +57,14 @@ def compare(
     source: GraphFile,
     embedders: list[str],
     levels: list[str],
+    seeds: int,
     labels: str,
     label_column: str | None,
     plot: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Score and time several embedders and level counts on GRAPH.
+    """Rank several embedders on GRAPH, at several level counts, beside random vectors.
 
     Level 0 is the embedder alone. A setting such as deepwalk.epochs=5 reaches just that embedder.
     """
@@ -73,9 +77,11 @@ def compare(
     counts: list[Any] = [int(level) if level.isdecimal() else level for level in levels]
     titled = dict(zip(embedders, parts, strict=True))
     graph = source.read(model.n_jobs, labels=known)
-    result = gz.compare(graph, known, titled, counts, model, random_state=model.random_state, **splits)
+    result = gz.compare(
+        graph, known, titled, counts, model, seeds=seeds, random_state=model.random_state, **splits
+    )
     click.echo(json.dumps(result.to_dict(), indent=2) if as_json else result)
-    if all(trial.error for trial in result.trials):
+    if all(trial.error for trial in result.trials if not trial.control):
         raise click.ClickException("every embedder failed")
     if plot:
         result.plot(plot)

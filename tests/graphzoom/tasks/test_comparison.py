@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import graphzoom as gz
-from embedders import ProNE
+from embedders import AutoEmbedder, ProNE
 from graphzoom.coarsening.lamg import LAMGCoarsener
 
 LABELS = np.arange(400) // 100
@@ -23,12 +23,12 @@ def test_each_trial_equals_a_separate_fit_on_one_shared_hierarchy(graph):
         return LAMGCoarsener().assign(level, rng)
 
     model = gz.GraphZoom(16, coarsener=counting, refiner="lowpass")
-    result = gz.compare(graph, LABELS, ["prone", "netmf"], [2, 0, 1], model, per_class=5)
+    result = gz.compare(graph, LABELS, ["prone", "netmf"], [2, 0, 1], model, seeds=1, per_class=5)
     assert sizes.count(400) == 1
     assert [(trial.embedder, trial.levels) for trial in result.trials] == [
-        (name, levels) for name in ("prone", "netmf") for levels in range(3)
+        (name, levels) for name in ("prone", "netmf", "random") for levels in range(3)
     ]
-    for trial in result.trials:
+    for trial in result.trials[:6]:
         model.set_params(embedder=trial.embedder, levels=trial.levels, fusion=trial.levels > 0).fit(graph)
         assert trial.score == gz.evaluate(model.embedding_, LABELS, per_class=5)["accuracy"]
         assert trial.nodes == model.hierarchy_.coarsest.n_nodes
@@ -46,7 +46,27 @@ def test_wrong_labels_are_refused_before_any_training(graph):
         gz.compare(graph, {"stranger": 1, "other": 0}, [lambda *arguments: pytest.fail("it trained")])
 
 
-def test_a_comparison_takes_one_embedder_and_depth_and_notes_the_use_of_features(graph):
-    result = gz.compare(graph, LABELS, ProNE(), 1)
-    assert [(trial.embedder, trial.levels) for trial in result.trials] == [("ProNE", 1)]
-    assert "--refiner lowpass" in str(result)
+def test_the_embedders_own_score_sets_it_apart_from_random_vectors_although_the_pipeline_hides_that(graph):
+    result = gz.compare(graph, LABELS, ProNE(), 1, gz.GraphZoom(32))
+    real, control = result.trials
+    assert (real.embedder, control.embedder, control.control) == ("ProNE", "random", True)
+    assert real.gain == real.score - control.score > 0.1
+    assert abs(real.pipeline_score - control.pipeline_score) < 0.04
+    assert result.ranking == ["ProNE", "random"] and "in pipeline" in str(result)
+
+
+def test_score_and_spread_are_those_of_fits_with_successive_seeds(graph):
+    model = gz.GraphZoom(8, embedder="prone", levels=0, fusion=False)
+    trial = gz.compare(graph, LABELS, "prone", 0, model.set_params(random_state=5)).trials[0]
+    fits = (model.set_params(random_state=seed).fit(graph).embedding_ for seed in (5, 6, 7))
+    scores = [gz.evaluate(fit, LABELS, clustering=False)["accuracy"] for fit in fits]
+    assert np.std(scores) > 0 and np.allclose([trial.score, trial.spread], [np.mean(scores), np.std(scores)])
+
+
+def test_two_settings_of_one_class_get_distinct_names(graph):
+    def random(graph, width, rng):
+        return rng.random((graph.n_nodes, width))
+
+    embedders = [AutoEmbedder(rounds=1), AutoEmbedder(), random, random]
+    titles = [trial.embedder for trial in gz.compare(graph, LABELS, embedders, 0, seeds=1).trials]
+    assert titles == ["AutoEmbedder(rounds=1)", "AutoEmbedder()", "random", "random #2", "random #3"]
