@@ -235,7 +235,7 @@ def test_a_broken_plug_in_does_not_break_the_others(installed):
     result = run(
         "compare edges.txt --labels labels.txt --embedder broken,heat --levels 0 --set steps=3 --json"
     )
-    broken, heat = json.loads(result.stdout)["trials"]
+    broken, heat, _ = json.loads(result.stdout)["trials"]
     assert "nowhere" in broken["error"] and heat["score"] == 1
 
 
