@@ -32,7 +32,7 @@ LOCAL_SEPARATORS = (";", "\t", "|")  # of files that may come from a place where
 _LEAD = r"^[-+]?[1-9]\d{0,2}"
 _WORDS = {"|".join(map(re.escape, NO_NUMBER)): "nan", "(?i)true": "1", "(?i)false": "0"}
 _WORDS[r"\p{Sc} *-|- *\p{Sc}"] = "0"  # as accountants write it
-_COMMA_GROUPS = ("$", "£", "¥", "USD", "GBP")  # with these, "1,200" is never a fraction
+_COMMA_GROUPS = ("$", "£", "¥", "₹", "USD", "GBP", "INR")  # with these, "1,200" is never a fraction
 
 
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL"
@@ -112,10 +112,9 @@ def read_numbers(
     for pattern, value in _WORDS.items():
         text = pc.replace_substring_regex(text, f"^({pattern})$", value)
     text, unit = _without_units(text, refuse)
-    if not decimal and unit in _COMMA_GROUPS and sep != ";":
-        other_marks = pc.match_substring_regex(text, r",\d{0,2}(\D|$)|,\d{4}|\..*[.,]|^-?0,")
-        decimal = None if pc.any(other_marks).as_py() else "."
-    if decimal:
+    decimal = decimal or ("." if unit in _COMMA_GROUPS and sep != ";" else None)
+    # The one option reaches all files of a job, so it gives way to cells that cannot be read by it.
+    if decimal and not _contradicts(text, decimal):
         text = pc.replace_substring(
             pc.replace_substring_regex(text, f"[ '’{'.,'.replace(decimal, '')}]", ""), ",", "."
         )
@@ -123,6 +122,13 @@ def read_numbers(
         doubt(may_group_thousands(text), "has a point that may mark decimals or thousands")
     numbers = _plain(text, sep, refuse, doubt).cast(pa.float64())
     return pc.divide(numbers, from_numpy(np.array([100.0]))[0]) if unit == "%" else numbers
+
+
+def _contradicts(text: pa.ChunkedArray, decimal: str) -> bool:
+    """Whether some cell has the other mark where it cannot group thousands."""
+    other = ".,".replace(decimal, "")
+    pattern = rf"[{other}](\d{{0,2}}([^\d{other}]|$)|\d{{4}})|[{decimal}].*[.,]|^-?0[{other}]"
+    return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())
 
 
 def _plain(text: pa.ChunkedArray, sep: str | None, refuse: Refuse, doubt: Refuse) -> pa.ChunkedArray:

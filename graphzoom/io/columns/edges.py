@@ -26,14 +26,14 @@ ROLES = ("source", "target", "weight", "relation", "time")
 
 
 class EdgeColumns(NamedTuple):
-    """The places of the columns, from 0, and whether the table says that its edges have a direction."""
+    """The places of the columns, from 0, and what the table says about direction, if anything."""
 
     source: int
     target: int
     weight: int | None
     relation: int | None
     time: int | None
-    directed: bool
+    directed: bool | None
 
 
 def without_index(table: Table) -> Table:
@@ -122,11 +122,12 @@ def _relation(rest: list[Profile], ends: Pair, complete: bool) -> int | None:
     return column.at if not complete or are_relations(column.distinct.to_pylist()) else None
 
 
-def _states_direction(table: Table, ends: Pair, rest: list[Profile]) -> bool:
+def _states_direction(table: Table, ends: Pair, rest: list[Profile]) -> bool | None:
     """By the first line of a SNAP or KONECT file, by Gephi's column Type, or by the headings."""
-    if re.match(r"%\s*asym\s|# Directed graph", table.opening):
-        return True
+    if stated := re.match(r"%\s*(a?sym)\s|# (Und|D)irected graph", table.opening):
+        return stated[1] == "asym" or stated[2] == "D"
     for each in rest:
-        if key(each.heading) in ("type", "direction") and each.share("(?i)^directed$") == 1:
-            return True
-    return any(headings.have_direction(a.heading, b.heading) for a, b in (ends, ends[::-1]))
+        for word in ("directed", "undirected") if key(each.heading) in ("type", "direction") else ():
+            if each.share(f"(?i)^{word}$") == 1:
+                return word == "directed"
+    return any(headings.have_direction(a.heading, b.heading) for a, b in (ends, ends[::-1])) or None

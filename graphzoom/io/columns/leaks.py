@@ -17,6 +17,7 @@ _ODDS = 1e6  # against a column that repeats the labels by chance
 _NEAR_COPY, _CLOSE = 0.97, 0.6
 _NEARLY_ALL = 0.9
 _FEWEST_OTHERS = 5
+_RANGES = 20
 
 
 def repeating_labels(table: Table, kinds: Mapping[int, str], labels: Labels, graph: Graph) -> list[int]:
@@ -41,12 +42,13 @@ def repeating_labels(table: Table, kinds: Mapping[int, str], labels: Labels, gra
         own = filled[rows]
         spelt = kind != "number" and classes.issuperset(values[np.unique(codes[rows][own])])
         lacking = n_others >= _FEWEST_OTHERS and filled[unlabelled].sum() / n_others < own.mean() / 2
+        codes = codes[rows][own]
         if isinstance(labels, Numbers):
-            repeats = kind == "number" and _follows(
-                codes[rows][own], labels.values[places[rows]][own], lacking
-            )
+            repeats = kind == "number" and _follows(codes, labels.values[places[rows]][own], lacking)
         else:
-            repeats = _repeats(codes[rows][own], y[own], 0 if spelt else np.log(_ODDS * len(kinds)), lacking)
+            if lacking and kind == "number" and len(np.unique(codes)) > max(len(classes), len(codes) / 4):
+                codes = np.searchsorted(np.sort(codes), codes) * _RANGES // len(codes)  # a score has ranges
+            repeats = _repeats(codes, y[own], 0 if spelt else np.log(_ODDS * len(kinds)), lacking)
         if repeats:
             found.append(column)
     return found

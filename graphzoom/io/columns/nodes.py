@@ -71,7 +71,7 @@ def _without_graph(columns: list[Profile]) -> Iterator[Sequence[Profile | None]]
 def _with_graph(columns: list[Profile]) -> Iterator[Sequence[Profile | None]]:
     """The evidence in a table whose `known` nodes are those of a graph."""
     first, table = columns[0], columns[0].table
-    row_per_node = len(table) == len(table.known or ())
+    row_per_node = len(table) == len(table.known or ()) or (not table.header and _spans_ids(table))
     if key(first.heading) == "node" and first.shared(table.known):
         yield [first]
     is_nameless = not table.header and _has_no_names(first)
@@ -155,6 +155,12 @@ def _counts_from_other_start(index: Profile) -> bool:
     table = index.table
     numbers = to_names(table.texts(index.at).combine_chunks())
     return are_off_by_one(numbers, to_names(table.known)) and bool((np.diff(numbers.astype(int)) == 1).all())
+
+
+def _spans_ids(table: Table) -> bool:
+    """Whether the table has a row for each id from 0 or 1 on, including those that no edge has."""
+    ids = integer_ids(to_names(table.known)) if len(table) > len(table.known or ()) else None
+    return ids is not None and ids.min() in (0, 1) and np.ptp(ids) + 1 == len(table)
 
 
 def _has_ordered_nodes(table: Table) -> bool:

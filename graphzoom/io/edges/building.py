@@ -68,9 +68,9 @@ def edge_graph(sources: Mapping[str, Pieces], options: Options) -> Graph:
     edges = tables[0].edges if len(tables) == 1 else joined(list(chain.from_iterable(rows_of)))
     check_relation_count(len(groups), len(nodes), len(edges.sources), tables[0].table.origin)
     relations = {name: symmetric_matrix(joined(groups[name]), nodes.nodes)[0] for name in sorted(groups)}
-    directed = options.directed
-    if directed is None and any(each.columns.directed for each in tables):
-        directed = True
+    directed, stated = options.directed, {each.columns.directed for each in tables}
+    if directed is None and (True in stated or stated == {False}):
+        directed = True in stated
     adjacency, arcs, changes = symmetric_matrix(edges, nodes.nodes, directed=directed)
     times = [
         read_times(pieces, each.columns.time)

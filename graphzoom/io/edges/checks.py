@@ -15,8 +15,22 @@ from graphzoom.io.columns.edges import KINDS_OF_NODE
 from graphzoom.io.edges.listing import Listed
 from graphzoom.io.options import Options
 
-_NULLS = ("NULL", "null", "None", "\\N", "#N/A", "N/A", "n/a", "<NA>", "#REF!", "#VALUE!", "#NAME?")
-_DOUBTFUL = ("NA", "nan", "NaN", "?", "-", "unknown", "Unknown", "-1")  # these may well be names
+_NULLS = (
+    "NULL",
+    "null",
+    "None",
+    "\\N",
+    "#N/A",
+    "N/A",
+    "n/a",
+    "<NA>",
+    "(blank)",
+    "#REF!",
+    "#VALUE!",
+    "#NAME?",
+)
+# These may well be names.
+_DOUBTFUL = ("NA", "nan", "NaN", "Null", "none", "NONE", "?", "-", "unknown", "Unknown", "UNKNOWN", "-1")
 
 
 def check_names(listed: Listed, options: Options) -> None:
@@ -45,9 +59,9 @@ def _missing_marks(listed: Listed) -> list[str]:
     unsigned = pc.sum(pc.match_substring_regex(names, r"^\d+$")).as_py() == others > 0
     for at in places:
         name, counts = names[at].as_py(), [np.count_nonzero(ends == at) for ends in listed.edges[:2]]
-        # A real node takes part on either side, and looks like the others.
-        odd = unsigned or (name != "-1" and not min(counts) and max(counts) > 1)
-        if name in _NULLS or (odd and (name != "-1" or not min(counts))):
+        # Among ids from 0, any of them stands out, though -1 only on one side. Among names, a hub does.
+        is_odd = unsigned and not min(counts) if name == "-1" else unsigned or max(counts) > 1
+        if name in _NULLS or is_odd:
             marks.append(name)
     return marks
 

@@ -291,3 +291,14 @@ def test_a_delta_table_is_refused_for_its_deleted_rows(tmp_path):
     pd.DataFrame(_LINKS).to_parquet(tmp_path / "part-0.parquet")
     with pytest.raises(gz.InputError, match="Delta table"):
         gz.read_graph(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Source,Target,Type\n1,2,Undirected\n2,1,Undirected\n2,3,Undirected\n",
+        "# Undirected graph\n1 2\n2 1\n2 3\n",
+    ],
+)
+def test_a_file_that_says_it_is_undirected_stays_so(file, text):
+    assert gz.read_graph(file(text)).arcs is None

@@ -94,6 +94,7 @@ def test_names_are_kept_as_written(file, text, names):
         ("user_id,item_id\n1,1\n1,2\n2,2\n", "--bipartite.*--no-bipartite"),
         ("target,weight\na,2\n", "two ends"),
         ("from,to\n1.23457e+15,2\n", "rounded"),
+        ("from,to\na,NA\nNA,b\nb,NA\nNA,c\n", "--missing NA"),
         ("from,to\n#REF!,a\na,b\n", "--missing '#REF!'"),
         ("name,friends\na,b;c\nb,a;c\nc,a\n", "list of nodes"),
         ("(1, 2)\n(2, 3)\n", "not a delimited table"),

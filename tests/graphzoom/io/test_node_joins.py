@@ -201,3 +201,24 @@ def test_a_node_without_edges_has_the_type_of_the_others_in_its_table(file):
     table = file("id,price\ni1,5\ni2,9\n", "more.csv")
     graph = gz.read_graph(file("user,item\nu1,i1\n"), table, bipartite=True)
     assert graph.node_types[graph.find(["i2"])].tolist() == ["item"]
+
+
+def test_a_score_that_follows_the_classes_is_left_out_if_the_other_nodes_lack_it():
+    ids = np.arange(300)
+    table = pd.DataFrame(
+        {"node": ids, "score": np.where(ids < 200, ids % 3 + ids / 1000, np.nan), "age": ids % 7}
+    )
+    labels = {at: at % 3 for at in range(200)}
+    graph = gz.as_graph(np.c_[ids[1:], ids[:-1]], table, labels=labels)
+    assert graph.feature_encoding.feature_names == ["age"]
+
+
+def test_the_decimal_mark_of_the_edges_does_not_spoil_another_file(file):
+    edges, nodes = file("from;to;n\na;b;1.500\nb;a;950\n"), file("id,x\na,1.500\nb,2.25\n", "n.csv")
+    graph = gz.read_graph(edges, nodes, decimal=",")
+    assert graph.arcs.data.tolist() == [1500, 950] and graph.features.ravel().tolist() == [1.5, 2.25]
+
+
+def test_whole_numbers_without_names_have_a_row_for_ids_without_edges_too(file):
+    graph = gz.read_graph(file("0,1\n1,2\n2,4\n"), file("0,1\n1,0\n2,0\n1,1\n3,0\n", "n.csv"))
+    assert graph.features.tolist() == [[0, 1], [1, 0], [2, 0], [1, 1], [3, 0]]
