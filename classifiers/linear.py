@@ -19,7 +19,8 @@ from graphzoom.propagation import polynomial, transition, unit_columns
 from graphzoom.runtime import cached_property, even_blocks, progress
 
 # Inputs are formed if one side is this short and they fit in 256 MB.
-_SHORT_SIDE, _MOST_CELLS = 1024, 1 << 26
+_SHORT_SIDE, _MOST_CELLS = 1500, 1 << 26
+_COSTLY = 10_000_000  # entries of the operator, times hops
 
 
 class Smoothed(LinearOperator):
@@ -32,6 +33,7 @@ class Smoothed(LinearOperator):
         self.operator, self.coefficients = operator, coefficients
         self.x: Matrix = x[rows] if operator is None else x
         self.rows = np.arange(len(rows)) if operator is None else rows
+        self.costly = operator is not None and operator.nnz * (len(coefficients) - 1) > _COSTLY
 
     @cached_property
     def _transposed(self) -> Matrix:

@@ -18,6 +18,7 @@ Design: TypeAlias = np.ndarray | LinearOperator  # (nodes, f) inputs, which need
 _PATH = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1e3, 1e4)
 _DEFAULT_C = 10.0
 _ITERATIONS = 100
+_KRYLOV_WIDTH, _FEWEST_KRYLOV_STEPS, _MOST_KRYLOV_STEPS = 256, 4, 12
 
 
 @record
@@ -68,12 +69,15 @@ class Solver:
     """Minimises the mean weighted loss + λ‖W‖²/2 by L-BFGS. Each solution starts from the last.
 
     A dense design is rotated onto its principal axes. That leaves the problem as it is, makes it no wider
-    than it is tall, and lets a diagonal scaling even out the curvature.
+    than it is tall, and lets a diagonal scaling even out the curvature. An operator that says it is `costly`
+    is first projected on the few directions that the solution needs.
     """
 
     def __init__(self, x: Design, problem: Problem, places: np.ndarray) -> None:
         self.y, self.weights, self.objective = problem.y[places], problem.weights[places], problem.objective
-        n, self.axes = len(places), None
+        n, self.axes, basis = len(places), None, None
+        if getattr(x, "costly", False):
+            basis, x = _krylov_projection(x, self.y, self.weights)
         if isinstance(x, np.ndarray):
             self.mean = x.mean(axis=0, dtype=float).astype(np.float32)
             x = x - self.mean
@@ -85,7 +89,7 @@ class Solver:
             self.mean = self.offset = (x.T @ np.full((n, 1), 1 / n, np.float32))[:, 0]
             signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), (n, 32))
             squares = np.mean((x.T @ (signs - signs.mean(axis=0))).astype(float) ** 2, axis=1)
-        self.x, self.squares = x, squares
+        self.x, self.squares, self.basis = x, squares, basis
         self.unit = max(squares.sum() / n, 1e-12 * float(np.sum(self.mean**2))) or 1.0
         self.solution = np.zeros((x.shape[1] + 1, self.y.shape[1]))
         prior = self.objective.prior(self.y, self.weights)
@@ -113,7 +117,8 @@ class Solver:
         self.solution = found.x.reshape(self.solution.shape) * steps
         solution = self.solution.astype(np.float32)
         coefficients = solution[:-1] if self.axes is None else self.axes @ solution[:-1]
-        return Linear(coefficients, solution[-1] - self.mean @ coefficients, float(decay))
+        intercept = solution[-1] - self.mean @ coefficients
+        return Linear(coefficients if self.basis is None else self.basis @ coefficients, intercept, float(decay))
 
     def _loss(self, solution: np.ndarray) -> tuple[float, np.ndarray]:
         """The summed loss of coefficients with the intercept as their last row, and its gradient."""
@@ -131,3 +136,25 @@ class Solver:
             return part(slice(None))
         losses, gradients = zip(*run_blas(part, even_blocks(len(self.y), 2048)), strict=True)
         return sum(losses), np.sum(gradients, axis=0)
+
+
+def _krylov_projection(x: LinearOperator, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return an orthonormal basis B (f, k) of XᵀY, (XᵀX)XᵀY, … for centred X and Y, and X·B.
+
+    Conjugate gradients find the ridge solution for any penalty in this space, and the logistic one is close
+    to it. So a dozen products serve for all penalties, where L-BFGS would take hundreds.
+    """
+    steps = int(np.clip(_KRYLOV_WIDTH // y.shape[1], _FEWEST_KRYLOV_STEPS, _MOST_KRYLOV_STEPS))
+    basis, images, image = np.empty((x.shape[1], 0), np.float32), [], y
+    for _ in range(steps):
+        block = x.T @ ((image - np.average(image, axis=0, weights=weights)) * weights[:, None])
+        size = np.linalg.norm(block)
+        for _ in range(2):  # the second pass removes what rounding left
+            block -= basis @ (basis.T @ block)
+        directions, values, _ = np.linalg.svd(block, full_matrices=False)
+        block = np.ascontiguousarray(directions[:, : max(np.sum(values > 1e-4 * size), int(not images))])
+        if not block.shape[1]:
+            break
+        basis, image = np.hstack([basis, block]), x @ block
+        images.append(image)
+    return basis, np.hstack(images)
