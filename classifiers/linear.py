@@ -20,7 +20,7 @@ from graphzoom.runtime import cached_property, even_blocks, progress
 
 # Inputs are formed if one side is this short and they fit in 256 MB.
 _SHORT_SIDE, _MOST_CELLS = 1500, 1 << 26
-_COSTLY = 10_000_000  # entries of the operator, times hops
+_COSTLY = 4_000_000  # entries of the operator, times hops
 
 
 class Smoothed(LinearOperator):

@@ -118,7 +118,9 @@ class Solver:
         solution = self.solution.astype(np.float32)
         coefficients = solution[:-1] if self.axes is None else self.axes @ solution[:-1]
         intercept = solution[-1] - self.mean @ coefficients
-        return Linear(coefficients if self.basis is None else self.basis @ coefficients, intercept, float(decay))
+        return Linear(
+            coefficients if self.basis is None else self.basis @ coefficients, intercept, float(decay)
+        )
 
     def _loss(self, solution: np.ndarray) -> tuple[float, np.ndarray]:
         """The summed loss of coefficients with the intercept as their last row, and its gradient."""
@@ -138,7 +140,9 @@ class Solver:
         return sum(losses), np.sum(gradients, axis=0)
 
 
-def _krylov_projection(x: LinearOperator, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _krylov_projection(
+    x: LinearOperator, y: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Return an orthonormal basis B (f, k) of XᵀY, (XᵀX)XᵀY, … for centred X and Y, and X·B.
 
     Conjugate gradients find the ridge solution for any penalty in this space, and the logistic one is close

@@ -18,7 +18,8 @@ _PATIENCE, _LEAST_GAIN = (
     20,
     1e-3,
 )  # stop once so many rounds have gained less than this share of the first loss
-_DEPTH = 10
+_DEPTH = 12
+_MANY_ROWS = 20_000
 
 
 class Plan(NamedTuple):
@@ -73,15 +74,18 @@ def boost(
 
 
 def _settings(n_rows: int, plan: Plan, randomized: bool, seed: int) -> dict[str, Any]:
+    large = n_rows > _MANY_ROWS
     return {
         "objective": "custom",
         "metric": "none",
         "learning_rate": plan.learning_rate,
-        "num_leaves": 31 if n_rows < 20_000 else 63,
+        "num_leaves": 63 if large else 31,
         "max_depth": _DEPTH,
-        "min_data_in_leaf": int(np.clip(n_rows // 15, 1, 5 if randomized else 10)),
-        "lambda_l2": 1,
-        "feature_fraction": 0.3,
+        "min_data_in_leaf": max(int(np.clip(n_rows // 15, 1, 5 if randomized else 10)), n_rows // 1500),
+        "bagging_fraction": 0.5 if large else 1,
+        "bagging_freq": 1,
+        "lambda_l2": 1 if randomized else 3,
+        "feature_fraction": 0.6 if randomized and not large else 0.3,
         "extra_trees": randomized,
         "max_bin": 63,
         "min_data_in_bin": 1,

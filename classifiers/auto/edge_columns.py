@@ -7,11 +7,12 @@ import scipy.sparse as sp
 
 from graphzoom.data import Graph, node_keys
 from graphzoom.default import node_roles
-from graphzoom.linalg import empty_block, fill_rows, random_rows, shift_to_unit
+from graphzoom.linalg import empty_block, fill_rows, product, random_rows, shift_to_unit, with_data
 from graphzoom.propagation import polynomial, transition
 from graphzoom.runtime import edge_blocks, kernel, run_kernel, vector_kernel
 
 _POSITION_WIDTH, _POSITION_STEPS = 32, 6
+_PAGERANK_STEPS = 10
 _AMOUNTS = ("mean log weight", "spread of log weights", "largest log weight", "smallest log weight")
 _DISTANCES = ("log total distance", "mean distance", "log weight × distance", "largest log weight × distance")
 
@@ -38,6 +39,7 @@ def edge_columns(graph: Graph, positions: np.ndarray, own: dict[str, np.ndarray]
     sides = {("", "neighbours"): graph.weights}
     if graph.arcs is not None:
         sides = {(" out", "targets"): edges.arc_weights, (" in", "sources"): edges.reversed_arc_weights}
+    columns |= _reach_columns({ends: matrix for (_, ends), matrix in sides.items()})
     for (side, ends), matrix in sides.items():
         found = _per_row(_edge_statistics, matrix, positions, len(_AMOUNTS) + len(_DISTANCES))
         columns |= {name + side: values for name, values in zip(_AMOUNTS + _DISTANCES, found.T, strict=True)}
@@ -55,6 +57,24 @@ def edge_columns(graph: Graph, positions: np.ndarray, own: dict[str, np.ndarray]
         if first in columns and second in columns:
             columns[f"{first} − {second}"] = columns[first] - columns[second]
     return columns
+
+
+def _reach_columns(sides: dict[str, sp.csr_array]) -> dict[str, np.ndarray]:
+    """How many nodes lie two steps away, how evenly they hang on the neighbours, and the node's PageRank."""
+    counts = {ends: np.diff(matrix.indptr).astype(np.float32) for ends, matrix in sides.items()}
+    columns, ranks = {}, np.ones((len(next(iter(counts.values()))), 1), np.float32)
+    for (ends, matrix), back in zip(sides.items(), reversed(counts.values()), strict=True):
+        pattern, shares = with_data(matrix, np.ones(matrix.nnz, np.float32)), 1 / np.maximum(back, 1)
+        for further, count in counts.items():
+            logs = np.log1p(count)
+            total, first, second = product(pattern, np.c_[count, logs, logs**2]).T
+            first, second = (each / np.maximum(counts[ends], 1) for each in (first, second))
+            columns[f"log number of {further} of {ends}"] = np.log1p(total)
+            columns[f"spread of {ends}: log number of {further}"] = np.sqrt(np.maximum(second - first**2, 0))
+        columns[f"log share in the edges of its {ends}"] = np.log1p(product(pattern, shares[:, None])[:, 0])
+    for _ in range(_PAGERANK_STEPS):  # the last side leads to the node
+        ranks = 0.15 + 0.85 * product(pattern, ranks * shares[:, None])
+    return columns | {"log PageRank": np.log(ranks[:, 0])}
 
 
 def _per_row(

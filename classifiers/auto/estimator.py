@@ -114,7 +114,8 @@ class Blend(Learner):
         rows, sets = np.union1d(problem.rows, pool), problem.training_sets
         stride = len(rows) if LABELS in columns and len(sets) > 1 else 0
         values = empty_block(len(rows) + stride * (len(sets) - 1), table.width)
-        fill_rows(values, lambda part: table[rows[np.arange(part.start, part.stop) % len(rows)]])
+        read = table.reader
+        fill_rows(values, lambda part: read(rows[np.arange(part.start, part.stop) % len(rows)]))
         for copy, at in enumerate(sets[:-1] if stride else ()):
             view = table.labels(self.nearby_, problem.rows[at], problem.y[at], self.density_, rows)
             values[copy * stride : (copy + 1) * stride, columns[LABELS]] = view
@@ -148,14 +149,14 @@ class Blend(Learner):
         return self._table_logits(table)
 
     def _table_logits(self, table: Table) -> np.ndarray:
-        model = self.model_
-        return fill_rows(empty_block(len(table), self.n_classes_), lambda rows: model.logits(table[rows]))
+        model, read = self.model_, table.reader
+        return fill_rows(empty_block(len(table), self.n_classes_), lambda rows: model.logits(read(rows)))
 
     def _explainer(self, graph: Graph, rows: np.ndarray, top: int) -> tuple[np.ndarray, Explainer]:
         from classifiers.auto.grounds import Occlusion
 
         occlusion = Occlusion(self, graph, *self._known_labels(graph))
-        return self.model_(occlusion.table[rows]), lambda columns: (
+        return self.model_(occlusion.table.reader(rows)), lambda columns: (
             occlusion.grounds(row, column, top) for row, column in zip(rows, columns, strict=True)
         )
 

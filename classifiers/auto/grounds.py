@@ -54,7 +54,7 @@ class Occlusion:
 
     def grounds(self, row: int, output: int, top: int) -> Grounds:
         """The `top` inputs, columns and edges for one output of a node."""
-        x, local = self.table[np.array([row])], self._local_rows(row)
+        x, local = self.table.reader(np.array([row])), self._local_rows(row)
 
         def supports(changed: np.ndarray) -> list[float]:
             outputs = self.head._centered_logits(self.head.model_(np.vstack([x, changed])))[:, output]
@@ -183,7 +183,7 @@ class Occlusion:
         places[rows] = -1
         sources, positions = np.flatnonzero(places >= 0), self.table.positions
         positions = None if positions is None else positions[copies]
-        x = self.head.table_of(graph, sources, self.y[places[sources]], positions)[rows]
+        x = self.head.table_of(graph, sources, self.y[places[sources]], positions).reader(rows)
         return x[1:] - x[0]
 
     def _changed_features(self, local: np.ndarray, changes: list[_Change]) -> Matrix:

@@ -21,6 +21,7 @@ from graphzoom.linalg import (
     principal_axes,
 )
 from graphzoom.plugins import record
+from graphzoom.runtime import even_blocks
 
 _MOST_OWN = 128  # feature columns that are kept as they are
 _COMPONENTS, _FAR_COMPONENTS = 32, 16  # that travel along the shortest paths, and along longer ones
@@ -126,7 +127,8 @@ class Profile(NamedTuple):
         for at, name in enumerate(names):
             edges[:, at] = columns[name] if name in columns else cast(Standard, self.standard).mean[at]
         del columns
-        fill_rows(own, lambda rows: dense(features[rows][:, self.own]))
+        for part in even_blocks(len(own), _SAMPLE):
+            own[part] = dense(features[part][:, self.own])
         components[:] = summary[:, : components.shape[1]]
         for at, result in steps.walk(self.paths, summary):
             along[at][:] = result[:, : along[at].shape[1]]

@@ -1,5 +1,6 @@
 """All that the default head knows of each node of one graph, as named views that go side by side."""
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -62,8 +63,11 @@ class Table:
             nearby.columns(self.steps, sources, y, density, rows, profile, self._gates)
         )
 
-    def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
-        return np.hstack([self.views[name][rows] for name in self._names])
+    @property
+    def reader(self) -> Callable[[slice | np.ndarray], np.ndarray]:
+        """A function from rows to their views, side by side. A cluster can be sent it without the graph."""
+        views = [self.views[name] for name in self._names]
+        return lambda rows: np.hstack([view[rows] for view in views])
 
     def __len__(self) -> int:
         return self.steps.graph.n_nodes

@@ -97,7 +97,7 @@ class Program(click.Group):
             ) from None
         except MemoryError as error:
             raise click.ClickException(
-                f"out of memory; see graphzoom store, and a smaller --memory or --dim. {error}"
+                f"out of memory; a smaller --memory keeps more on disk, and so does graphzoom store. {error}"
             ) from None
         except KeyboardInterrupt:
             print("Interrupted.", file=sys.stderr)

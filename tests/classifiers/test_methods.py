@@ -305,3 +305,12 @@ def test_fitting_near_the_labels_alone_changes_nothing(first, random_graph, monk
     near = S2GC(hops=3).fit(graph, y).predict_proba(graph)
     monkeypatch.setattr(linear, "within", lambda *given: None)
     assert np.allclose(S2GC(hops=3).fit(graph, y).predict_proba(graph), near, atol=1e-4)
+
+
+def test_projecting_costly_smoothed_features_barely_changes_the_probabilities(planted, first, monkeypatch):
+    graph, y = planted(n=600, words=True)
+    monkeypatch.setattr("classifiers.linear._SHORT_SIDE", 0)
+    exact = S2GC(weight_decay=1e-4).fit_predict_proba(graph, first(y, 300))
+    monkeypatch.setattr("classifiers.linear._COSTLY", 0)
+    projected = S2GC(weight_decay=1e-4).fit_predict_proba(graph, first(y, 300))
+    assert 0 < np.abs(exact - projected).mean() < 0.005
