@@ -149,14 +149,14 @@ def _krylov_projection(
     to it. So a dozen products serve for all penalties, where L-BFGS would take hundreds.
     """
     steps = int(np.clip(_KRYLOV_WIDTH // y.shape[1], _FEWEST_KRYLOV_STEPS, _MOST_KRYLOV_STEPS))
-    basis, images, image = np.empty((x.shape[1], 0), np.float32), [], y
+    basis, images, image = np.empty((x.shape[1], 0), np.float32), list[np.ndarray](), y
     for _ in range(steps):
         block = x.T @ ((image - np.average(image, axis=0, weights=weights)) * weights[:, None])
         size = np.linalg.norm(block)
         for _ in range(2):  # the second pass removes what rounding left
             block -= basis @ (basis.T @ block)
         directions, values, _ = np.linalg.svd(block, full_matrices=False)
-        block = np.ascontiguousarray(directions[:, : max(np.sum(values > 1e-4 * size), int(not images))])
+        block = np.ascontiguousarray(directions[:, : max(int(np.sum(values > 1e-4 * size)), not images)])
         if not block.shape[1]:
             break
         basis, image = np.hstack([basis, block]), x @ block

@@ -14,7 +14,9 @@ from graphzoom.plugins import record
 from graphzoom.tasks.classification import Errors, Estimates, ScoreReport, score_report
 
 _SKEWED = 2.0  # the skewness of an exponential distribution
-_QUANTILES = 32  # of the errors, which the mean of a skewed target is taken over
+_OUTLIERS = (
+    0.002  # the share of the errors at each end that is clipped, so that one typo cannot move all means
+)
 
 
 @record
@@ -45,8 +47,18 @@ class TargetScale(NamedTuple):
         )
 
     def restored(self, z: np.ndarray) -> np.ndarray:
-        z = z.astype(float) * self.deviation + self.mean
-        return np.clip(np.sinh(np.clip(z, -400, 400)) * self.unit if self.unit else z, self.low, self.high)
+        if self.unit:
+            return self.smeared(z, np.zeros(1))
+        return np.clip(z.astype(float) * self.deviation + self.mean, self.low, self.high)
+
+    def smeared(self, z: np.ndarray, errors: np.ndarray) -> np.ndarray:
+        """For skewed targets, the mean of `restored(z + error)` over the errors."""
+        z, errors = (
+            np.clip(z.astype(float) * self.deviation + self.mean, -300, 300),
+            errors * np.float64(self.deviation),
+        )
+        sinh = (np.exp(z) * np.exp(errors).mean() - np.exp(-z) * np.exp(-errors).mean()) / 2
+        return np.clip(sinh * self.unit, self.low, self.high)
 
 
 def _skewness(y: np.ndarray) -> float:
@@ -121,8 +133,10 @@ class Regressor(Learner):
         """On a compressed scale, the mean over the errors is Duan's smearing estimate (JASA, 1983)."""
         if not self.scale_.unit:
             return self.scale_.restored(z)
-        shifts = np.quantile(self.errors_, (np.arange(_QUANTILES) + 0.5) / _QUANTILES)
-        return sum((self.scale_.restored(z + shift) for shift in shifts), np.zeros(len(z))) / _QUANTILES
+        errors = np.clip(
+            self.errors_, *np.quantile(self.errors_, [_OUTLIERS, 1 - _OUTLIERS], method="nearest")
+        )
+        return self.scale_.smeared(z, errors)
 
     def _bounds(self, z: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """Split conformal intervals (Lei et al., JASA 2018) from sorted errors. They hold the mean."""

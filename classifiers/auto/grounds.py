@@ -11,6 +11,7 @@ from classifiers.auto.profile import with_unit
 from classifiers.auto.table import LABELS, PROFILE
 from classifiers.explanation import Grounds, Reason
 from classifiers.inputs import features_of
+from classifiers.objectives import NUMBER
 from graphzoom.data import Graph
 from graphzoom.linalg import Matrix, dense, moments
 from graphzoom.propagation import unit_columns
@@ -66,7 +67,7 @@ class Occlusion:
 
         features, edges = list(self._feature_trials(local)), list(self._edge_trials(local))
         of_changes = supports(x + self._differences(local, [change for _, change in features + edges]))
-        named, views = list(self._named_columns(x[0])), self.table.columns
+        named, views = list(self._named_columns(x[0], output)), self.table.columns
         of_views = without(views.values())
         total = sum(map(abs, of_views)) or 1
         inputs = [
@@ -81,7 +82,7 @@ class Occlusion:
             _strongest(edges, of_changes[len(features) :], top),
         )
 
-    def _named_columns(self, x: np.ndarray) -> Iterator[tuple[Reason, np.ndarray]]:
+    def _named_columns(self, x: np.ndarray, output: int) -> Iterator[tuple[Reason, np.ndarray]]:
         """The columns of the table that mean something by themselves: those on edges, and on labels."""
         columns, profile, nearby = self.table.columns, self.head.profile_, self.head.nearby_
         if profile is not None:
@@ -91,10 +92,21 @@ class Occlusion:
         if LABELS in columns:
             width = (self.y if nearby.codes is None else nearby.codes).shape[1] + nearby.residuals + 1
             parts = np.split(columns[LABELS], width * np.arange(1, len(nearby.paths) + 1))
-            titles = [*map(title_of, nearby.paths), "neighbours of its neighbours, by the features between"]
-            yield from (
-                (_column(f"labels of {title}"), part) for title, part in zip(titles, parts, strict=True)
-            )
+            values = x.astype(float)
+            if nearby.standard is not None:
+                values[columns[LABELS]] = nearby.standard.restored(x[columns[LABELS]])
+            for path, part in zip(nearby.paths, parts, strict=False):
+                yield self._label_column(title_of(path), nearby.mean_label(values[part]), output), part
+            yield _column("labels two steps away, by the features between"), parts[-1]
+
+    def _label_column(self, whose: str, mean: np.ndarray | None, output: int) -> Reason:
+        """The share of the explained class among some nodes' labels, or the mean of their numbers."""
+        if mean is None or not len(self.y):
+            return _column(f"labels of {whose}")
+        if self.head.objective is NUMBER:
+            return _column(f"known values of {whose}", *map(self.head._label_of, (mean, self.y.mean(axis=0))))
+        name = self.head._label_of(np.arange(len(mean)) == output)
+        return _column(f"share of {name} among {whose}", mean[output], self.y[:, output].mean())
 
     def _feature_trials(self, local: np.ndarray) -> Iterator[tuple[Reason, _Change]]:
         """The most unusual features of the node, and of its neighbours."""

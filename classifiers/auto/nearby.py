@@ -88,6 +88,13 @@ class Nearby(NamedTuple):
             means /= means[:, -1:] + np.float32(density / 4)
         return stack.transpose(1, 0, 2).reshape(stack.shape[1], -1)
 
+    def mean_label(self, columns: np.ndarray) -> np.ndarray | None:
+        """The mean (c,) of the labels behind one path's columns. None without any, or if they were coded."""
+        if columns[-1] < 1e-3 or (self.codes is not None and len(self.codes) > 2):
+            return None
+        mean = columns[: -1 - self.residuals] / columns[-1] + self.center
+        return mean if self.codes is None else np.r_[1 - mean, mean]
+
     def standardized(self, block: np.ndarray) -> np.ndarray:
         """In place."""
         return block if self.standard is None else self.standard.in_place(block)

@@ -3,6 +3,7 @@
 import logging
 import sys
 import warnings
+from functools import partial
 from typing import Any
 
 import click
@@ -20,8 +21,11 @@ def tell(text: object) -> None:
         print(text, file=sys.stderr)
 
 
-def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+def _show_warning(shown: set[str], message: Warning | str, *details: Any, **more: Any) -> None:
+    """Print a warning, unless the same was `shown` before."""
+    if str(message) not in shown:
+        shown.add(str(message))
+        print(f"Warning: {message}", file=sys.stderr)
 
 
 class SharedOption(click.Option):
@@ -84,7 +88,7 @@ class Program(click.Group):
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("always", GraphZoomWarning)
-                warnings.showwarning = _show_warning
+                warnings.showwarning = partial(_show_warning, set())
                 return super().invoke(context)
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects

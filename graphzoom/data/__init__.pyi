@@ -30,6 +30,7 @@ from .numbers import USE_REGRESS as USE_REGRESS
 from .numbers import Numbers as Numbers
 from .numbers import are_numbers as are_numbers
 from .numbers import as_numbers as as_numbers
+from .numbers import warn_of_amounts as warn_of_amounts
 from .order import KeyedNodes as KeyedNodes
 from .order import NameOrder as NameOrder
 from .order import node_keys as node_keys

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.data.labels import Labels, Split
-from graphzoom.errors import InputError
+from graphzoom.errors import InputError, warn
 
 USE_REGRESS = "predict them with graphzoom regress (AutoRegressor)"
 _MANY_VALUES = 20
@@ -81,12 +81,21 @@ def are_numbers(targets: Any) -> bool:
     return len(distinct) > _MANY_VALUES and bool((distinct % 1).any())
 
 
-def look_like_amounts(classes: Collection[object]) -> bool:
-    """Whether the classes are many numbers, other than codes that count up from 0 or 1."""
-    if len(classes) <= _MANY_VALUES:
-        return False
+def warn_of_amounts(classes: Collection[object], headed_as_amounts: bool = False) -> None:
+    """Warn of classes that are many numbers. Those that count up from 0 or 1 may well be codes."""
     try:
         values = np.array(list(map(str, classes)), float)
     except ValueError:
-        return False
-    return bool(values.min() not in (0, 1) or (values % 1).any() or values.max() > 2 * len(values))
+        return
+    if len(values) <= _MANY_VALUES:
+        return
+    if (
+        headed_as_amounts
+        or values.min() not in (0, 1)
+        or (values % 1).any()
+        or values.max() > 2 * len(values)
+    ):
+        warn(
+            "the labels are many different numbers, and each is taken for a class of its own. "
+            f"If they are amounts, such as ages, {USE_REGRESS}"
+        )

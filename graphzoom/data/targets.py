@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from graphzoom.data.graph import Graph
 from graphzoom.data.labels import SEVERAL, Labels, as_labels
-from graphzoom.data.numbers import USE_REGRESS, Numbers, are_numbers, as_numbers, look_like_amounts
+from graphzoom.data.numbers import USE_REGRESS, Numbers, are_numbers, as_numbers, warn_of_amounts
 from graphzoom.errors import InputError, warn
 
 Form = Literal["single", "sets", "matrix", "number"]
@@ -165,8 +165,4 @@ def _check_classes(classes: set[str], count: int) -> None:
             f"{count:,} nodes have {len(classes):,} different classes; are these labels classes? "
             f"If they are amounts, {USE_REGRESS}"
         )
-    if look_like_amounts(classes):
-        warn(
-            f"the labels are {len(classes):,} different numbers, and each is taken for a class of its own. "
-            f"If they are amounts, such as ages, {USE_REGRESS}"
-        )
+    warn_of_amounts(classes)

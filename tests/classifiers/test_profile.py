@@ -83,6 +83,19 @@ def test_an_explanation_names_a_column_of_the_node_table_with_its_value(first):
     assert best["typical"] == pytest.approx(table.age.median(), abs=4) and best["support"] > 1
 
 
+def test_an_explanation_gives_the_share_of_the_class_among_the_neighbours(planted, first):
+    graph, y = planted()
+    graph = graph.with_features(np.random.default_rng(0).normal(size=(300, 2)))
+    found = AutoClassifier(network=False).fit(graph, first(y, 200)).explain(graph, 250, top=100)
+    (reason,) = (each for each in found.columns if each["column"].endswith("among its neighbours"))
+    labelled = graph.adjacency[[250]].indices[graph.adjacency[[250]].indices < 200]
+    assert reason["value"] == pytest.approx(np.mean(y[labelled] == found.prediction), abs=1e-3)
+    assert all(
+        each["label"] == (str(y[each["neighbour"]]) if each["neighbour"] < 200 else None)
+        for each in found.edges
+    )
+
+
 def test_labels_travel_from_author_to_author_through_papers_and_venues(first):
     rng, n = np.random.default_rng(0), 400
     venue = rng.integers(8, size=n)  # of each author's only paper

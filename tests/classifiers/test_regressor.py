@@ -112,6 +112,13 @@ def test_a_column_that_repeats_the_targets_on_another_scale_is_left_out(ring):
     assert head.feature_encoding_.columns == ["x"]
 
 
+def test_a_regressor_of_noise_is_called_no_better_than_the_mean(ring):
+    graph, y = ring[0], np.random.default_rng(1).lognormal(0, 1.5, N)
+    head = quick().fit(graph, y)
+    assert "no better than always guessing the mean" in str(head.report(graph, y))
+    assert head.predict(graph).mean() == pytest.approx(y.mean(), rel=0.1)
+
+
 def test_amounts_given_to_a_classifier_are_pointed_to_the_regressor(ring):
     graph, z, _ = ring
     with pytest.raises(gz.InputError, match="graphzoom regress"):

@@ -8,7 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphzoom.data import Labels, Split, as_objects, as_whole_number, from_pairs, lookalikes, spelling_key
+from graphzoom.data import (
+    Labels,
+    Split,
+    as_objects,
+    as_whole_number,
+    from_pairs,
+    lookalikes,
+    spelling_key,
+    warn_of_amounts,
+)
 from graphzoom.data.tables.arrow import as_text, distinct_cells, from_numpy, to_names, to_numpy
 from graphzoom.data.tables.keys import key
 from graphzoom.data.tables.lists import items_of, listing_cell
@@ -50,6 +59,8 @@ def table_labels(
     classes, y = (
         _classes(table, columns[0], unlabelled, notes) if len(columns) == 1 else _flags(table, columns)
     )
+    if len(columns) == 1 and is_measure(Profile(table, columns[0]).heading):
+        warn_of_amounts(classes, headed_as_amounts=True)
     parts = None if split_column is None else split_parts(table, split_column)
     if table.node_column < 0:
         note = "; ".join([*notes, "a row for each node, in order of id"])

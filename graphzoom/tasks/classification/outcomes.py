@@ -114,10 +114,14 @@ class Errors(NamedTuple):
         return Errors(self.truth, np.broadcast_to(mean, self.truth.shape))
 
     def beats(self, guess: "Errors") -> bool:
-        """Whether the squared or the absolute errors are below the guess's by more than chance."""
-        errors, others = (np.abs(each.truth - each.predictions) for each in (self, guess))
-        gains = others - errors, others**2 - errors**2
-        return any(gain.mean() > _SURE * gain.std() / np.sqrt(len(gain)) for gain in gains)
+        """Whether the errors are below the guess's, and the predictions rank the nodes better than chance."""
+        from scipy.stats import rankdata
+
+        ours, theirs = self.scores(), guess.scores()
+        closer = ours["R²"] > theirs["R²"] or ours["mean absolute error"] < theirs["mean absolute error"]
+        first, second = (rankdata(each) - (len(each) + 1) / 2 for each in (self.truth, self.predictions))
+        error = np.sqrt(np.sum(first**2) * np.sum(second**2) / len(first))
+        return bool(closer and np.sum(first * second) > _SURE * error)
 
 
 def shrunk_share(share: np.ndarray | float, count: np.ndarray | int) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.data import Graph, Labels, as_labels, as_number_targets, as_numbers, as_targets
+from graphzoom.errors import muted
 from graphzoom.plugins import instantiate
 from graphzoom.runtime import progress, tabulate
 from graphzoom.tasks.classification.outcomes import Errors, Outcomes, share_error, shrunk_share
@@ -110,7 +111,8 @@ def score_report(head: Any, graph: Graph, y: Any, predicted: Predictions | Estim
     rows = graph.find(labels.nodes.tolist())
     used = np.flatnonzero(labels.labelled & (rows >= 0))
     labels, rows = labels.take(used), rows[used]
-    targets = (as_number_targets if numbers else as_targets)(graph, labels)
+    with muted():  # the fit has given any warnings
+        targets = (as_number_targets if numbers else as_targets)(graph, labels)
     shares, classes = targets.y[~targets.validates].mean(axis=0), []
     if isinstance(predicted, Predictions):
         classes = list(map(str, predicted.classes.tolist()))
@@ -120,7 +122,7 @@ def score_report(head: Any, graph: Graph, y: Any, predicted: Predictions | Estim
     alone: Any = (None, None)
     if graph.features is not None and (held_out or test):
         edgeless = Graph(sp.csr_array((len(rows), len(rows))), graph.features[rows], labels.nodes)
-        with progress.task("fitting the features alone"):
+        with muted(), progress.task("fitting the features alone"):
             alone = _outcomes(*_baseline(head, edgeless, labels, numbers), labels)
     held_out, test = (
         own and Comparison(own, own.guessed(shares), other)

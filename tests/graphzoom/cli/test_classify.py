@@ -225,3 +225,11 @@ def test_alerts_give_the_rarer_class_to_that_many_unlabelled_nodes():
     run("classify edges.csv --features nodes.csv --labels few.csv --alerts 2 -o a.csv")
     flagged = {row["node"] for row in read("a.csv") if row["class"] == "bad"} - {"r1", "r2"}
     assert len(flagged) == 2 and all(name[0] == "r" for name in flagged)
+
+
+def test_ages_given_to_classify_are_pointed_to_regress_once():
+    write("ring.csv", "source,target", [f"n{at},n{(at + 1) % 90}" for at in range(90)])
+    write("ages.csv", "node,age", [f"n{at},{at // 3}" for at in range(90)])
+    assert (
+        run("classify ring.csv --labels ages.csv --head sgc -o a.csv").stderr.count("graphzoom regress") == 1
+    )

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphzoom as gz
+from classifiers import AutoClassifier
 from graphzoom.cli import main
 from graphzoom.linalg import add_scaled
 from graphzoom.linalg.quantized import fill_rows
@@ -40,6 +41,15 @@ def cluster(client, tmp_path):
     with gz.resources("4MB", folder=tmp_path / "work", client=client):
         yield current().cluster
     assert not list((tmp_path / "work").iterdir())
+
+
+def test_the_default_head_with_trees_gives_the_same_bits_on_a_cluster(client, tmp_path):
+    rng, n = np.random.default_rng(0), 6000
+    arcs = sp.csr_array((rng.random(5 * n), tuple(rng.integers(n, size=(2, 5 * n)))), shape=(n, n))
+    graph, y = gz.Graph(arcs, rng.random((n, 3))), np.where(np.arange(n) < 2000, np.arange(n) % 2, -1)
+    expected = AutoClassifier(network=False).fit_predict_proba(graph, y)
+    with gz.resources("4MB", folder=tmp_path, client=client):
+        assert np.array_equal(AutoClassifier(network=False).fit_predict_proba(graph, y), expected)
 
 
 def test_a_shard_multiplies_like_its_rows_of_the_whole(random_graph, tmp_path, monkeypatch):
