@@ -92,7 +92,9 @@ def methods(graphs=CITATIONS, seeds=2, epochs=1):
         models = {
             "DeepWalk": gz.GraphZoom(embedder=DeepWalk(epochs=epochs)),
             "node2vec": gz.GraphZoom(embedder=Node2Vec(q=0.5, epochs=epochs)),
-            "DGI": gz.GraphZoom(256 if name == "pubmed" else 512, embedder=DGI()),  # as in DGI's paper
+            "DGI": gz.GraphZoom(
+                256 if name == "pubmed" else 512, embedder=DGI(epochs=300)
+            ),  # as in DGI's paper
             "GraphSAGE": gz.GraphZoom(256, embedder=GraphSAGE()),
         }
         for title, model in models.items():
@@ -124,7 +126,7 @@ def claims(graphs=("pubmed",), seeds=1, epochs=5):
     table(f"The paper's settings, mean of {seeds} seeds", *headings)
     models = {
         "DeepWalk": (gz.GraphZoom(embedder=DeepWalk(epochs=epochs)), 6),
-        "DGI": (gz.GraphZoom(256, embedder=DGI()), 2),
+        "DGI": (gz.GraphZoom(256, embedder=DGI(epochs=300)), 2),
     }
     for name in graphs:
         for title, (model, power) in models.items():

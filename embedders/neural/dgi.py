@@ -16,6 +16,9 @@ from graphzoom.runtime import kernel_seed, progress
 from graphzoom.runtime.neural import Adam, Sparse, constant, glorot
 
 _WHOLE, _BATCH, _FANOUT = 32_768, 4096, 16
+_EPOCHS = 300
+# Above this many nodes, a coarse level has enough averaged rows to train on with fewer and longer steps.
+_LARGE, _HASTE, _COARSE_BATCH = 10_000, 3, 1024
 
 
 class Infomax(torch.nn.Module):
@@ -25,7 +28,7 @@ class Infomax(torch.nn.Module):
         self,
         columns: int,
         width: int,
-        epochs: int,
+        epochs: int | str,
         patience: int | None,
         rate: float,
         batch_size: int | str,
@@ -68,11 +71,12 @@ class Infomax(torch.nn.Module):
         """Train, and return the loss of each step."""
         if not graph.level:  # averaged features have little noise, and lose by a quiet start
             self.weight.data *= INITIAL_SCALE
-        optimizer = Adam(self, self.rate)
-        batches, losses = self._batches(graph, inputs, device, rng), []
+        epochs, rate, size = self._schedule(graph)
+        optimizer = Adam(self, rate)
+        batches, losses = self._batches(graph, size, inputs, device, rng), []
         best, best_step, lowest = [weights.detach().clone() for weights in self.parameters()], 0, math.inf
-        with progress.task("training DGI", self.epochs) as advance:
-            for step, (operator, features) in zip(range(self.epochs), batches, strict=False):
+        with progress.task("training DGI", epochs) as advance:
+            for step, (operator, features) in zip(range(epochs), batches, strict=False):
                 loss = self.loss(operator, features, rng.permutation(operator.shape[1]).astype(np.int32))
                 losses.append(loss.item())
                 if self.patience and losses[-1] < lowest:
@@ -86,12 +90,19 @@ class Infomax(torch.nn.Module):
             _copy(iter(best), list(self.parameters()))
         return losses
 
+    def _schedule(self, graph: Graph) -> tuple[int, float, int]:
+        """The most steps, the learning rate and the batch size, with "auto" settled."""
+        epochs, rate, size = _EPOCHS, self.rate, graph.n_nodes if graph.n_nodes <= _WHOLE else _BATCH
+        if not isinstance(self.epochs, str):
+            epochs = self.epochs
+        elif graph.level and graph.finest.n_nodes > _LARGE:
+            epochs, rate, size = epochs // _HASTE, rate * _HASTE, _COARSE_BATCH
+        return epochs, rate, size if isinstance(self.batch_size, str) else self.batch_size
+
     def _batches(
-        self, graph: Graph, inputs: Inputs, device: torch.device, rng: np.random.Generator
+        self, graph: Graph, size: int, inputs: Inputs, device: torch.device, rng: np.random.Generator
     ) -> Iterator[tuple[Sparse, Batch]]:
-        n, size = graph.n_nodes, self.batch_size
-        if isinstance(size, str):
-            size = n if n <= _WHOLE else _BATCH
+        n = graph.n_nodes
         if size >= n:
             whole = Sparse(_operator(graph), device), inputs.rows(None, device)
             while True:

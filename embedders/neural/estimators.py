@@ -108,7 +108,8 @@ class DGI(_Encoder):
 
     Parameters
     ----------
-    epochs : the most steps. In mini-batches, each is one batch.
+    epochs : the most steps. In mini-batches, each is one batch. "auto" is 300. On a coarse level of a graph
+        with over 10,000 nodes it is 100, at three times the rate and with "auto" batches of 1,024.
     patience : stop after this many steps without a lower loss, and keep the best weights; None goes on
     learning_rate : of Adam
     batch_size : nodes per step. "auto" takes all up to 32,768 nodes, and else 4,096, with sampled neighbours.
@@ -120,7 +121,7 @@ class DGI(_Encoder):
     def __init__(
         self,
         *,
-        epochs: int = 300,
+        epochs: int | str = "auto",
         patience: int | None = 20,
         learning_rate: float = 1e-3,
         batch_size: int | str = "auto",
@@ -133,7 +134,8 @@ class DGI(_Encoder):
         self.device = device
 
     def check(self) -> None:
-        check_integer("epochs", self.epochs, 0)
+        if self.epochs != "auto":
+            check_integer("epochs, if not 'auto',", self.epochs, 0)
         if self.patience is not None:
             check_integer("patience", self.patience, 1)
         if self.batch_size != "auto":

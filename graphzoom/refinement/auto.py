@@ -33,7 +33,7 @@ from graphzoom.runtime import kernel_seed, progress, run_blas
 
 _ROUNDS = 2  # of the SVD that starts the default's vectors, as in the `auto` embedder
 # Of a named embedder. Vectors that hold features have more to lose to one that knows only the edges.
-_WEIGHT, _WEIGHT_BESIDE_FEATURES = 0.7, 0.5
+_WEIGHT, _WEIGHT_BESIDE_FEATURES = 0.7, 0.45
 
 
 class AutoRefiner(BaseEstimator):
@@ -54,7 +54,7 @@ class AutoRefiner(BaseEstimator):
     feature_weight : the length of the feature part, for a structure part of length 1. "auto" takes it
         from the data, and sets aside a source that looks like noise. With a number, both are trusted.
     embedder_weight : the length of a named embedder's part, for default vectors of length 1. "auto" is
-        0.7, or 0.5 with features.
+        0.7, or 0.45 with features.
     settings : other constants of the method, as a `graphzoom.default.Settings`
 
     Attributes

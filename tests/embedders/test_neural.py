@@ -241,3 +241,13 @@ def test_a_missing_extra_gives_its_install_command(tmp_path, module, options):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1 and f"pip install '.[{module}]'" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_dgi_takes_fewer_steps_only_on_coarse_levels_of_large_graphs():
+    ring = gz.Graph(sp.eye_array(10_001, k=1), np.random.default_rng(0).normal(size=(10_001, 3)))
+
+    def steps(graph, **settings):
+        model = gz.GraphZoom(4, embedder=DGI(patience=None, **settings), refiner="lowpass", fusion=False)
+        return len(model.fit(graph).embedder_.losses_)
+
+    assert (steps(ring), steps(ring, epochs=7), steps(ring.subgraph(np.arange(1000)))) == (100, 7, 300)
