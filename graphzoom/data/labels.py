@@ -153,8 +153,8 @@ def _checked(y: np.ndarray) -> np.ndarray:
     if y.ndim == 1 and y.dtype.kind in "biuf" and np.isfinite(y).all() and (y == y.astype(np.int64)).all():
         return np.maximum(y.astype(np.int64), -1)
     raise InputError(
-        "labels must be whole numbers in row order with -1 for none, a matrix of zeros and ones, or a "
-        f"mapping from node name to class; these have shape {y.shape} and type {y.dtype}"
+        "labels must be texts or whole numbers in row order with -1 for none, a matrix of zeros and ones, "
+        f"or a mapping from node name to class; these have shape {y.shape} and type {y.dtype}"
     )
 
 
@@ -199,6 +199,10 @@ def as_labels(labels: Any, nodes: np.ndarray, any_class: bool = False) -> Labels
         items = series.astype(object).where(series.notna(), None).items()
     elif isinstance(labels, Mapping) and not sp.issparse(labels):
         items = labels.items()
+    elif _is_text_column(labels):
+        if len(labels) != len(nodes):
+            raise InputError(f"the labels have {len(labels):,} rows, but there are {len(nodes):,} nodes")
+        items = zip(nodes.tolist(), labels, strict=True)
     else:
         return Labels(nodes, labels)
     names, classes = [], []
@@ -207,3 +211,9 @@ def as_labels(labels: Any, nodes: np.ndarray, any_class: bool = False) -> Labels
             names.append(name)
             classes.append("" if one is None or one != one else one)  # NaN differs from itself
     return from_pairs(names, classes if any_class else ["" if one == -1 else one for one in classes])
+
+
+def _is_text_column(labels: Any) -> bool:
+    """Whether these are class names in row order, as `predict` returns them."""
+    may_be = isinstance(labels, np.ndarray) and labels.ndim == 1 and labels.dtype.kind in "OUT"
+    return (may_be or isinstance(labels, list)) and any(isinstance(each, str) for each in labels)
