@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from graphzoom.cli.fit_summary import fit_summary, warn_of_zero_vectors
 from graphzoom.cli.graph_file import GraphFile, graph_argument
 from graphzoom.cli.options import (
     depth_options,
@@ -53,10 +54,8 @@ def embed(
     graph = hierarchy.finest if hierarchy else source.read(model.n_jobs)
     check_output(output, graph.nodes)
     model.fit(hierarchy or graph)
-    tell(model.hierarchy_)
-    tell(", ".join(f"{name}: {value}" for name, value in model.choices_.items()))
-    ran = {stage: seconds for stage, seconds in model.timings_.items() if model.choices_.get(stage, True)}
-    tell(", ".join(f"{stage} {seconds:.2f} s" for stage, seconds in ran.items()))
+    tell(fit_summary(model))
+    warn_of_zero_vectors(model)
     if reference is not None:
         tell(f"Aligned to {align_to}. {model.align(reference).drift_}")
     with threads(model.n_jobs), progress.task("writing the vectors"):
@@ -65,3 +64,4 @@ def embed(
     if save_model:
         model.save(save_model)
         tell(f"Wrote the model to {save_model}")
+    tell("Next, search the vectors with graphzoom similar, or draw them with graphzoom plot.")

@@ -68,6 +68,7 @@ def test_settings_reach_their_parts():
         ("40 3\n3 5000000000\n5000000000 40\n40 12", "", "3 12 40 5000000000", "4 edges"),
         ("a b\nb c\nd c", "", "a b c d", "undirected"),
         ("a a 4\na b 1\nb c 1\nz z 1", "", "a b c z", "self-loops dropped: 2"),
+        ("a b\nb c\nz z", "-q", "a b c z", "no edges get a zero vector: 1, such as 'z'"),
         ("a b", "--levels 3", "a b", "Warning: coarsening stopped short"),
         (
             "user_id,item_id\n1,1\n1,2\n2,2",
