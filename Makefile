@@ -8,9 +8,12 @@ DEMO := build/demo
 demo: $(VENV)/.core
 	rm -rf $(DEMO)
 	$(BIN)/graphzoom example $(DEMO)
-	$(BIN)/graphzoom embed $(DEMO)/edges.csv --features $(DEMO)/features.csv -o $(DEMO)/vectors.parquet
+	$(BIN)/graphzoom embed $(DEMO)/edges.csv --features $(DEMO)/features.csv -o $(DEMO)/vectors.parquet --save-model $(DEMO)/model.npz
 	$(BIN)/graphzoom evaluate $(DEMO)/vectors.parquet --labels $(DEMO)/labels.csv
 	$(BIN)/graphzoom classify $(DEMO)/edges.csv --features $(DEMO)/features.csv --labels $(DEMO)/known.csv -o $(DEMO)/classes.csv
+	$(BIN)/graphzoom regress $(DEMO)/edges.csv --features $(DEMO)/features.csv --targets $(DEMO)/downloads.csv -o $(DEMO)/expected.csv
+	$(BIN)/graphzoom recommend $(DEMO)/edges.csv --node paper-207 -k 3
+	$(BIN)/graphzoom update $(DEMO)/model.npz $(DEMO)/edges-tomorrow.csv --features $(DEMO)/features-tomorrow.csv -o $(DEMO)/tomorrow.parquet
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest

@@ -19,14 +19,20 @@ PAGES = [
 ]
 
 
+def without_numbers(text):
+    return {" ".join(re.sub(r"-?\d[\d,.]*", "0", line).split()) for line in text.splitlines()}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
+def test_the_examples_in_the_docs_run_and_print_what_is_shown(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_example(".")
     text, names = page.read_text("utf-8"), {}
+    shown = dict(re.findall(r"^graphzoom (.*)\n```\n\n```text\n([^`]*)```", text, re.MULTILINE))
     for command in ["embed edges.csv -o vectors.npz", *re.findall(r"^graphzoom (.*)", text, re.MULTILINE)]:
         result = CliRunner().invoke(main, shlex.split(command))
         assert result.exit_code == 0, result.output
+        assert without_numbers(shown.get(command, "")) <= without_numbers(result.output), result.output
     for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(block, names)
     assert "gz" in names

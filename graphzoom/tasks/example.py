@@ -61,7 +61,7 @@ def example_tables() -> dict[str, dict[str, np.ndarray]]:
         "edges.csv": edges(_TODAY),
         "features.csv": rows(features, slice(_TODAY)),
         "labels.csv": rows(classes, slice(_TODAY)),
-        "known.csv": rows(classes, slice(100)),
+        "known.csv": rows(classes, slice(0, 4900, 49)),
         "downloads.csv": rows({"node": names, "downloads": downloads}, slice(0, _TODAY, 3)),
         "edges-tomorrow.csv": edges(_TOMORROW),
         "features-tomorrow.csv": features,
