@@ -22,7 +22,7 @@ class AutoEmbedder(BaseEstimator):
     # This is half a method: the smoothing is the refiner's, even at `levels=0`.
     needs_refinement = is_default = True
 
-    def __init__(self, rounds: int = 2, settings: Settings | None = None) -> None:
+    def __init__(self, rounds: int = 3, settings: Settings | None = None) -> None:
         self.rounds = rounds
         self.settings = settings
 

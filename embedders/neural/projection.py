@@ -82,7 +82,7 @@ def _gather(
         first, last = _entries(indptr, indices, data, rows, place)
         row = first, last, indices, data
         for column in range(0, width, _PANEL):
-            sums = add_rows(load(offset, column, _PANEL), row, None, weights, column, _PANEL, 0, 0)
+            sums = add_rows(load(offset, column, _PANEL), row, None, weights, column, _PANEL, 0)
             store(out, place * width + column, sums)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from graphzoom.data import Graph
-from graphzoom.default import Settings, deep_enough, match_neighbors
+from graphzoom.default import Settings, deep_enough, match_neighbors, thinned
 from graphzoom.errors import check_integer
 
 
@@ -32,6 +32,10 @@ class AutoCoarsener(BaseEstimator):
     def assign(self, graph: Graph, rng: np.random.Generator) -> np.ndarray:
         """Return one node of each node's cluster."""
         return match_neighbors(graph, self.max_size, self.settings or Settings(), rng)
+
+    def prepare(self, graph: Graph) -> None:
+        """Sample the edges of a new level. The default never needs them all."""
+        thinned(graph, self.settings or Settings())
 
     def enough(self, levels: int, nodes: int) -> bool:
         """The automatic depth."""

@@ -106,10 +106,9 @@ def build_hierarchy(
             if not merged:
                 break
             stalled = merged < _STALLED * graph.n_linked
-            graph, left = (
-                coarse_graph(graph, assignment, keys=None if assignments else order.keys),
-                left - merged,
-            )
+            graph, left = coarse_graph(graph, assignment, order), left - merged
+            # Sum the edges now, in the form that the coarsener reads, so that the time counts here.
+            getattr(coarsener, "prepare", lambda graph: graph.weights)(graph)
             graphs.append(graph)
             assignments.append(assignment)
             seconds.append(time.perf_counter() - began)

@@ -1,11 +1,12 @@
 """A graph at several resolutions."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.coarsening.contraction import contract, membership
+from graphzoom.coarsening.contraction import contract, contract_thinly, membership
 from graphzoom.data import Edges, Features, Graph, KeyedNodes, NameOrder, node_keys
 from graphzoom.io.storage.container import read_state, write_state
 from graphzoom.io.storage.states import graph_state, restored_graph, restored_levels
@@ -13,25 +14,15 @@ from graphzoom.linalg import Matrix
 from graphzoom.runtime import FilePath, cached_property, tabulate
 
 
-def coarse_graph(
-    finer: Graph,
-    assignment: np.ndarray,
-    contracted: tuple[sp.csr_array, np.ndarray] | None = None,
-    keys: np.ndarray | None = None,
-) -> Graph:
-    """The next level, whose nodes 0 … k − 1 are the clusters of `finer`.
-
-    `contracted` are its weights and inner weights, and `keys` the `node_keys` of `finer`, if they are known.
-    """
-    if contracted is None:
-        weights, diagonal = contract(finer.weights, assignment)
-        contracted = weights, (diagonal + np.bincount(assignment, finer.inner_weights)).astype(np.float32)
+def coarse_graph(finer: Graph, assignment: np.ndarray, order: NameOrder) -> Graph:
+    """The next level, whose nodes 0 … k − 1 are the clusters of `finer`. `order` is that of the finest."""
     sizes = np.bincount(assignment, finer.sizes).astype(np.int64)
-    keys, least = node_keys(finer) if keys is None else keys, np.full(len(sizes), np.iinfo(np.int64).max)
+    keys = order.keys if finer is order.given else node_keys(finer)
+    least = np.full(len(sizes), np.iinfo(np.int64).max)
     np.minimum.at(least, assignment, keys)
     return finer.replace(
         nodes=KeyedNodes(least, np.arange(len(sizes)), None, sizes, finer.level + 1),
-        edges=_CoarseEdges(finer.parts.edges, assignment, *contracted),
+        edges=_CoarseEdges(finer.parts.edges, assignment, order),
         features=finer.parts.features and _MeanFeatures(finer, keys, assignment, sizes),
         notes=(),
         finest=finer.finest,
@@ -39,13 +30,47 @@ def coarse_graph(
 
 
 class _CoarseEdges(Edges):
-    """They have no arcs. The `flows` are summed on first use, since only directed walks need them."""
+    """The sums of the edges between clusters, each form made on first use. The default takes a sample."""
 
-    def __init__(
-        self, finer: Edges, assignment: np.ndarray, weights: sp.csr_array, inner: np.ndarray
-    ) -> None:
-        super().__init__(unit=finer.unit, weights=weights, inner_weights=inner)
-        self._finer, self._assignment = finer, assignment
+    def __init__(self, finer: Edges, assignment: np.ndarray, order: NameOrder) -> None:
+        super().__init__(unit=finer.unit)
+        self._finer, self._assignment, self._order = finer, assignment, order
+        self._samples: dict[float, tuple[Edges, np.ndarray]] = {}
+
+    @cached_property
+    def _contracted(self) -> tuple[sp.csr_array, np.ndarray]:
+        weights, diagonal = contract(self._finer.weights, self._assignment)
+        inner = diagonal + np.bincount(self._assignment, self._finer.inner_weights)
+        return weights, inner.astype(np.float32)
+
+    @cached_property
+    def weights(self) -> sp.csr_array:
+        return self._contracted[0]
+
+    @cached_property
+    def inner_weights(self) -> np.ndarray:
+        return self._contracted[1]
+
+    @cached_property
+    def neighbor_counts(self) -> np.ndarray:
+        return next(iter(self._samples.values()))[1] if self._samples else np.diff(self.weights.indptr)
+
+    def thinned(self, kept: float) -> Edges:
+        return self._sample(kept)[0]
+
+    def _sample(self, kept: float) -> tuple[Edges, np.ndarray]:
+        """It is drawn from the finest level, so that errors do not add up, and in the order of the names."""
+        if kept not in self._samples:
+            edges: Any = self._finer
+            clusters = self._assignment
+            while isinstance(edges, _CoarseEdges) and edges._order is self._order:
+                edges, clusters = edges._finer, clusters[edges._assignment]
+            finest, rows = self._order.graph, self._order.rows
+            clusters = clusters if rows is None else clusters[rows]
+            weights, diagonal, counts = contract_thinly(finest.weights, clusters, kept)
+            inner = (diagonal + np.bincount(clusters, finest.inner_weights)).astype(np.float32)
+            self._samples[kept] = Edges(unit=self.unit, weights=weights, inner_weights=inner), counts
+        return self._samples[kept]
 
     @cached_property
     def flows(self) -> sp.csr_array | None:
@@ -115,7 +140,7 @@ class Hierarchy:
         """Those that were not given follow from the assignments, when they are first needed."""
         levels = list(self._given)
         for assignment in self.assignments[len(levels) - 1 :]:
-            levels.append(coarse_graph(levels[-1], assignment))
+            levels.append(coarse_graph(levels[-1], assignment, self.order))
         return tuple(levels)
 
     @property
@@ -144,7 +169,8 @@ class Hierarchy:
 
     def up_to(self, level: int) -> "Hierarchy":
         """The hierarchy that ends at `level`. It shares this one's graphs."""
-        return Hierarchy(self.levels[: level + 1], self.assignments[:level], self.seconds[: level + 1])
+        levels, seconds = self.levels[: level + 1], self.seconds[: level + 1]
+        return Hierarchy(levels, self.assignments[:level], seconds, self.order)
 
     def save(self, path: FilePath) -> None:
         """Write the finest graph, its features and the assignments as one .npz file, whole or not at all."""

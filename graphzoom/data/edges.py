@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from graphzoom.data.adjacency import as_csr, is_laplacian, simplify
 from graphzoom.errors import InputError
-from graphzoom.linalg import position, transposed, with_data
+from graphzoom.linalg import position, row_sums, transposed, with_data
 from graphzoom.runtime import allocate, cached_property, even_blocks, is_uniform, run, shared
 
 # Relative weights stay above this, so that they and their inverses fit in 32 bits.
@@ -49,7 +49,7 @@ class Edges:
         self.unit = unit or mean_weight(self.adjacency.data)
 
     def __len__(self) -> int:
-        return self.weights.nnz // 2
+        return int(self.neighbor_counts.sum(dtype=np.int64)) // 2
 
     @cached_property
     def adjacency(self) -> sp.csr_array:
@@ -88,11 +88,15 @@ class Edges:
         data = self.weights.data
         if is_uniform(data) and data[0] == 1:
             return self.neighbor_counts.astype(np.float32)
-        return np.asarray(self.weights.sum(axis=1))
+        return row_sums(self.weights)
 
     @cached_property
     def inner_weights(self) -> np.ndarray:
         return np.zeros(len(self.neighbor_counts), np.float32)
+
+    def thinned(self, kept: float) -> "Edges":
+        """These edges, or on a coarse level a sample that leaves √(`kept` · k) of a node's k."""
+        return self
 
     def with_links(self, links: sp.csr_array) -> "Edges":
         """These edges and more: a symmetric loop-free matrix in the unit of `weights`. They run both ways."""

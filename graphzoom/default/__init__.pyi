@@ -1,6 +1,7 @@
 from .features import with_feature_part as with_feature_part
 from .matching import deep_enough as deep_enough
 from .matching import match_neighbors as match_neighbors
+from .matching import thinned as thinned
 from .relations import with_even_relations as with_even_relations
 from .roles import Roles as Roles
 from .roles import node_roles as node_roles
@@ -9,4 +10,3 @@ from .structure import Level as Level
 from .structure import blend as blend
 from .structure import descend as descend
 from .structure import embed_coarsest as embed_coarsest
-from .structure import smoothing_loops as smoothing_loops

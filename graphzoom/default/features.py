@@ -20,10 +20,11 @@ from graphzoom.linalg import (
     reduce_features,
     sampled,
     whitening_gains,
+    widened,
     working_width,
 )
 from graphzoom.propagation import sum_of_hops
-from graphzoom.runtime import kernel_seed, run_blas
+from graphzoom.runtime import kernel_seed
 
 
 def with_feature_part(
@@ -45,18 +46,20 @@ def with_feature_part(
     hops = hops if trusted == "both" else 0
     part, scaling = feature_part(graph, features, width, hops, settings, reducing)
     sample = sampled(keys, width)
-    pieces = structure[sample], *run_blas(part, [sample])
+    pieces = structure[sample], part(sample)
     if weight is None:
         weight = getattr(settings, f"weight_if_{trusted}") * even_weight(*pieces)
         if hops:  # the features of a few nodes are spread thin over the others
             weight *= float(present(features).mean()) ** settings.coverage_exponent
-    factor, anchor = np.float32(weight), (keys[sample], seed) if settings.anchor else None
-    joint = Whitening(
-        np.hstack([pieces[0], factor * pieces[1]]), width, whitening_gains(0), False, anchor=anchor
-    )
-    vectors = fill_rows(
-        empty_block(*structure.shape), lambda rows: joint(np.hstack([structure[rows], factor * part(rows)]))
-    )
+    # A graph with fewer nodes than columns leaves many of them empty, and the PCA is cubic in their number.
+    used = pieces[0].any(axis=0) if len(keys) < width else slice(None)
+
+    def both(rows: slice | np.ndarray) -> np.ndarray:
+        return np.hstack([structure[rows][:, used], np.float32(weight) * part(rows)])
+
+    anchor = (keys[sample], seed) if settings.anchor else None
+    joint = Whitening(both(sample), width, np.ones_like, False, anchor=anchor)
+    vectors = fill_rows(empty_block(*structure.shape), lambda rows: widened(joint(both(rows)), width))
     return vectors, {
         "features": scaling,
         "trusted": trusted,
@@ -73,12 +76,13 @@ def feature_part(
     With hops, the features are reduced to the axes on which neighbours vary together, and not just to
     those of most variance. Those are often taken by frequent words that say nothing.
     """
+    rank = working_width(min(width, graph.n_nodes))
     if hops and settings.shared_axes:
         scales = inverse_power(np.where(graph.neighbor_counts, graph.degrees, 1), 0.5)
         lazy = Filter(graph.weights, inverse_power(scales, 2) / 2, scales, scales)
-        reduced, scaling = reduce_features(features, working_width(width), rng, lazy.in_place)
+        reduced, scaling = reduce_features(features, rank, rng, lazy.in_place)
     else:
-        reduced, scaling = reduce_features(features, working_width(width), rng)
+        reduced, scaling = reduce_features(features, rank, rng)
     sample = sampled(node_keys(graph), width)
     # In a few columns, a row's length is the measurement. In many, it mostly tells how much was averaged.
     rigidity = 1 / (1 + (features.shape[1] / settings.few_features) ** 2)

@@ -4,9 +4,9 @@ import numpy as np
 
 from graphzoom.data import Graph, node_keys
 from graphzoom.default.settings import Settings
-from graphzoom.linalg import Filter, random_block, unit_rows
-from graphzoom.linalg.lanes import load, multiply_add, prefetch, splat, total
-from graphzoom.runtime import Shard, Task, edge_blocks, kernel, write_edges
+from graphzoom.linalg import Filter, Quantized, empty_block, unit_rows
+from graphzoom.linalg.lanes import AHEAD, load, multiply_add, prefetch, splat, total
+from graphzoom.runtime import Shard, Task, edge_blocks, kernel, kernel_seed, write_edges
 
 _WIDTH = 16  # test vectors; a row is one cache line
 
@@ -16,12 +16,20 @@ def deep_enough(levels: int, nodes: int, settings: Settings) -> bool:
     return levels >= settings.levels or nodes <= settings.smallest_graph
 
 
+def thinned(graph: Graph, settings: Settings) -> Graph:
+    """A coarse level with a sample of each node's edges, for averaging over them. It is not symmetric."""
+    kept = max(settings.kept_edges, settings.kept_per_level / graph.n_nodes)
+    return graph.replace(edges=graph.parts.edges.thinned(kept))
+
+
 def match_neighbors(graph: Graph, max_size: int, settings: Settings, rng: np.random.Generator) -> np.ndarray:
     """Return one node of each node's cluster. `AutoCoarsener` has the formula."""
+    graph = thinned(graph, settings)
     matrix, n = graph.weights, graph.n_nodes
     loops = graph.inner_weights + np.float32(settings.matching_loops)
-    average = Filter(matrix, loops, 1 / (graph.degrees + loops), np.ones_like(loops)).in_place
-    vectors = average(average(random_block(node_keys(graph), _WIDTH, rng)))
+    average = Filter(matrix, loops, 1 / (graph.degrees + loops), np.ones_like(loops))
+    noise = Quantized.random(node_keys(graph), _WIDTH, kernel_seed(rng))
+    vectors = average.into(empty_block(n, _WIDTH), average.power(noise, 1))
     vectors -= np.einsum("ij->j", vectors) / np.float32(n)
     roots = np.sqrt(graph.volumes)
     choices, closeness = np.empty(n, np.int32), np.empty(n, np.float32)
@@ -58,7 +66,7 @@ def _choose(
     for u in range(start, stop):
         own, best, top = load(units, u * _WIDTH, _WIDTH), -1, np.float32(0)
         for edge in range(indptr[u], indptr[u + 1]):
-            coming, v = indices[np.uint64(min(edge + 16, final))], indices[np.uint64(edge)]
+            coming, v = indices[np.uint64(min(edge + AHEAD, final))], indices[np.uint64(edge)]
             prefetch(units, coming * _WIDTH)
             prefetch(roots, coming)
             gap = offset - total(multiply_add(own, load(units, v * _WIDTH, _WIDTH), splat(0.0, _WIDTH)))

@@ -55,7 +55,7 @@ def role_part(graph: Graph, width: int, settings: Settings, seed: int) -> np.nda
     sample = sample[linked[sample]]
     mean, deviations = (each.astype(np.float32) for each in moments(values[sample]))
     scales = 1 / np.where(deviations > 0, deviations, np.inf)
-    shares = (settings.role_decay**steps / np.sqrt(np.bincount(steps)[steps])).astype(np.float32)
+    shares = (1 / np.sqrt(np.bincount(steps)[steps])).astype(np.float32)
 
     def standardized(rows: slice | np.ndarray) -> np.ndarray:
         piece = np.clip((values[rows] - mean) * scales, -5, 5)

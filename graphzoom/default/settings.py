@@ -17,6 +17,9 @@ class Settings(NamedTuple):
     # that is barely larger than the vectors are wide.
     levels: int = 2
     smallest_graph: int = 512  # nodes
+    # A coarse node with k edges keeps a sample of √(ck). This is c, unless the level's share is more.
+    kept_edges: float = 16
+    kept_per_level: float = 1 << 22
     matching_loops: float = 0.5  # the self-loops with which the test vectors are averaged
     matching_offset: float = 1.05  # closeness falls with this less the cosine of two test vectors
 
@@ -24,15 +27,13 @@ class Settings(NamedTuple):
     degree_exponent: float = 0.18  # with ½, each leading vector would sit on one loosely attached group
 
     # The smooth part. Here and below, shares are of the width, and weights are for a smooth part of length 1.
-    smooth_share: float = 5 / 8
-    coarse_loops: float = 1.0
-    finest_loops: float = 0.1
-    whiten: bool = True  # make the stronger half of the components about equal, and damp the rest
+    smoothing_loops: float = 0.3
+    whiten: bool = True  # make the stronger components about equal, and damp the rest
+    strong_share: float = 0.6  # of the components
     most_relation_weight: float = 8.0  # the largest factor on the edges of a rare relation
 
     # The hub part.
     narrowest: int = 32  # below this width, there is no room for it, nor for a signature
-    hub_share: float = 1 / 2
     hub_rounds: int = 2  # of subspace iteration
     hub_weight: float = 1.25  # if it explains the whole graph
     explained_exponent: float = 0.25  # the weight falls with this power of the share that it explains
@@ -41,14 +42,14 @@ class Settings(NamedTuple):
     source_weight: float = 0.6  # beside that of the targets, which a node chooses
 
     # Joining the two, and the last step.
-    joint_whitening: float = 0.15  # its power
+    joint_whitening: float = 0.4  # its power
     anchor: bool = True  # rotate the axes onto random vectors of the names
     last_step_loops: float = 1.15  # times a node's degree
-    one_way_loops: float = 0.25  # more, if no arc is mutual
 
     # The signature.
     signature_share: float = 1 / 8
-    signature_weight: float = 1.1  # for a node with one neighbour; it falls with the root of their number
+    signature_weight: float = 0.9  # for a node with one neighbour
+    signature_exponent: float = 0.3  # the weight falls with this power of their number
 
     # The roles.
     role_share: float = 3 / 16  # at most
@@ -56,8 +57,7 @@ class Settings(NamedTuple):
     role_nodes: float = 4000  # the weight is doubled on a graph of this size, and grows on smaller ones
     most_role_boost: float = 16.0
     one_way_weight: float = 0.1  # more for the roles, if no arc is mutual
-    role_decay: float = 0.9  # for each step away
-    role_bend: float = 1.1  # the weight of a flow's distance from the usual one
+    role_bend: float = 2.0  # the weight of a flow's distance from the usual one
     role_whitening: float = 0.7  # its power
     role_offset: float = 0.35  # how far all nodes are moved towards the hubs
 
@@ -69,10 +69,8 @@ class Settings(NamedTuple):
     denoise: bool = True
     feature_knee: int = 24  # components; denoising damps the later ones
     own_columns: float = 1 / 8  # the share for a node's own leading components, which are not spread
-    own_weight: float = 0.45  # beside spread features of length 1
-    coverage_exponent: float = (
-        0.25  # the feature weight falls with this power of the nodes' share that has any
-    )
+    own_weight: float = 0.25  # beside spread features of length 1
+    coverage_exponent: float = 0.25  # the weight falls with this power of the share of nodes with features
 
     # Which source to trust. An agreement is a mean cosine, less that of chance.
     fewest_tested_edges: float = 1000  # with fewer, the tests would miss real patterns
@@ -82,5 +80,5 @@ class Settings(NamedTuple):
     # not trusted is kept short, for the nodes that have no other.
     weight_if_both: float = 2.0
     weight_if_undecided: float = 0.9
-    weight_if_features: float = 4.0
+    weight_if_features: float = 6.0
     weight_if_structure: float = 0.45

@@ -6,26 +6,28 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from graphzoom.data import Graph, node_keys
-from graphzoom.default.roles import one_way_share, role_part
+from graphzoom.default.matching import thinned
+from graphzoom.default.roles import role_part
 from graphzoom.default.settings import Settings
 from graphzoom.hubs import Hubs, arc_subspaces, hub_subspace
 from graphzoom.linalg import (
+    Block,
     Filter,
     Gains,
     Out,
     Quantized,
     Whitening,
     denoising_gains,
+    empty_block,
     fill_rows,
     inverse_power,
-    random_rows,
-    row_blocks,
     sampled,
     shift_to_unit,
-    whiten,
     whitening_gains,
+    widened,
+    working_width,
 )
-from graphzoom.runtime import allocate, kernel_seed, progress, run_blas, write_rows
+from graphzoom.runtime import kernel_seed, progress, run
 
 # A graph to smooth on, and the node of the level above that holds each of its nodes, if there is one.
 Level: TypeAlias = tuple[Graph, np.ndarray | None]
@@ -44,40 +46,35 @@ def embed_coarsest(
     graph: Graph, width: int, rounds: int, settings: Settings, rng: np.random.Generator
 ) -> np.ndarray:
     """Return (n, width) unit rows from the leading singular vectors of the graph."""
-    block = hub_subspace(graph, width, rounds, settings.degree_exponent, rng).block
-    return whiten(block, width, keys=node_keys(graph))
-
-
-def smoothing_loops(graph: Graph, finest: bool, settings: Settings) -> np.ndarray:
-    """The self-loops of the filter on one level."""
-    return graph.inner_weights + np.float32(settings.finest_loops if finest else settings.coarse_loops)
+    graph, keys = thinned(graph, settings), node_keys(graph)
+    block = hub_subspace(
+        graph, working_width(min(width, len(keys))), rounds, settings.degree_exponent, rng
+    ).block
+    part = _whitened(graph, block, width, whitening_gains(0.5))
+    return fill_rows(empty_block(len(block), width), lambda rows: widened(part(rows), width))
 
 
 def descend(
     levels: Sequence[Level], vectors: np.ndarray, steps: int, settings: Settings, rng: np.random.Generator
 ) -> Structure:
-    """Take (coarsest nodes, e) vectors down the levels, and add what coarsening removed."""
+    """Take the vectors of `embed_coarsest` down the levels, and add what coarsening removed."""
     graph, width, seed = levels[-1][0], vectors.shape[1], kernel_seed(rng)
-    n_roles, n_signature = (
-        int(width * settings.role_share),
-        int(width * settings.signature_share) * (width >= settings.narrowest),
-    )
+    wide = width >= settings.narrowest
+    n_roles, n_signature = int(width * settings.role_share), int(width * settings.signature_share) * wide
     with progress.task("describing nodes by their roles"):
         roles = role_part(graph, n_roles, settings, seed) if n_roles else np.empty((graph.n_nodes, 0))
-    parts = {"smooth": _smooth_part(levels, vectors, steps, settings)}
-    if width >= settings.narrowest:
+    parts = {"smooth": _smooth_part(levels, vectors, width // 2 if wide else width, steps, settings)}
+    if wide and settings.hub_weight:
         with progress.task("describing nodes by their hubs"):
-            parts |= _hub_parts(graph, int(width * settings.hub_share), settings, rng)
-    shared, columns = _joined(graph, parts, width - n_signature - roles.shape[1], settings, seed + 1)
-    keys, counts = node_keys(graph), graph.neighbor_counts
-    # A uniform number has the mean square ⅓. In fewer columns, signatures would agree by chance more often.
-    lengths = settings.signature_weight * np.sqrt(3 / max(n_signature, 16)) * inverse_power(counts, 0.5)
-    lengths = lengths.astype(np.float32)[:, None]
+            parts |= _hub_parts(graph, width // 2, settings, rng)
+    stop = width - roles.shape[1]
+    shared, columns = _joined(graph, parts, stop - n_signature, settings, seed + 1)
+    signature = _signature(graph, n_signature, settings, seed + 2) if n_signature else None
 
     def assembled(rows: slice) -> np.ndarray:
-        piece, stop = np.zeros((rows.stop - rows.start, width), np.float32), width - roles.shape[1]
-        piece[:, : stop - n_signature] = shared(rows)
-        piece[:, stop - n_signature : stop] = lengths[rows] * random_rows(keys[rows], n_signature, seed + 2)
+        piece = widened(shared(rows), width)
+        if signature is not None:
+            piece[:, stop - n_signature : stop] = signature(rows)
         return piece
 
     columns |= {"signature": n_signature, "roles": roles.shape[1]}
@@ -95,30 +92,39 @@ def blend(out: Out, graph: Graph, structure: Structure, settings: Settings) -> O
         shift_to_unit(piece, origin)
         return piece
 
-    # The step damps what neighbours differ in, and along one-way arcs they often do.
-    kept = settings.last_step_loops + settings.one_way_loops * one_way_share(graph)
-    loops = np.where(graph.degrees > 0, np.float32(kept) * graph.volumes, np.float32(1))
+    # Over half of a row stays, so the step cancels no frequency, and damps those on which neighbours differ.
+    loops = np.where(graph.degrees > 0, np.float32(settings.last_step_loops) * graph.volumes, np.float32(1))
     mean = Filter(graph.weights, loops, inverse_power(graph.degrees + loops, 1), np.ones_like(loops))
     return mean.into(out, block, complete)
 
 
-def _smooth_part(levels: Sequence[Level], vectors: np.ndarray, steps: int, settings: Settings) -> Part:
-    block, width = Quantized.of(vectors), vectors.shape[1]
-    width = int(width * settings.smooth_share) if width >= settings.narrowest else width
+def _smooth_part(
+    levels: Sequence[Level], vectors: np.ndarray, width: int, steps: int, settings: Settings
+) -> Part:
+    """Unit rows of at most `width` columns, which fit one cache line by default."""
+    width = min(width, working_width(len(vectors)))  # their rank is no more
+    part: Part = vectors[:, :width].__getitem__
+    count = len(vectors)
     with progress.task("refining", len(levels)) as advance:
         for graph, parents in levels:
-            finest = graph is levels[-1][0]
+            graph = thinned(graph, settings)
+            block = fill_rows(Quantized(count, width), part)
             block = block if parents is None else block.take(parents)
-            loops = smoothing_loops(graph, finest, settings)
+            loops = graph.inner_weights + settings.smoothing_loops
             block = Filter.symmetric(graph.weights, graph.degrees, loops).power(block, steps)
-            part = _whitened(graph, block.__getitem__, block.shape[1], width, settings)
-            block = block if finest else fill_rows(Quantized(len(block), width), part)
+            part, count = _whitened(graph, block, width, _denoising(block, settings)), len(block)
             advance(1)
     return part
 
 
 def _hub_parts(graph: Graph, width: int, settings: Settings, rng: np.random.Generator) -> dict[str, Part]:
-    arguments = graph, width, settings.hub_rounds, settings.degree_exponent, rng
+    arguments = (
+        graph,
+        working_width(min(width, graph.n_nodes)),
+        settings.hub_rounds,
+        settings.degree_exponent,
+        rng,
+    )
     if graph.arcs is None or not settings.direction:
         return {"hubs": _hub_part(graph, hub_subspace(*arguments), width, settings.hub_weight, settings)}
     targets, sources = arc_subspaces(*arguments)
@@ -129,27 +135,47 @@ def _hub_parts(graph: Graph, width: int, settings: Settings, rng: np.random.Gene
 
 
 def _hub_part(graph: Graph, hubs: Hubs, width: int, weight: float, settings: Settings) -> Part:
-    block, lengths = hubs.block, allocate(graph.n_nodes)
-    write_rows(
-        lambda at, part: np.sqrt(np.einsum("ij,ij->i", block[at], block[at]), part),
-        row_blocks(block),
-        lengths,
-    )
-    # The more of the graph a few hubs explain, the more the part weighs.
-    weight *= (np.square(lengths, dtype=float).sum() / (hubs.energy or 1)) ** settings.explained_exponent
+    block, explained = hubs
     # Rows far from all hubs are so short that centring would make them equal.
-    lifts = np.maximum(settings.shortest_hub_row * lengths.mean() * inverse_power(lengths, 1), 1)[:, None]
-    part = _whitened(graph, lambda rows: block[rows] * lifts[rows], block.shape[1], width, settings, False)
-    return lambda rows: np.float32(weight) * part(rows)
+    np.maximum(block.scales, np.float32(settings.shortest_hub_row) * block.scales.mean(), out=block.scales)
+    # The more of the graph a few hubs explain, the more the part weighs.
+    length = weight * max(explained, 1e-6) ** settings.explained_exponent
+    return _whitened(graph, block, width, _denoising(block, settings), directions=False, length=length)
+
+
+def _signature(graph: Graph, width: int, settings: Settings, seed: int) -> Part:
+    """Random rows summed over neighbours. They agree where two nodes share neighbours."""
+    loops = np.ones(graph.n_nodes, np.float32)
+    step = Filter(graph.weights, loops, loops, inverse_power(graph.degrees + loops, 0.5))
+    block = step.power(Quantized.random(node_keys(graph), width, seed), 1)
+    # In fewer than 16 columns, signatures would agree by chance more often.
+    weight = np.float32(settings.signature_weight * np.sqrt(min(width / 16, 1)))
+    lengths, origin = (
+        weight * inverse_power(graph.neighbor_counts, settings.signature_exponent),
+        np.zeros(width, np.float32),
+    )
+
+    def part(rows: slice | np.ndarray) -> np.ndarray:
+        shift_to_unit(piece := block[rows], origin)
+        return piece * lengths[rows, None]
+
+    return part
+
+
+def _denoising(block: Block, settings: Settings) -> Gains:
+    return (
+        denoising_gains(int(block.shape[1] * settings.strong_share), 2, len(block))
+        if settings.whiten
+        else np.ones_like
+    )
 
 
 def _whitened(
-    graph: Graph, part: Part, given: int, width: int, settings: Settings, directions: bool = True
+    graph: Graph, block: Block, width: int, gains: Gains, directions: bool = True, length: float = 1.0
 ) -> Part:
-    """Unit rows of the first `width` whitened components of a part that is `given` columns wide."""
-    gains: Gains = denoising_gains(given // 2, 2, graph.n_nodes) if settings.whiten else np.ones_like
-    whitening = Whitening(part(sampled(node_keys(graph), given)), width, gains, directions)
-    return lambda rows: whitening(part(rows))
+    sample = block[sampled(node_keys(graph), block.shape[1])]
+    whitening = Whitening(sample, width, gains, directions, length=length)
+    return lambda rows: whitening(block[rows])
 
 
 def _joined(
@@ -161,19 +187,13 @@ def _joined(
     """
     keys = node_keys(graph)
     sample = sampled(keys, width)
-    pieces = run_blas(lambda part: part(sample), list(parts.values()))
+    pieces = run(lambda part: part(sample), list(parts.values()))
     anchor = (keys[sample], seed) if settings.anchor else None
-    whitening = Whitening(
-        np.hstack(pieces),
-        width,
-        whitening_gains(settings.joint_whitening),
-        False,
-        centered=False,
-        anchor=anchor,
-    )
+    gains = whitening_gains(settings.joint_whitening)
+    whitening = Whitening(np.hstack(pieces), width, gains, False, centered=False, anchor=anchor)
     loadings = (whitening.transform**2).sum(axis=1).cumsum()
     stops = np.cumsum([piece.shape[1] for piece in pieces])
-    widths = np.diff(np.rint(width * loadings[stops - 1] / loadings[-1]).astype(int), prepend=0)
+    widths = np.diff(np.rint(whitening.width * loadings[stops - 1] / loadings[-1]).astype(int), prepend=0)
     return (
         lambda rows: whitening(np.hstack([part(rows) for part in parts.values()])),
         dict(zip(parts, widths.tolist(), strict=True)),

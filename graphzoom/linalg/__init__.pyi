@@ -9,6 +9,7 @@ from .blocks import row_blocks as row_blocks
 from .blocks import shift_to_unit as shift_to_unit
 from .blocks import times as times
 from .blocks import unit_rows as unit_rows
+from .blocks import widened as widened
 from .matrices import Matrix as Matrix
 from .matrices import dense as dense
 from .matrices import join_columns as join_columns
@@ -18,7 +19,9 @@ from .matrices import with_data as with_data
 from .operators import inverse_power as inverse_power
 from .operators import normalized as normalized
 from .operators import rescaled as rescaled
+from .operators import row_sums as row_sums
 from .operators import smooth as smooth
+from .projection import Projection as Projection
 from .quantized import Block as Block
 from .quantized import Filter as Filter
 from .quantized import Out as Out
@@ -51,5 +54,6 @@ from .whitening import Gains as Gains
 from .whitening import Whitening as Whitening
 from .whitening import denoising_gains as denoising_gains
 from .whitening import sampled as sampled
+from .whitening import sampled_by_size as sampled_by_size
 from .whitening import whiten as whiten
 from .whitening import whitening_gains as whitening_gains

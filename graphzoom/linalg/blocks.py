@@ -32,6 +32,15 @@ def padded(block: np.ndarray) -> np.ndarray:
     return np.pad(block, ((0, 0), (0, -block.shape[1] % 8)))
 
 
+def widened(block: np.ndarray, width: int) -> np.ndarray:
+    """The block in float32 and C order, with zero columns up to `width`. It is copied only if it must be."""
+    if block.shape[1] == width:
+        return np.ascontiguousarray(block, np.float32)
+    result = np.zeros((len(block), width), np.float32)
+    result[:, : block.shape[1]] = block
+    return result
+
+
 def gram(block: np.ndarray, other: np.ndarray | None = None) -> np.ndarray:
     """Return `block.T @ other`, or `block.T @ block`, in float64: (n, e) and (n, k) give (e, k)."""
     right = block if other is None else other

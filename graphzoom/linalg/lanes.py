@@ -16,6 +16,7 @@ from numba.extending import models, register_model
 intrinsic: Any = extending.intrinsic  # callers do not pass the first argument, whatever numba's hints say
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 LINE = 16  # float32 values in a cache line
+AHEAD = 96  # cache lines to have on their way; with a quarter as many, a large product takes twice as long
 
 
 class Lanes(types.Type):
@@ -78,12 +79,18 @@ def load(_: Any, array: Any, at: Any, width: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
-    """`array.flat[at : at + width] = lanes`."""
-    if not _holds(array, types.float32):
+    """`array.flat[at : at + width] = lanes`. For int8 they are rounded, and must be in its range."""
+    if not _holds(array, types.float32, types.int8):
         return None
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, array, arguments, arguments[2].type), align=4)
+        values = arguments[2]
+        if array.dtype == types.int8:  # after adding 1.5 · 2²³, the lowest bits hold the nearest integer
+            values = builder.fadd(values, ir.Constant(values.type, [1.5 * 2**23] * lanes.width))
+            values = builder.bitcast(values, ir.VectorType(_INT, lanes.width))
+            values = builder.trunc(values, ir.VectorType(ir.IntType(8), lanes.width))
+        address = _address(context, builder, array, arguments, values.type)
+        builder.store(values, address, align=array.dtype.bitwidth // 8)
 
     return types.void(array, types.intp, lanes), build
 
@@ -99,19 +106,41 @@ def multiply_add(_: Any, first: Any, second: Any, addend: Any) -> Any:
     return addend(addend, addend, addend), build
 
 
-@intrinsic
-def total(_: Any, lanes: Any) -> Any:
-    """The sum of the lanes, by halving."""
+def _larger(builder: Any, first: Any, second: Any) -> Any:
+    """Sizes of floats sort like their bits, and NaN then counts as the largest."""
+    kind = ir.VectorType(_INT, first.type.count)
+    mask = ir.Constant(kind, [0x7FFFFFFF] * kind.count)
+    sizes = [builder.and_(builder.bitcast(each, kind), mask) for each in (first, second)]
+    return builder.bitcast(builder.select(builder.icmp_signed(">", *sizes), *sizes), first.type)
 
+
+@intrinsic
+def larger(_: Any, first: Any, second: Any) -> Any:
+    """The larger absolute value, lane by lane."""
+    return first(first, first), lambda context, builder, signature, arguments: _larger(builder, *arguments)
+
+
+def _by_halving(join: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = arguments[0]
         while half := vector.type.count // 2:
-            vector = builder.fadd(
-                _pick(builder, vector, range(half)), _pick(builder, vector, range(half, 2 * half))
-            )
+            halves = _pick(builder, vector, range(half)), _pick(builder, vector, range(half, 2 * half))
+            vector = join(builder, *halves)
         return builder.extract_element(vector, _INT(0))
 
-    return types.float32(lanes), build
+    return build
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes."""
+    return types.float32(lanes), _by_halving(ir.IRBuilder.fadd)
+
+
+@intrinsic
+def largest(_: Any, lanes: Any) -> Any:
+    """The largest absolute value of the lanes."""
+    return types.float32(lanes), _by_halving(_larger)
 
 
 def _prefetcher(array: Any, offsets: Iterable[int]) -> Any:

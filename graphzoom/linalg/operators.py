@@ -13,6 +13,13 @@ def inverse_power(values: np.ndarray, exponent: float) -> np.ndarray:
     return np.power(values, np.float32(-exponent), out=np.zeros_like(values), where=values > 0)
 
 
+def row_sums(matrix: sp.csr_array) -> np.ndarray:
+    """(n,) float32 sums of the rows."""
+    sums = np.empty(matrix.shape[0], np.float32)
+    run_kernel(_sum_rows, edge_blocks(matrix.indptr, 1 << 19), matrix.indptr, matrix.data, sums)
+    return sums
+
+
 def rescaled(matrix: sp.csr_array, loops: np.ndarray, left: np.ndarray, right: np.ndarray) -> sp.csr_array:
     """Return diag(left) · (matrix + diag(loops)) · diag(right). Each row ends with its diagonal entry."""
     n = matrix.shape[0]
@@ -57,6 +64,15 @@ def smooth(
     for _ in range(steps - 1):
         result, spare = product(operator, result, spare), result
     return result
+
+
+@kernel
+def _sum_rows(start: int, stop: int, indptr: np.ndarray, data: np.ndarray, sums: np.ndarray) -> None:
+    for u in range(start, stop):
+        total = 0.0
+        for entry in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+            total += data[entry]
+        sums[u] = total
 
 
 @kernel

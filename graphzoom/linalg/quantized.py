@@ -11,7 +11,8 @@ from typing import Self, TypeAlias, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.linalg.lanes import load, multiply_add, splat, store
+from graphzoom.linalg.blocks import random_rows, widened
+from graphzoom.linalg.lanes import AHEAD, larger, largest, load, multiply_add, splat, store
 from graphzoom.linalg.operators import inverse_power
 from graphzoom.linalg.sparse import add_rows, empty_block
 from graphzoom.runtime import (
@@ -23,12 +24,11 @@ from graphzoom.runtime import (
     gather,
     inline,
     kernel,
-    vector_kernel,
     write_edges,
     write_rows,
 )
 
-_PANEL = 32  # rows are padded to a multiple of this
+_PANEL = 16  # the narrowest
 
 
 class Quantized:
@@ -36,7 +36,8 @@ class Quantized:
 
     def __init__(self, rows: int, width: int) -> None:
         self.shape = rows, width
-        self.codes = empty_block(rows, -(-width // _PANEL) * _PANEL, np.int8)
+        # Odd multiples of 16 would span more cache lines, and take one more loop over the edges.
+        self.codes = empty_block(rows, _PANEL if width <= _PANEL else -(-width // 32) * 32, np.int8)
         self.scales = allocate(rows)
 
     @classmethod
@@ -45,14 +46,19 @@ class Quantized:
         write_rows(_writer(lambda rows: block[rows]), even_blocks(len(block), 4096), *_arrays(result))
         return result
 
+    @classmethod
+    def random(cls, keys: np.ndarray, width: int, seed: int) -> "Quantized":
+        """The `random_rows` of the keys."""
+        return fill_rows(cls(len(keys), width), lambda rows: random_rows(keys[rows], width, seed))
+
     def __len__(self) -> int:
         return self.shape[0]
 
     def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
         codes, scales = np.ascontiguousarray(self.codes[rows]), np.ascontiguousarray(self.scales[rows])
-        block = np.empty((len(codes), self.shape[1]), np.float32)
+        block = np.empty(codes.shape, np.float32)
         _dequantize(codes, scales, block)
-        return block
+        return np.ascontiguousarray(block[:, : self.shape[1]])
 
     def __setitem__(self, rows: slice, block: np.ndarray) -> None:
         _write(block, self.codes[rows], self.scales[rows])
@@ -93,8 +99,7 @@ def _write(piece: np.ndarray, values: np.ndarray, scales: np.ndarray | None = No
     elif len(piece) != len(values) or piece.shape[1] > values.shape[1]:
         raise ValueError(f"cannot quantise {piece.shape} into {values.shape}")
     else:
-        piece = np.ascontiguousarray(piece, np.float32)
-        _quantize(piece, piece.view(np.int32), values, scales)
+        _quantize(widened(piece, values.shape[1]), values, scales)
 
 
 @dataclass(frozen=True)
@@ -136,7 +141,9 @@ class Filter:
             return _writer(multiply)
 
         # A row costs as much as some edges. Counting it so also keeps a piece in cache.
-        blocks = edge_blocks(matrix.indptr + 32 * np.arange(len(out) + 1), 1 << 16)
+        starts = np.r_[np.arange(0, len(out), 32), len(out)]
+        groups = edge_blocks(matrix.indptr[starts] + 32 * starts, 1 << 16)
+        blocks = [slice(int(starts[group.start]), int(starts[group.stop])) for group in groups]
         write_edges(matrix, prepare, blocks, *_arrays(out), row_bytes=codes.shape[1] + 12)
         return out
 
@@ -156,28 +163,27 @@ class Filter:
         return self.into(block, Quantized.of(block))
 
 
-@vector_kernel
-def _quantize(block: np.ndarray, bits: np.ndarray, codes: np.ndarray, scales: np.ndarray) -> None:
-    width = block.shape[1]
+@kernel
+def _quantize(block: np.ndarray, codes: np.ndarray, scales: np.ndarray) -> None:
+    """The width of `block` is that of the codes."""
+    width, zero = block.shape[1], splat(0.0, _PANEL)
     for u in range(len(block)):
-        top = np.int32(0)
-        for j in range(width):  # sizes of floats sort like their bits, and an integer maximum vectorises
-            top = max(top, np.int32(bits[u, j] & 0x7FFFFFFF))
-        scale = np.int32(top).view(np.float32) / np.float32(127)
-        scales[u] = scale
-        inverse = np.float32(1) / scale if scale > 1e-37 else np.float32(0)
-        for j in range(width):
-            codes[u, j] = np.int32(np.rint(block[u, j] * inverse))
-        for j in range(width, codes.shape[1]):
-            codes[u, j] = 0
+        top = zero
+        for at in range(u * width, (u + 1) * width, _PANEL):
+            top = larger(top, load(block, at, _PANEL))
+        scales[u] = largest(top) / np.float32(127)
+    for u in range(len(block)):  # a loop of its own, so that no row waits for its divisions
+        inverse = splat(np.float32(1) / scales[u] if scales[u] > 1e-37 else np.float32(0), _PANEL)
+        for at in range(u * width, (u + 1) * width, _PANEL):
+            store(codes, at, multiply_add(load(block, at, _PANEL), inverse, zero))
 
 
 @kernel
 def _dequantize(codes: np.ndarray, scales: np.ndarray, block: np.ndarray) -> None:
+    width, zero = block.shape[1], splat(0.0, _PANEL)
     for u in range(len(block)):
-        scale = scales[u]
-        for j in range(block.shape[1]):
-            block[u, j] = scale * np.float32(codes[u, j])
+        for at in range(u * width, (u + 1) * width, _PANEL):
+            store(block, at, multiply_add(load(codes, at, _PANEL), splat(scales[u], _PANEL), zero))
 
 
 @inline
@@ -190,16 +196,13 @@ def _panel(
     codes: np.ndarray,
     column: int,
     lanes: int,
-    reach: int,
 ) -> object:
     """Row `u` of the product, in the columns `column : column + lanes`."""
     zero = splat(0.0, lanes)
     sums = multiply_add(
         splat(loop * factors[u], lanes), load(codes, u * codes.shape[1] + column, lanes), zero
     )
-    return multiply_add(
-        splat(left, lanes), add_rows(sums, row, factors, codes, column, lanes, 24, reach), zero
-    )
+    return multiply_add(splat(left, lanes), add_rows(sums, row, factors, codes, column, lanes, AHEAD), zero)
 
 
 @kernel
@@ -220,9 +223,15 @@ def _product(
         row, column = (indptr[u], indptr[u + 1], indices, data), 0
         while column < width:
             at = (u - start) * width + column
-            if width - column >= 64:  # the prefetch reaches into the next panel
-                store(piece, at, _panel(u, row, loops[u], left[u], factors, codes, column, 64, 65))
+            if width - column >= 128:
+                store(piece, at, _panel(u, row, loops[u], left[u], factors, codes, column, 128))
+                column += 128
+            elif width - column >= 64:
+                store(piece, at, _panel(u, row, loops[u], left[u], factors, codes, column, 64))
                 column += 64
-            else:
-                store(piece, at, _panel(u, row, loops[u], left[u], factors, codes, column, 32, 1))
+            elif width - column >= 32:
+                store(piece, at, _panel(u, row, loops[u], left[u], factors, codes, column, 32))
                 column += 32
+            else:
+                store(piece, at, _panel(u, row, loops[u], left[u], factors, codes, column, 16))
+                column += 16

@@ -5,12 +5,16 @@ from functools import partial
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.linalg.blocks import gram, padded, times
-from graphzoom.linalg.matrices import Matrix
+from graphzoom.linalg.blocks import gram, times
+from graphzoom.linalg.matrices import Matrix, dense
+from graphzoom.linalg.operators import row_sums
+from graphzoom.linalg.quantized import fill_rows
+from graphzoom.linalg.reordering import stacked, transposed
 from graphzoom.linalg.scaler import TF_IDF, FeatureScaler, mostly_zero, present
-from graphzoom.linalg.sparse import product
+from graphzoom.linalg.sparse import empty_block, product
 from graphzoom.linalg.svd import Apply, leading_subspace, principal_axes
 
+_FITTED = 1 << 16  # rows that the scaler learns from
 _ROUNDS = 5  # word counts have a flat spectrum, which needs more rounds than a graph does
 
 
@@ -25,25 +29,42 @@ def reduce_features(
     and may overwrite it.
     """
     filled = present(features)
-    scaler = FeatureScaler.chosen(
-        features if filled.all() else features[filled], TF_IDF, mostly_zero(features)
-    )
-    scaled = scaler(features)
+    rows = np.flatnonzero(filled)
+    sample = features if len(rows) == len(filled) <= _FITTED else features[rows[:: len(rows) // _FITTED + 1]]
+    counts = mostly_zero(features[:: len(filled) // _FITTED + 1])
+    scaler = FeatureScaler.chosen(sample, TF_IDF, counts)
     name = "standardised" if not len(scaler.counts) else "tf-idf" if scaler.norm else "amounts"
-    if not isinstance(scaled, np.ndarray):
-        scaled = scaled if filled.all() or scaler.norm else sp.csr_array(scaled * filled[:, None])
-        scaled.eliminate_zeros()
-        return _sparse_components(scaled, width, rng, mix), name
-    scaled[~filled] = 0
-    return _dense_components(scaled, width, rng, mix), name
+    first = scaler(features[:1])
+    if isinstance(first, np.ndarray):
+        scaled = empty_block(len(filled), first.shape[1])
+        fill_rows(scaled, lambda rows: _zeroed(scaler(features[rows]), filled[rows]))
+        return _dense_components(scaled, width, rng, mix), name
+
+    def extended(rows: slice) -> sp.csr_array:
+        # Centring would fill the matrix. One more column carries the mean through each product.
+        piece = sp.csr_array(scaler(features[rows]))
+        piece = piece if scaler.norm else sp.csr_array(piece * filled[rows, None])
+        piece.eliminate_zeros()
+        marks = sp.csr_array(-(np.diff(piece.indptr) > 0).astype(np.float32)[:, None])
+        return sp.hstack([piece, marks], format="csr")
+
+    entries = features.size if isinstance(features, np.ndarray) else features.nnz
+    return _sparse_components(stacked(extended, len(filled), entries), width, rng, mix), name
 
 
-def _sparse_components(matrix: sp.csr_array, width: int, rng: np.random.Generator, mix: Apply) -> np.ndarray:
-    # Centring would fill the matrix. One more column, of ones, carries the mean through each product.
-    filled = (np.diff(matrix.indptr) > 0).astype(np.float32)
-    extended = sp.hstack([matrix, sp.csr_array(-filled[:, None])], format="csr")
-    transpose = extended.T.tocsr()
-    mean = matrix.sum(axis=0) / np.float32(max(filled.sum(), 1))
+def _zeroed(piece: Matrix, filled: np.ndarray) -> np.ndarray:
+    piece = dense(piece)
+    piece[~filled] = 0
+    return piece
+
+
+def _sparse_components(
+    extended: sp.csr_array, width: int, rng: np.random.Generator, mix: Apply
+) -> np.ndarray:
+    """The last column is −1 in each row that has features."""
+    transpose = transposed(extended)
+    totals = row_sums(transpose)
+    mean = totals[:-1] / max(-totals[-1], np.float32(1))
 
     def forward(basis: np.ndarray) -> np.ndarray:
         return product(extended, np.vstack([basis, np.einsum("i,ij->j", mean, basis)]))
@@ -52,15 +73,16 @@ def _sparse_components(matrix: sp.csr_array, width: int, rng: np.random.Generato
         sums = product(transpose, mix(block))
         return sums[:-1] + np.outer(mean, sums[-1])
 
-    return leading_subspace(forward, backward, matrix.shape[1], width, _ROUNDS, rng)
+    return leading_subspace(forward, backward, len(mean), width, _ROUNDS, rng)
 
 
 def _dense_components(block: np.ndarray, width: int, rng: np.random.Generator, mix: Apply) -> np.ndarray:
     columns = block.shape[1]
     if columns <= width:
-        return padded(block)
+        return block
     if columns <= 8 * width:
-        return times(block, principal_axes(gram(block, mix(block.copy())))[1][:, :width])
+        copy = fill_rows(empty_block(*block.shape), block.__getitem__)
+        return times(block, principal_axes(gram(block, mix(copy)))[1][:, :width])
 
     def backward(reduced: np.ndarray) -> np.ndarray:
         return times(block.T, mix(reduced))

@@ -1,12 +1,16 @@
 """Matrices with rows or columns in another order. Results are written in sequence, so they can spill."""
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.runtime import (
+    Spool,
     allocate,
     edge_blocks,
     even_blocks,
+    fits,
     gather,
     kernel,
     run,
@@ -15,6 +19,8 @@ from graphzoom.runtime import (
     thread_count,
     write_rows,
 )
+
+_PIECE = 1 << 21  # entries
 
 
 def gathered(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -27,7 +33,7 @@ def gathered(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def renumbered(matrix: sp.csr_array, rows: np.ndarray, places: np.ndarray) -> sp.csr_array:
     """`matrix[rows][:, rows]` with sorted rows, for a permutation `rows` and its inverse `places`."""
-    result = _unfilled(matrix, np.diff(matrix.indptr)[rows])
+    result = _unfilled(matrix, np.diff(matrix.indptr)[rows], len(rows))
 
     def write(block: slice) -> None:
         indptr = result.indptr[block.start : block.stop + 1]
@@ -45,10 +51,10 @@ def renumbered(matrix: sp.csr_array, rows: np.ndarray, places: np.ndarray) -> sp
 
 
 def transposed(matrix: sp.csr_array) -> sp.csr_array:
-    """The transpose of a square matrix, with sorted rows. Each task reads all of it, and writes some rows."""
+    """The transpose of a matrix, with sorted rows. Each task reads all of it, and writes some rows."""
     counts = np.zeros(matrix.shape[1], np.int32)
     _count_columns(matrix.indices, counts)
-    result = _unfilled(matrix, counts)
+    result = _unfilled(matrix, counts, matrix.shape[0])
     size = min(max(matrix.nnz // thread_count() + 1, 1 << 18), int(task_bytes()) // 8)
     arrays = (
         matrix.indptr,
@@ -62,10 +68,27 @@ def transposed(matrix: sp.csr_array) -> sp.csr_array:
     return result
 
 
-def _unfilled(like: sp.csr_array, counts: np.ndarray) -> sp.csr_array:
+def stacked(make: Callable[[slice], sp.csr_array], rows: int, entries: int) -> sp.csr_array:
+    """The float32 matrix whose rows `make` gives, a piece at a time. It has about so many `entries`."""
+    blocks = even_blocks(rows, rows * _PIECE // max(entries, 1))
+    if len(blocks) == 1:
+        return make(blocks[0])
+    small, counts = fits(8 * entries, 2 / 3), np.zeros(rows + 1, np.int64)
+    kind = np.int32 if entries + rows < 2**30 else np.int64
+    indices, data = Spool(kind, small), Spool(np.float32, small)
+    for block in blocks:
+        piece = make(block)
+        indices.append(piece.indices)
+        data.append(piece.data)
+        counts[block.start + 1 : block.stop + 1] = np.diff(piece.indptr)
+    arrays = data.finish(), indices.finish(), np.cumsum(counts).astype(kind)
+    return sp.csr_array(arrays, shape=(rows, piece.shape[1]))
+
+
+def _unfilled(like: sp.csr_array, counts: np.ndarray, columns: int) -> sp.csr_array:
     indptr = np.r_[0, np.cumsum(counts, dtype=np.int64)].astype(like.indptr.dtype)
     indices, data = (allocate(like.nnz, kind, streamed=True) for kind in (indptr.dtype, like.dtype))
-    return sp.csr_array((data, indices, indptr), shape=like.shape)
+    return sp.csr_array((data, indices, indptr), shape=(len(counts), columns))
 
 
 @kernel
@@ -104,7 +127,7 @@ def _scatter(
     new_indices: np.ndarray,
     new_data: np.ndarray,
 ) -> None:
-    for u in range(len(ends)):
+    for u in range(len(indptr) - 1):
         for entry in range(indptr[u], indptr[u + 1]):
             v = indices[entry]
             if start <= v < stop:

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from graphzoom.linalg.blocks import gram, multiply, times
 from graphzoom.linalg.matrices import Matrix, dense, inverse, join_columns, with_data
 from graphzoom.linalg.svd import leading_subspace, principal_axes
-from graphzoom.runtime import even_blocks, run
+from graphzoom.runtime import allocate, even_blocks, kernel, run, write_rows
 
 _FEWEST_COUNTS = 32  # fewer mostly-zero columns are categories or measurements, not a bag of words
 _SHARES_SPREAD = 0.3  # the most that the logarithm of a row's size varies, if the rows were scaled
@@ -149,15 +149,25 @@ class FeatureScaler(NamedTuple):
         ]
 
     def _standardized(self, block: np.ndarray) -> np.ndarray:
-        result = np.empty(block.shape, np.float32)
-
-        def write(rows: slice) -> None:
-            piece = np.subtract(block[rows], self.mean, dtype=np.float64)
-            np.clip(np.multiply(piece, self.scale, out=piece), -self.clip, self.clip, out=result[rows])
-            result[rows] *= np.float32(self.size)
-
-        run(write, _pieces(block))
+        if not self.mean.shape == self.scale.shape == block.shape[1:]:  # the kernel checks no bounds
+            raise ValueError(f"cannot standardise {block.shape[1]} columns with {self.mean.size} means")
+        result, constants = allocate(block.shape), (self.mean, self.scale, float(self.clip), float(self.size))
+        write_rows(
+            lambda rows, part: _standardize(np.ascontiguousarray(block[rows]), *constants, part),
+            _pieces(block),
+            result,
+        )
         return result
+
+
+@kernel
+def _standardize(
+    block: np.ndarray, mean: np.ndarray, scale: np.ndarray, clip: float, size: float, result: np.ndarray
+) -> None:
+    for u in range(len(block)):
+        for j in range(block.shape[1]):
+            value = min(max((np.float64(block[u, j]) - mean[j]) * scale[j], -clip), clip)
+            result[u, j] = np.float32(value) * np.float32(size)
 
 
 def mostly_zero(features: Matrix) -> bool:

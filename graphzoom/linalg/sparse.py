@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.linalg.lanes import LINE, load, multiply_add, prefetch, prefetch_span, splat, store
+from graphzoom.linalg.lanes import AHEAD, LINE, load, multiply_add, prefetch, prefetch_span, splat, store
 from graphzoom.runtime import Shard, Task, allocate, edge_blocks, inline, kernel, write_edges
 
 
@@ -44,17 +44,16 @@ def add_rows(
     column: int,
     lanes: int,
     ahead: int,
-    reach: int,
 ) -> object:
     """Return `sums + Σ A_uv · factors[v] · block[v, column : column + lanes]` over a row's entries.
 
-    `row` is (first, last, indices, data). `reach` columns are prefetched for the entry `ahead` places on.
+    `row` is (first, last, indices, data). The columns are prefetched for the entry `ahead` places on.
     """
     first, last, indices, data = row
     width, final = block.shape[1], len(indices) - 1
     for entry in range(first, last):
         coming, v = indices[np.uint64(min(entry + ahead, final))], indices[np.uint64(entry)]
-        prefetch_span(block, coming * width + column, reach)
+        prefetch_span(block, coming * width + column, lanes)
         weight = data[np.uint64(entry)]
         if factors is not None:
             prefetch(factors, coming)
@@ -80,17 +79,17 @@ def _product(
         while column < width:
             at = (u - start) * width + column
             if width - column >= 128:
-                store(out, at, add_rows(splat(0.0, 128), row, None, block, column, 128, 12, 128))
+                store(out, at, add_rows(splat(0.0, 128), row, None, block, column, 128, AHEAD // 8))
                 column += 128
             elif width - column >= 64:
-                store(out, at, add_rows(splat(0.0, 64), row, None, block, column, 64, 12, 64))
+                store(out, at, add_rows(splat(0.0, 64), row, None, block, column, 64, AHEAD // 4))
                 column += 64
             elif width - column >= 32:
-                store(out, at, add_rows(splat(0.0, 32), row, None, block, column, 32, 32, 32))
+                store(out, at, add_rows(splat(0.0, 32), row, None, block, column, 32, AHEAD // 2))
                 column += 32
             elif width - column >= 8:
-                store(out, at, add_rows(splat(0.0, 8), row, None, block, column, 8, 32, 8))
+                store(out, at, add_rows(splat(0.0, 8), row, None, block, column, 8, AHEAD))
                 column += 8
             else:
-                store(out, at, add_rows(splat(0.0, 1), row, None, block, column, 1, 32, 1))
+                store(out, at, add_rows(splat(0.0, 1), row, None, block, column, 1, AHEAD))
                 column += 1

@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 
 from graphzoom.linalg.blocks import gram, random_rows, shift_and_scale
-from graphzoom.linalg.quantized import fill_rows
+from graphzoom.linalg.projection import Projection
+from graphzoom.linalg.quantized import Quantized, fill_rows
 from graphzoom.linalg.sparse import empty_block
 from graphzoom.linalg.svd import principal_axes
 from graphzoom.runtime import run_blas
 
 Gains = Callable[[np.ndarray], np.ndarray]
 
-_SAMPLE = 1 << 13  # rows that are enough to estimate the principal axes
+_SAMPLE = 1 << 12  # rows that are enough to estimate the principal axes
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, which spreads keys in a row evenly
 
 
@@ -23,6 +24,19 @@ def sampled(keys: np.ndarray, width: int) -> np.ndarray:
     if len(keys) <= wanted:
         return np.arange(len(keys))
     return np.flatnonzero(keys.view(np.uint64) * _GOLDEN < np.uint64(2**64 * wanted // len(keys)))
+
+
+def sampled_by_size(block: Quantized, keys: np.ndarray) -> np.ndarray:
+    """Rows with about the Gram matrix of the block. Large ones are likelier, and the others are scaled up."""
+    wanted, sizes = max(_SAMPLE, 16 * block.shape[1]), np.square(block.scales, dtype=np.float64)
+    if len(block) <= wanted or not sizes.any():
+        return block[:wanted]
+    # Half of the chance is even, for the directions that only small rows have.
+    chances = (sizes / sizes.sum() + 1 / len(sizes)) * (wanted / 2)
+    rows = np.flatnonzero(
+        (keys.view(np.uint64) * _GOLDEN >> np.uint64(11)).view(np.int64) < chances * 2.0**53
+    )
+    return block[rows] * (np.minimum(chances[rows], 1) ** -0.5).astype(np.float32)[:, None]
 
 
 def whitening_gains(power: float) -> Gains:
@@ -59,6 +73,7 @@ class Whitening:
     rigidity : how far rows keep their differences in length, from 0 to 1. At 1 the map is linear, and only
         the root mean square of the lengths is 1.
     centered : subtract the mean
+    length : of the results, in place of 1
     anchor : the int64 keys of the sample's rows, and a seed. Principal axes turn freely where components are
         about equal. With an anchor, the result is rotated to lie closest to the `random_rows` of the keys
         (orthogonal Procrustes), so a small change in the rows makes a small change in the result.
@@ -73,15 +88,16 @@ class Whitening:
         *,
         rigidity: float = 0,
         centered: bool = True,
+        length: float = 1.0,
         anchor: tuple[np.ndarray, int] | None = None,
     ) -> None:
         present = sample.any(axis=1)
-        sample, count = sample[present], int(np.count_nonzero(present)) or 1
-        self.directions, self.rigidity = directions, rigidity
+        sample, count = sample.compress(present, axis=0), int(np.count_nonzero(present)) or 1
+        self.directions, self.rigidity, self.length = directions, rigidity, length
         self.given_square = float(np.einsum("ij,ij->i", sample, sample).sum(dtype=float) / count)
         if directions:
             self._scale(sample, np.zeros(sample.shape[1], np.float32), self.given_square)
-        mean = centered * sample.sum(axis=0, dtype=np.float64) / count
+        mean = centered * np.einsum("ij->j", sample).astype(float) / count
         sample -= mean.astype(np.float32)
         moments = gram(sample)
         if np.trace(moments) < 1e-4 * count * (mean**2).sum():
@@ -95,20 +111,21 @@ class Whitening:
             targets = random_rows(anchor[0][present], transform.shape[1], anchor[1])
             (transform,) = run_blas(partial(_rotated, transform), [gram(sample, targets)])
         self.transform = np.ascontiguousarray(transform, np.float32)
-        self.center = (mean[:, None] * self.transform).sum(axis=0).astype(np.float32)
-        self.width = len(self.center)
+        self._project, self.width = Projection(self.transform), self.transform.shape[1]
+        self._center = self._project.padded(mean[None])[0]
         self.result_square = float(((sizes * factors)[:width] ** 2).sum() / count)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        """Call this through `fill_rows`, which holds BLAS to one thread."""
         if self.directions:
             self._scale(rows := rows.copy(), np.zeros(rows.shape[1], np.float32), self.given_square)
-        result = rows @ self.transform
-        self._scale(result, self.center, self.result_square)
-        return result
+        result = self._project.padded(rows)
+        self._scale(result, self._center, self.result_square, self.length)
+        return result[:, : self.width]
 
-    def _scale(self, rows: np.ndarray, center: np.ndarray, mean_square: float) -> None:
-        shift_and_scale(rows, center, 1.0 - self.rigidity, self.rigidity * mean_square)
+    def _scale(self, rows: np.ndarray, center: np.ndarray, mean_square: float, length: float = 1.0) -> None:
+        shift_and_scale(
+            rows, center, (1 - self.rigidity) / length**2, self.rigidity * mean_square / length**2
+        )
 
 
 def _rotated(transform: np.ndarray, products: np.ndarray) -> np.ndarray:

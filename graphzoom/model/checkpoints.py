@@ -14,8 +14,8 @@ import joblib
 import numpy as np
 import scipy.sparse as sp
 
-from graphzoom.coarsening.hierarchy import Hierarchy, coarse_graph
-from graphzoom.data import Graph
+from graphzoom.coarsening.hierarchy import Hierarchy
+from graphzoom.data import Graph, node_keys
 from graphzoom.linalg import Matrix
 from graphzoom.plugins import Adapter
 from graphzoom.runtime import check_disk, current, is_uniform
@@ -39,7 +39,8 @@ class Checkpoints:
         self.root = space.folder if isinstance(random_state, Integral) else None
         self.digest = ""
         if self.root:
-            arrays = list(map(_content, (graph.weights, graph.inner_weights, graph.sizes, graph.features)))
+            parts = graph.weights, graph.arcs, graph.inner_weights, graph.sizes, graph.features
+            arrays = [node_keys(graph), *map(_content, parts)]
             self.digest = joblib.hash((version("graphzoom"), random_state, str(space.device), arrays), "sha1")
         self.resumed: list[str] = []
         self._folders: list[Path] = []
@@ -47,19 +48,11 @@ class Checkpoints:
     def hierarchy(self, graph: Graph, settings: tuple, build: Callable[[], Hierarchy]) -> Hierarchy:
         """The hierarchy of the fused `graph`."""
         folder = self._folder(settings)
-        if (arrays := self._read(folder, "coarsening")) is None:
-            hierarchy, arrays = build(), []
-            for level, assignment in zip(hierarchy.levels[1:], hierarchy.assignments, strict=True):
-                weights = level.weights
-                arrays += [assignment, weights.data, weights.indices, weights.indptr, level.inner_weights]
-            _write(folder, arrays)
-            return hierarchy
-        levels = [graph]
-        for start in range(0, len(arrays), 5):
-            assignment, *csr, inner = arrays[start : start + 5]
-            weights = sp.csr_array(tuple(csr), shape=(len(inner), len(inner)))
-            levels.append(coarse_graph(levels[-1], assignment, (weights, inner)))
-        return Hierarchy(levels, arrays[::5], [0.0] * len(levels))
+        if (assignments := self._read(folder, "coarsening")) is not None:
+            return Hierarchy([graph], assignments, [0.0] * (len(assignments) + 1))
+        hierarchy = build()
+        _write(folder, [*hierarchy.assignments])
+        return hierarchy
 
     def vectors(self, settings: tuple, embed: Callable[[], np.ndarray]) -> np.ndarray:
         """The coarsest level's vectors."""

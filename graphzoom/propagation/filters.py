@@ -102,11 +102,12 @@ def sum_of_hops(
     each, total = np.float32((1 - alpha) / max(steps, 1)), own
 
     def add_own(piece: np.ndarray, rows: slice) -> np.ndarray:
-        return piece + own[rows]
+        return np.add(piece, own[rows], out=piece)
 
     def finish(piece: np.ndarray, rows: slice) -> np.ndarray:
         return then(each * piece + np.float32(alpha) * own[rows], rows)
 
+    buffers = [Quantized(*own.shape) for _ in range(min(steps, 2))]
     for step in range(1, steps + 1):  # Horner's rule
-        total = operator.into(Quantized(*own.shape), total, finish if step == steps else add_own)
+        total = operator.into(buffers[step % len(buffers)], total, finish if step == steps else add_own)
     return total

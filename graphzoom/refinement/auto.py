@@ -31,7 +31,7 @@ from graphzoom.linalg import (
 from graphzoom.plugins import checked_vectors, flag, is_inductive
 from graphzoom.runtime import kernel_seed, progress, run_blas
 
-_ROUNDS = 2  # of the SVD that starts the default's vectors, as in the `auto` embedder
+_ROUNDS = 3  # of the SVD that starts the default's vectors, as in the `auto` embedder
 # Of a named embedder. Vectors that hold features have more to lose to one that knows only the edges.
 _WEIGHT, _WEIGHT_BESIDE_FEATURES = 0.7, 0.45
 

@@ -28,7 +28,7 @@ WITHOUT_FEATURES = {
     "Exponent ½ in both SVDs": constants(degree_exponent=0.5),
     "No smoothing on the way back": {"refiner": AutoRefiner(steps=1)},
     "No whitening": constants(whiten=False),
-    "No hub part": constants(hub_share=0),
+    "No hub part": constants(hub_weight=0),
     "No last step": constants(last_step_loops=1e12),
     "No roles": constants(role_share=0),
 }

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 import graphzoom as gz
 from graphzoom.coarsening.affinity import affinities, smooth_vectors
-from graphzoom.coarsening.contraction import contract
+from graphzoom.coarsening.contraction import contract, contract_thinly
 from graphzoom.coarsening.harp import collapse_edges, collapse_stars
 from graphzoom.coarsening.lamg import LAMGCoarsener
 from graphzoom.coarsening.mile import MILECoarsener
@@ -81,6 +81,32 @@ def test_contraction_over_many_blocks_is_exact(n_jobs):
         result, diagonal = contract(matrix, clusters)
     assert result.has_canonical_format
     assert (result + sp.diags_array(diagonal) != P.T @ matrix @ P).nnz == 0
+
+
+@given(st.integers(0, 2**32), st.sampled_from([1, 4, 1e9]), st.floats(0, 2))
+def test_a_thin_contraction_samples_the_exact_one_and_about_keeps_its_row_sums(seed, kept, spread):
+    rng = np.random.default_rng(seed)
+    upper = np.triu((rng.random((120, 120)) < rng.random()) * rng.lognormal(0, spread, (120, 120)), 1)
+    matrix, clusters = sp.csr_array(upper + upper.T, dtype="f"), rng.permutation(120).astype(np.int32) // 2
+    (exact, diagonal), (thin, *rest) = contract(matrix, clusters), contract_thinly(matrix, clusters, kept)
+    counts = np.diff(exact.indptr)
+    assert np.array_equal(rest[0], diagonal) and np.array_equal(rest[1], counts)
+    wanted = np.ceil(np.sqrt(kept * counts))
+    assert (np.diff(thin.indptr) <= wanted).all()
+    exact, thin = exact.toarray(), thin.toarray()
+    steps = np.where(wanted < counts, exact.sum(axis=1) / np.maximum(wanted, 1), 0)
+    heavy = exact > 1.001 * steps[:, None]
+    assert not thin[exact == 0].any() and np.array_equal(thin[heavy], exact[heavy])
+    assert (abs(thin.sum(axis=1) - exact.sum(axis=1)) <= 0.51 * steps).all()
+
+
+def test_the_default_needs_no_exact_coarse_level_and_still_reports_its_size(communities, monkeypatch):
+    graph = communities()[0]
+    with monkeypatch.context() as patch:
+        patch.setattr("graphzoom.coarsening.hierarchy.contract", None)
+        hierarchy = gz.GraphZoom(8).fit(graph).hierarchy_
+        counts = [level.n_edges for level in hierarchy.levels]
+    assert len(counts) > 1 and counts == [level.weights.nnz // 2 for level in hierarchy.levels]
 
 
 def test_affinity_follows_its_formula(random_graph):

@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import graphzoom as gz
+from embedders.factorization import AutoEmbedder
+from graphzoom.coarsening.auto import AutoCoarsener
+from graphzoom.default import Settings, thinned
 from graphzoom.hubs import hub_subspace
 from graphzoom.linalg.reduction import reduce_features
 from graphzoom.refinement.auto import AutoRefiner
@@ -133,6 +136,15 @@ def test_classes_that_never_link_within_are_found_in_a_dense_graph():
     assert _fit(_blocks(60, 0.5, shift=3))[0] > 0.95
 
 
+def test_a_thin_sample_of_the_coarse_edges_finds_the_same_classes():
+    adjacency, settings = _blocks(40, 0.4), Settings(kept_edges=4, kept_per_level=0)
+    parts = AutoEmbedder(settings=settings), AutoCoarsener(settings=settings), AutoRefiner(settings=settings)
+    model = gz.GraphZoom(**dict(zip(("embedder", "coarsener", "refiner"), parts, strict=True))).fit(adjacency)
+    coarsest = model.hierarchy_.coarsest
+    assert thinned(coarsest, settings).weights.nnz < coarsest.weights.nnz / 4
+    assert gz.evaluate(model.embedding_.vectors, LABELS, per_class=20)["accuracy"] > _fit(adjacency)[0] - 0.03
+
+
 def test_weights_alone_can_carry_the_classes():
     rng, labels = np.random.default_rng(0), np.arange(600) // 100
     weights = np.triu(rng.lognormal(0.8 * np.equal.outer(labels, labels), 1), 1)
@@ -190,8 +202,9 @@ def test_the_hub_subspace_of_a_small_graph_is_its_whole_matrix(random_graph, n, 
     graph = random_graph(n, density, n)
     roots = graph.weights.toarray() ** 0.25
     scales = np.maximum(roots.sum(axis=1), 1e-9) ** -0.15
-    result = hub_subspace(graph, 32, 2, 0.15, np.random.default_rng(0)).block
-    assert np.allclose(result[:, :n], roots * np.outer(scales, scales), atol=1e-5)
+    result = hub_subspace(graph, 32, 2, 0.15, np.random.default_rng(0)).block[:]
+    expected = roots * np.outer(scales, scales)
+    assert (abs(result[:, :n] - expected) <= expected.max(axis=1, keepdims=True) / 250).all()  # 8 bits
 
 
 @pytest.mark.parametrize("form", [lambda words: words, lambda words: words.toarray() + 1e-3])

@@ -5,6 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphzoom.linalg import gram, leading_subspace, normalized, product, random_block, smooth, times, whiten
+from graphzoom.linalg.projection import Projection
+from graphzoom.linalg.reduction import reduce_features
+from graphzoom.linalg.reordering import renumbered, transposed
 from graphzoom.linalg.whitening import denoising_gains
 
 
@@ -14,6 +17,30 @@ def test_product_equals_the_dense_product(n, width, density, kind):
     matrix, block = sp.random_array((n, 17), density=density, rng=rng).tocsr(), rng.normal(size=(17, width))
     matrix.indptr, matrix.indices = matrix.indptr.astype(kind), matrix.indices.astype(kind)
     assert np.allclose(product(matrix, block), matrix.toarray() @ block, atol=1e-5)
+
+
+@given(st.integers(0, 11), st.integers(1, 70), st.integers(1, 70))
+def test_a_projection_equals_the_dense_product(n, given_width, width):
+    rng = np.random.default_rng(n * width)
+    rows, matrix = rng.normal(size=(n, given_width)), rng.normal(size=(given_width, width))
+    assert np.allclose(Projection(matrix)(rows), rows @ matrix, atol=1e-4)
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.floats(0, 1))
+def test_reordered_matrices_equal_those_of_scipy(n, columns, density):
+    rng = np.random.default_rng(n * columns)
+    matrix, square = (sp.random_array((n, k), density=density, rng=rng, format="csr") for k in (columns, n))
+    rows = rng.permutation(n).astype(np.int32)
+    results = transposed(matrix), renumbered(square, rows, np.argsort(rows).astype(np.int32))
+    for result, expected in zip(results, (matrix.T, square[rows][:, rows]), strict=True):
+        assert result.has_canonical_format and np.array_equal(result.toarray(), expected.toarray())
+
+
+def test_words_scaled_in_pieces_give_the_same_components(monkeypatch):
+    words = sp.random_array((500, 90), density=0.03, rng=0, dtype="f", format="csr").sign()
+    whole = reduce_features(words, 32, np.random.default_rng(0))[0]
+    monkeypatch.setattr("graphzoom.linalg.reordering._PIECE", 100)
+    assert np.array_equal(reduce_features(words, 32, np.random.default_rng(0))[0], whole)
 
 
 def test_products_over_many_blocks_equal_the_dense_ones():

@@ -21,6 +21,7 @@ from classifiers import GAMLP, AutoClassifier
 from embedders import DeepWalk
 from graphzoom.cli import main
 from graphzoom.coarsening import contraction
+from graphzoom.default import Settings, thinned
 from graphzoom.refinement.auto import AutoRefiner
 from graphzoom.runtime import workspace
 from graphzoom.runtime.limits import group_limits
@@ -37,7 +38,7 @@ def test_under_a_budget_the_vectors_spill_and_stay_the_same(communities, tmp_pat
     assert (
         mapping_of(model.embedding_.vectors) is not None and mapping_of(expected.embedding_.vectors) is None
     )
-    assert mapping_of(model.hierarchy_.levels[1].weights.data) is not None
+    assert mapping_of(thinned(model.hierarchy_.levels[1], Settings()).weights.data) is not None
     assert not list(tmp_path.iterdir())
 
 
