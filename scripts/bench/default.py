@@ -1,12 +1,24 @@
 """The default method beside its peers: seconds, ratios, scores and peak memory."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 import peers
 import protocol
-from measure import isolated, releases, row, run_suites, table
-from protocol import FEATURES, HELD_OUT, LINKS, STRUCTURE, dataset, dataset_score, warm_up_data
+from measure import in_process, isolated, releases, row, run_suites, table
+from protocol import (
+    FEATURES,
+    HELD_OUT,
+    LINKS,
+    STRUCTURE,
+    WIDE,
+    data_file,
+    dataset,
+    dataset_score,
+    warm_up_data,
+)
+from sklearn.linear_model import RidgeCV
 
 import graphzoom as gz
 from graphzoom.linalg import reduce_features
@@ -58,6 +70,96 @@ def links(graphs=LINKS, seeds=3):
         totals.append((ours, protocol.link_auc(peers.prone(train, 0)(), *pairs)))
         row(label(name), *totals[-1])
     row("mean", *(f"{mean:.2f}" for mean in np.mean(totals, axis=0)))
+
+
+def compare(title, graphs, score, seeds):
+    """A table of `score(name, seed)` for each release, as a mean over the seeds."""
+    table(f"{title}, mean of {seeds} seeds", "graph", *releases())
+
+    def scores():
+        return [float(np.mean([score(name, seed) for seed in range(seeds)])) for name in graphs]
+
+    columns = [in_process(scores, python) for python in releases().values()]
+    for name, *cells in zip(graphs, *columns, strict=True):
+        row(label(name), *cells)
+    row("mean", *(f"{np.mean(column):.2f}" for column in columns))
+
+
+def communities(graphs=STRUCTURE, seeds=1):
+    """Classes on undirected graphs, without features and without timing."""
+
+    def score(name, seed):
+        return dataset_score(name, graphzoom(dataset(name)[0], seed=seed)())
+
+    compare("Undirected graphs", graphs, score, seeds)
+
+
+def kinds(graphs=WIDE, seeds=1):
+    """Classes that follow direction and roles, without features."""
+
+    def score(name, seed):
+        vectors = graphzoom(protocol.load_arcs(data_file(name)), seed=seed)()
+        return protocol.wide_score(vectors, *dataset(name)[2:])
+
+    compare("Graphs of every kind", graphs, score, seeds)
+
+
+def nearest(graphs=LINKS, seeds=1):
+    """The percent of held-out neighbours among a node's 20 nearest by cosine."""
+
+    def score(name, seed):
+        train, rows, lost = protocol.link_queries(dataset(name)[0])
+        vectors, best = graphzoom(train, seed=seed)(), []
+        for part in np.array_split(rows, 10):
+            cosines = vectors[part] @ vectors.T
+            cosines[train[part].nonzero()] = cosines[np.arange(len(part)), part] = -2
+            best.append(np.argpartition(-cosines, 20)[:, :20].copy())
+        return protocol.recall_at(np.vstack(best), lost)
+
+    compare("Recall of the 20 nearest", graphs, score, seeds)
+
+
+def numbers(graphs=("county_income_2012", "anaheim_flow", "hgb_dblp"), seeds=3):
+    """R² of ridge regression with a few numeric columns, and accuracy with several node types."""
+
+    def score(name, seed):
+        file = np.load(data_file(name))
+        vectors = gz.GraphZoom(random_state=seed).fit_transform(gz.read_graph(data_file(name)))
+        if "targets" not in file:
+            return protocol.probe(
+                vectors, file["labels"], [(file["idx_train"], None, file["idx_test"])], C=10
+            )
+        y, ridge = file["targets"], RidgeCV(np.logspace(-3, 1, 5))
+        splits = protocol.sixty_splits(np.arange(len(y)), 10)
+        return 100 * np.mean([ridge.fit(vectors[a], y[a]).score(vectors[b], y[b]) for a, _, b in splits])
+
+    compare("Numbers and types", graphs, score, seeds)
+
+
+def axes(graphs=("amazon_photo", "facebook_pages")):
+    """A node's median cosine to its own vector after a change that should not matter."""
+    changes = "other order", "other rounding", "1% fewer edges"
+    table("Fixed axes", "graph", "release", "features", *changes)
+
+    def cosines(name, featured, python):
+        adjacency, attributes = dataset(name)[:2]
+        names, order = np.arange(n := adjacency.shape[0]), np.random.default_rng(0).permutation(n)
+
+        def vectors(matrix, rows=names):
+            graph = gz.Graph(matrix[rows][:, rows], attributes[rows] if featured else None, rows)
+            return gz.GraphZoom().fit_transform(graph)[np.argsort(rows)]
+
+        fewer = protocol.hold_out(adjacency, 0.01)[0]
+        usual, *others = in_process(
+            lambda: (vectors(adjacency), vectors(adjacency, order), vectors(fewer)), python
+        )
+        rounded = in_process(
+            lambda: vectors(adjacency), python, NUMBA_CPU_NAME="generic", OPENBLAS_CORETYPE="Nehalem"
+        )
+        return [f"{np.median((usual * each).sum(axis=1)):.3f}" for each in (others[0], rounded, others[1])]
+
+    for name, (title, python), featured in product(graphs, releases().items(), (False, True)):
+        row(label(name), title, featured, *cosines(name, featured, python))
 
 
 def probed(name, adjacency, attributes=None, seed=0):
@@ -112,4 +214,4 @@ def awkward(graphs=FEATURES):
 
 
 if __name__ == "__main__":
-    run_suites(__doc__, [structure, links, features, awkward])
+    run_suites(__doc__, [structure, communities, links, kinds, nearest, numbers, axes, features, awkward])
