@@ -326,9 +326,6 @@ class GraphZoom(TransformerMixin, BaseEstimator):
     def _codes(self, hierarchy: Hierarchy) -> np.ndarray:
         """What the frozen encoder and refiner make of a hierarchy."""
         vectors = _coarsest_vectors(self.embedder_, "encode", hierarchy, self.embedding_.vectors.shape[1])
-        return self._frozen_refinement(hierarchy, vectors)
-
-    def _frozen_refinement(self, hierarchy: Hierarchy, vectors: np.ndarray) -> np.ndarray:
         if self.refiner_ is None:
             return vectors
         return run_refiner(self.refiner_, hierarchy, vectors, self.embedder_, self.random_state, frozen=True)

@@ -32,8 +32,8 @@ class Transfer:
     """A ridge regression from what any graph has to the vectors of the fitted one.
 
     The default's description of the edges is tied to one graph's nodes. An encoder's codes carry over to
-    another graph, and so do features on frozen axes, before and after they are spread over its edges. Those
-    are the inputs, and the part of the vectors that they cannot tell is left out.
+    another graph, and so do features on frozen axes. Both are the inputs, before and after they are spread
+    over the edges. The part of the vectors that they cannot tell is left out.
 
     Parameters
     ----------
@@ -64,9 +64,6 @@ class Transfer:
         """Blocks of unit rows."""
         parts = [unit_rows(codes.copy())]
         if self._scaler is not None and graph.features is not None:
-            own = unit_rows(dense(self._scaler(graph.features)) * present(graph.features)[:, None])
-            spread = sum_of_hops(
-                Filter.symmetric(graph.weights, graph.degrees, 1), Quantized.of(own), _HOPS, 0
-            )
-            parts += [own, unit_rows(spread[:])]
-        return parts
+            parts.append(unit_rows(dense(self._scaler(graph.features)) * present(graph.features)[:, None]))
+        step = Filter.symmetric(graph.weights, graph.degrees, 1)
+        return parts + [unit_rows(sum_of_hops(step, Quantized.of(part), _HOPS, 0)[:]) for part in parts]

@@ -17,7 +17,8 @@ from graphzoom.io.convert import as_graph
 from graphzoom.model.embedding import Embedding
 from graphzoom.model.estimator import GraphZoom
 from graphzoom.plugins import class_name, flag
-from graphzoom.runtime import FilePath, progress, tabulate, threads
+from graphzoom.refinement import refine
+from graphzoom.runtime import FilePath, progress, tabulate
 from graphzoom.tasks.evaluation.probe import evaluate
 
 _WARM_UP_NODES = 64
@@ -25,7 +26,7 @@ _CONTROL = "random"
 _LEGEND = "±: standard deviation over {seeds} seeds; gain: points above random vectors at the same depth"
 _IN_PIPELINE = (
     "in pipeline: what embed gives, where the auto refiner adds the default's own vectors and the features. "
-    "The first score is without those"
+    "The first score is of vectors that were only smoothed"
 )
 
 
@@ -36,7 +37,7 @@ class Trial:
     embedder: str
     levels: int
     nodes: int | None = None  # that the embedder saw
-    score: float | None = None  # of the embedder's refined vectors, without what the auto refiner adds
+    score: float | None = None  # with `lowpass` in place of the auto refiner, which would add to it
     spread: float | None = None  # the standard deviation of that over the seeds
     seconds: float | None = None  # all stages, the shared ones included
     speedup: float | None = None  # over the same embedder at the fewest levels tried
@@ -157,8 +158,7 @@ def _run(
         )._fit(hierarchy)
         own = whole = score(model.embedding_.vectors)
         if flag(model.refiner_, "adds_structure"):
-            with threads(model.n_jobs):
-                own = score(model._frozen_refinement(model.hierarchy_, coarse))
+            own = score(refine(model.hierarchy_, coarse, "lowpass", n_jobs=model.n_jobs))
         runs.append((own, whole, sum(model.timings_.values())))
     scores, wholes, seconds = zip(*runs, strict=True)
     trial.score, trial.pipeline_score, trial.spread = mean(scores), mean(wholes), pstdev(scores)

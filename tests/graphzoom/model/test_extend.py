@@ -279,3 +279,16 @@ def test_the_command_line_refuses_and_writes_nothing(files, plain, command, mess
     result = run(command)
     assert result.exit_code and message in result.stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_new_nodes_of_a_directed_graph_get_their_role():
+    """Even nodes mostly send, and odd ones mostly receive. The neighbours' mean does not tell them apart."""
+    pairs = np.random.default_rng(0).integers(1200, size=(8000, 2))
+    pairs = np.where(pairs[:, :1] % 2 > pairs[:, 1:] % 2, pairs[:, ::-1], pairs)
+    whole, senders = (
+        gz.Graph(sp.csr_array((np.ones(8000), tuple(pairs.T)), (1200, 1200))),
+        np.arange(1200) % 2,
+    )
+    vectors = gz.GraphZoom(32).fit(whole.subgraph(np.arange(1100))).extend(whole).vectors
+    probe = LogisticRegression(C=10).fit(vectors[:1100], senders[:1100])
+    assert probe.score(vectors[1100:], senders[1100:]) > 0.9

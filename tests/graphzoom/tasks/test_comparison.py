@@ -50,8 +50,10 @@ def test_the_embedders_own_score_sets_it_apart_from_random_vectors_although_the_
     result = gz.compare(graph, LABELS, ProNE(), 1, gz.GraphZoom(32))
     real, control = result.trials
     assert (real.embedder, control.embedder, control.control) == ("ProNE", "random", True)
-    assert real.gain == real.score - control.score > 0.1
+    assert real.gain == real.score - control.score > 0.02
     assert abs(real.pipeline_score - control.pipeline_score) < 0.04
+    smoothed = gz.GraphZoom(32, embedder="prone", refiner="lowpass", levels=1, fusion=False)
+    assert real.score == gz.compare(graph, LABELS, "prone", 1, smoothed).trials[0].pipeline_score
     assert result.ranking == ["ProNE", "random"] and "in pipeline" in str(result)
 
 
