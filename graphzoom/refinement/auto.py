@@ -1,5 +1,7 @@
 """The default refiner."""
 
+from typing import NamedTuple
+
 import numpy as np
 from sklearn.base import BaseEstimator
 
@@ -19,12 +21,12 @@ from graphzoom.linalg import (
     Quantized,
     Whitening,
     add_scaled,
-    denoising_gains,
     empty_block,
     fill_rows,
     normalized,
     sampled,
     smooth,
+    take_rows,
     unit_rows,
     whitening_gains,
 )
@@ -32,8 +34,19 @@ from graphzoom.plugins import checked_vectors, flag, is_inductive
 from graphzoom.runtime import kernel_seed, progress, run_blas
 
 _ROUNDS = 3  # of the SVD that starts the default's vectors, as in the `auto` embedder
-# Of a named embedder. Vectors that hold features have more to lose to one that knows only the edges.
-_WEIGHT, _WEIGHT_BESIDE_FEATURES = 0.7, 0.45
+_WHITENING = 0.3  # its power, for a named embedder's part
+
+
+class _Joining(NamedTuple):
+    """How a named embedder's vectors become a part of the result."""
+
+    steps: int  # of smoothing, at each level
+    kept: float  # the weight of the unsmoothed vectors, since an embedder may know what the edges do not show
+    weight: float
+
+
+# Features are spread far already, and have more to lose to an embedder that knows only the edges.
+_BESIDE_EDGES, _BESIDE_FEATURES = _Joining(4, 0.5, 1.0), _Joining(1, 1.0, 0.45)
 
 
 class AutoRefiner(BaseEstimator):
@@ -54,7 +67,7 @@ class AutoRefiner(BaseEstimator):
     feature_weight : the length of the feature part, for a structure part of length 1. "auto" takes it
         from the data, and sets aside a source that looks like noise. With a number, both are trusted.
     embedder_weight : the length of a named embedder's part, for default vectors of length 1. "auto" is
-        0.7, or 0.45 with features.
+        1, or 0.45 with features.
     settings : other constants of the method, as a `graphzoom.default.Settings`
 
     Attributes
@@ -102,28 +115,30 @@ class AutoRefiner(BaseEstimator):
         start = embed_coarsest(hierarchy.coarsest, vectors.shape[1], _ROUNDS, settings, starting)
         default = self._default_vectors(hierarchy, start, rng)
         del self.choices_["columns"]  # the PCA mixes them
-        weight = self.embedder_weight
-        if isinstance(weight, str):
-            weight = _WEIGHT_BESIDE_FEATURES if "feature_weight" in self.choices_ else _WEIGHT
+        weight = (
+            self._joining(hierarchy).weight if isinstance(self.embedder_weight, str) else self.embedder_weight
+        )
         self.choices_["embedder_weight"] = weight
         own = self.reapply(hierarchy, vectors, embedder, rng)
         return _joined(hierarchy.finest, default, own, weight, kernel_seed(joining))
 
     def reapply(self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: object) -> np.ndarray:
-        """Return the embedder's own part, which needs no fitted axes: its vectors, smoothed once per level.
+        """Return the embedder's own part, which needs no fitted axes: its vectors, smoothed at each level.
 
         An inductive embedder also encodes the finest level, which brings back what coarsening averaged away.
         """
+        (steps, kept, _), vectors = self._joining(hierarchy), unit_rows(vectors.copy())
         for graph, parents in hierarchy.descent():
-            # A node keeps over half of its vector, since an embedder may know what the edges do not show.
-            operator = normalized(graph.weights, graph.degrees, graph.volumes + 1)
-            vectors = unit_rows(smooth(operator, vectors, 1, parents))
-        if not hierarchy.n_levels:
-            return unit_rows(vectors.copy())
-        if is_inductive(embedder):
+            operator = normalized(graph.weights, graph.degrees, graph.inner_weights + 1)
+            smoothed = unit_rows(smooth(operator, vectors, steps, parents))
+            vectors = unit_rows(add_scaled(smoothed, take_rows(vectors, parents), kept))
+        if is_inductive(embedder) and hierarchy.n_levels:
             codes = checked_vectors("embedder", embedder, "encode", (hierarchy.finest,), vectors.shape)
             vectors = unit_rows(add_scaled(vectors, unit_rows(codes.copy()), 1))
         return vectors
+
+    def _joining(self, hierarchy: Hierarchy) -> _Joining:
+        return _BESIDE_FEATURES if self.uses_features and hierarchy.finest.n_features else _BESIDE_EDGES
 
     def _default_vectors(
         self, hierarchy: Hierarchy, start: np.ndarray, rng: np.random.Generator
@@ -153,9 +168,9 @@ def _joined(graph: Graph, default: np.ndarray, own: np.ndarray, weight: float, s
     Whitened, a part has length 1 however many directions it uses. So a few sharp directions stand out among
     the default's many, while a diffuse or noisy part is spread thin and does little harm.
     """
-    keys, (n, width) = node_keys(graph), default.shape
+    keys, width = node_keys(graph), default.shape[1]
     sample = sampled(keys, width)
-    whitening = Whitening(own[sample], None, denoising_gains(width // 2, 2, n))
+    whitening = Whitening(own[sample], None, whitening_gains(_WHITENING))
 
     def both(rows: slice | np.ndarray) -> np.ndarray:
         return np.hstack([default[rows], np.float32(weight) * whitening(own[rows])])
