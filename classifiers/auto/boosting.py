@@ -10,7 +10,7 @@ from classifiers.problem import Held, Problem
 from graphzoom.errors import InputError
 from graphzoom.runtime import progress
 
-_WORK = 1.2e10  # rounds × outputs × rows × columns of one member, which takes about 15 s of one core
+_WORK = 1e10  # rounds × outputs × rows × columns of one member, which takes about 10 s of one core
 _TREE_WORK = 150_000  # what a tree costs in that unit, however few its rows are
 _NODE_WORK = 6  # and what it costs to send one node down it
 _FEWEST_ROUNDS, _MOST_ROUNDS, _BLIND_ROUNDS = 40, 1000, 100
@@ -19,7 +19,23 @@ _PATIENCE, _LEAST_GAIN = (
     1e-3,
 )  # stop once so many rounds have gained less than this share of the first loss
 _DEPTH = 12
+_LARGEST_STEP = 20  # of a leaf, before the learning rate. Newton's steps overshoot on a rare class.
 _MANY_ROWS = 20_000
+
+
+class Kind(NamedTuple):
+    """A way to grow trees. Blending several gains more than tuning one."""
+
+    randomized: bool  # thresholds are drawn at random (Geurts et al., 2006), which suits smooth trends
+    leaf_rows: int  # the fewest in a leaf
+    penalty: float  # on the squared values of the leaves
+
+
+KINDS = {
+    "trees": Kind(False, 20, 0.03),
+    "randomised trees": Kind(True, 5, 1),
+    "damped trees": Kind(False, 10, 3),
+}
 
 
 class Plan(NamedTuple):
@@ -27,13 +43,15 @@ class Plan(NamedTuple):
 
     rounds: int
     affordable: bool
+    kinds: list[str]
 
     @classmethod
     def of(cls, problem: Problem, n_columns: int, n_nodes: int) -> Self:
         cells = sum(len(train) * n_columns + _TREE_WORK for train in problem.training_sets)
         rounds = _WORK / (len(_outputs(problem)) * (cells + _NODE_WORK * n_nodes))
         most = np.clip(len(problem.train), _BLIND_ROUNDS, _MOST_ROUNDS if problem.folds else _BLIND_ROUNDS)
-        return cls(int(np.clip(rounds, _FEWEST_ROUNDS, most)), rounds >= _FEWEST_ROUNDS)
+        kinds = list(KINDS)[: None if rounds > _MOST_ROUNDS and len(problem.folds) == 1 else 2]
+        return cls(int(np.clip(rounds, _FEWEST_ROUNDS, most)), rounds >= _FEWEST_ROUNDS, kinds)
 
     @property
     def learning_rate(self) -> float:
@@ -41,14 +59,13 @@ class Plan(NamedTuple):
 
 
 def boost(
-    table: np.ndarray, columns: np.ndarray, problem: Problem, plan: Plan, randomized: bool, seed: int
+    table: np.ndarray, columns: np.ndarray, problem: Problem, plan: Plan, kind: Kind, seed: int
 ) -> tuple[np.ndarray, Forest, Held | None]:
     """Return the intercept and the trees of the final model, on some `columns`, and the held-out logits.
 
     The models of all `training_sets` grow together, and stop at the round with the least held-out loss.
-    `randomized` trees draw their thresholds at random (Geurts et al. 2006), which smooths them.
     """
-    settings = _settings(len(problem.train), plan, randomized, seed)
+    settings = _settings(len(problem.train), plan, kind, seed)
     helds = [*(fold.held for fold in problem.folds), None]
     growers = [
         _Grower(table, columns, problem, train, held, settings)
@@ -73,7 +90,7 @@ def boost(
     return growers[-1].intercept, growers[-1].forest(best_round), best
 
 
-def _settings(n_rows: int, plan: Plan, randomized: bool, seed: int) -> dict[str, Any]:
+def _settings(n_rows: int, plan: Plan, kind: Kind, seed: int) -> dict[str, Any]:
     large = n_rows > _MANY_ROWS
     return {
         "objective": "custom",
@@ -81,12 +98,13 @@ def _settings(n_rows: int, plan: Plan, randomized: bool, seed: int) -> dict[str,
         "learning_rate": plan.learning_rate,
         "num_leaves": 63 if large else 31,
         "max_depth": _DEPTH,
-        "min_data_in_leaf": max(int(np.clip(n_rows // 15, 1, 5 if randomized else 10)), n_rows // 1500),
+        "min_data_in_leaf": max(int(np.clip(n_rows // 15, 1, kind.leaf_rows)), n_rows // 1500),
         "bagging_fraction": 0.5 if large else 1,
         "bagging_freq": 1,
-        "lambda_l2": 1 if randomized else 3,
-        "feature_fraction": 0.6 if randomized and not large else 0.3,
-        "extra_trees": randomized,
+        "max_delta_step": _LARGEST_STEP,
+        "lambda_l2": kind.penalty,
+        "feature_fraction": 0.6 if kind.randomized and not large else 0.3,
+        "extra_trees": kind.randomized,
         "max_bin": 63,
         "min_data_in_bin": 1,
         "feature_pre_filter": False,

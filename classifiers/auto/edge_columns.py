@@ -43,8 +43,10 @@ def edge_columns(graph: Graph, positions: np.ndarray, own: dict[str, np.ndarray]
     for (side, ends), matrix in sides.items():
         found = _per_row(_edge_statistics, matrix, positions, len(_AMOUNTS) + len(_DISTANCES))
         columns |= {name + side: values for name, values in zip(_AMOUNTS + _DISTANCES, found.T, strict=True)}
-        names = [f"{extreme} of {ends}: {name}" for extreme in ("largest", "smallest") for name in own]
-        columns |= dict(zip(names, _per_row(_extremes, matrix, block, len(names)).T, strict=True))
+        for extreme, values in zip(("largest", "smallest"), neighbor_extremes(matrix, block), strict=True):
+            columns |= {
+                f"{extreme} of {ends}: {name}": each for name, each in zip(own, values.T, strict=True)
+            }
         if (total := columns.get(f"log weight{side}")) is not None:
             columns[f"log share of the largest weight{side}"] = columns[f"largest log weight{side}"] - total
     # Trees would need many splits to compare two columns.
@@ -75,6 +77,11 @@ def _reach_columns(sides: dict[str, sp.csr_array]) -> dict[str, np.ndarray]:
     for _ in range(_PAGERANK_STEPS):  # the last side leads to the node
         ranks = 0.15 + 0.85 * product(pattern, ranks * shares[:, None])
     return columns | {"log PageRank": np.log(ranks[:, 0])}
+
+
+def neighbor_extremes(matrix: sp.csr_array, block: np.ndarray) -> list[np.ndarray]:
+    """Each column's largest value among each node's neighbours, and its smallest. Without any, they are 0."""
+    return np.split(_per_row(_extremes, matrix, block, 2 * block.shape[1]), 2, axis=1)
 
 
 def _per_row(
@@ -128,7 +135,6 @@ def _extremes(
     block: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Each column's largest value among a row's neighbours, and then each one's smallest."""
     width = block.shape[1]
     for u in range(start, stop):
         out[u] = 0

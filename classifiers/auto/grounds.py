@@ -193,8 +193,8 @@ class Occlusion:
         graph = with_unit(graph.with_direction(self.table.steps.graph.arcs is not None), self.graph.unit)
         places, rows = self.label_of[copies], size * np.arange(len(changes))
         places[rows] = -1
-        sources, positions = np.flatnonzero(places >= 0), self.table.positions
-        positions = None if positions is None else positions[copies]
+        sources = np.flatnonzero(places >= 0)
+        positions = None if self.head.profile_ is None else self.table.steps.positions[copies]
         x = self.head.table_of(graph, sources, self.y[places[sources]], positions).reader(rows)
         return x[1:] - x[0]
 

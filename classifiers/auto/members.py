@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from classifiers.auto.boosting import Plan, boost
+from classifiers.auto.boosting import KINDS, Plan, boost
 from classifiers.auto.forest import Forest
 from classifiers.neural import device_context
 from classifiers.problem import Held, Problem
@@ -15,6 +15,7 @@ from graphzoom.plugins import record
 from graphzoom.runtime import current, threads
 
 _SAMPLE = 1 << 14
+_CHEAP = 500_000  # training cells. On so few, networks are quick and noisy, so two train, and for longer.
 
 
 @record
@@ -109,11 +110,10 @@ def tree_member(
     columns: np.ndarray,
     problem: Problem,
     plan: Plan,
-    randomized: bool,
     seed: int,
 ) -> Member:
-    """Boosted trees on some columns."""
-    intercept, forest, held = boost(table, columns, problem, plan, randomized, seed)
+    """Boosted trees of the named kind, on some columns."""
+    intercept, forest, held = boost(table, columns, problem, plan, KINDS[name], seed)
     return _calibrated(
         name, [Model.constant(table.shape[1], intercept)._replace(forest=forest)], held, problem
     )
@@ -125,17 +125,21 @@ def network_member(
     """A network on all columns. It needs held-out nodes to stop, so the folds' networks are averaged."""
     from classifiers.networks.shallow import fit_shallow
 
+    patience, repeats = (
+        (30, 2) if len(problem.train) * len(problem.folds) * table.shape[1] <= _CHEAP else (10, 1)
+    )
     # A network this small gains little from a GPU or from threads, and would no longer repeat its bits.
     with (
         threads(1),
         device_context("cpu" if device == "auto" and not current().device else device, rng) as context,
     ):
-        fits = [fit_shallow(table, problem, fold, context) for fold in problem.folds]
+        fits = [fit_shallow(table, problem, fold, context, patience) for fold in problem.folds * repeats]
     models = [
         Model.constant(table.shape[1], offset)._replace(first=first, bias=bias, second=second)
         for (first, bias, second, offset), _ in fits
     ]
-    held = Held(*map(np.concatenate, zip(*(held for _, held in fits), strict=True)))
+    logits = np.vstack([held.logits for _, held in fits])
+    held = Held(problem.held, np.mean(np.split(logits, repeats), axis=0))
     return _calibrated(name, [weighted_sum([1 / len(models)] * len(models), models)], held, problem)
 
 

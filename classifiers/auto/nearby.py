@@ -37,6 +37,8 @@ class Nearby(NamedTuple):
     def planned(cls, steps: Steps, problem: Problem, profiled: bool) -> Self:
         rows, y = problem.rows[problem.train], problem.y[problem.train]
         paths, c, codes = steps.paths(rows, rows, 3) if profiled else HOPS, y.shape[1], None
+        if profiled and paths and c <= _FEWEST_PER_PATH:
+            paths += steps.to_peers
         if c > (width := max(_MOST_COLUMNS // max(len(paths), 3), _FEWEST_PER_PATH)):
             codes = random_rows(np.arange(c), width, 0)
             codes /= np.linalg.norm(codes, axis=1, keepdims=True)

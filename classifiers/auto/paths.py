@@ -11,6 +11,8 @@ from typing import TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
+from classifiers.auto.edge_columns import positions_of
+from classifiers.auto.peers import peer_groups
 from graphzoom.data import Graph
 from graphzoom.linalg import inverse_power, padded, product, with_data
 
@@ -18,20 +20,21 @@ Path: TypeAlias = tuple[str, ...]
 
 NEIGHBORS = "neighbours"
 _MOST_KINDS = 6  # of the relations or the node types; the commonest get a step
+_GROUPS = "groups by"
 _LONGEST, _MOST_PATHS = 4, 12
 
 
 class Steps:
     """The steps of a graph by name. Each matrix is made on first use, and one that it lacks is empty."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph, self._made = graph, dict[str, sp.csr_array]()
+    def __init__(self, graph: Graph, positions: np.ndarray | None = None) -> None:
+        self.graph, self._positions, self._made = graph, positions, dict[str, sp.csr_array]()
         self._makers: dict[str, Callable[[], sp.csr_array]] = {NEIGHBORS: lambda: graph.weights}
         directions = (
             {"targets": "arc_weights", "sources": "reversed_arc_weights"} if graph.arcs is not None else {}
         )
         self._makers |= {name: partial(getattr, graph.parts.edges, part) for name, part in directions.items()}
-        sizes = {}
+        sizes, self._peer_sides = {}, dict[str, str]()
         for name, matrix in (graph.relations or {}).items():
             self._makers[f"{name} neighbours"], sizes[f"{name} neighbours"] = matrix.copy, matrix.nnz
         typed = graph.node_types is not None and len(types := np.unique(graph.node_types)) > 1
@@ -44,16 +47,29 @@ class Steps:
         kinds = sorted(sizes, key=lambda name: (-sizes[name], name))[:_MOST_KINDS] if len(sizes) > 1 else []
         covered = directions or (typed and 0 < len(kinds) == len(sizes))
         self.names = [*([] if covered else [NEIGHBORS]), *directions, *kinds]
+        # These paths lead into the groups of `peer_groups`, and back to the nodes.
+        self.to_peers: list[Path] = []
+        for name in directions or [NEIGHBORS]:
+            self.to_peers.append((f"{_GROUPS} {name}", f"nodes with similar {name}"))
+            self._peer_sides |= dict.fromkeys(self.to_peers[-1], name)
+
+    @property
+    def positions(self) -> np.ndarray:
+        """`positions_of` the graph."""
+        if self._positions is None:
+            self._positions = positions_of(self.graph)
+        return self._positions
 
     def __getitem__(self, name: str) -> sp.csr_array:
-        if name not in self._made:
+        if name not in self._made and (side := self._peer_sides.get(name)):
+            groups = peer_groups(self._makers[side](), self.positions)
+            names = (each for each, its_side in self._peer_sides.items() if its_side == side)
+            self._made |= zip(names, map(_row_means, (groups.T.tocsr(), groups)), strict=True)
+        elif name not in self._made:
             n = self.graph.n_nodes
             matrix = self._makers[name]() if name in self._makers else sp.csr_array((n, n), dtype=np.float32)
             self._made[name] = _row_means(matrix)
         return self._made[name]
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._makers
 
     def paths(self, starts: np.ndarray, ends: np.ndarray, fewest: int) -> list[Path]:
         """The shortest paths that lead from the rows `starts` to the rows `ends`.
@@ -85,7 +101,7 @@ class Steps:
             below = [path for path in paths if path[: len(start)] == start and path != start]
             for path in dict.fromkeys(path[: len(start) + 1] for path in below):
                 is_last = [each for each in below if each[: len(path)] == path] == [path]
-                if is_last and rows is not None and 2 * len(rows) < len(block):
+                if is_last and rows is not None and 2 * len(rows) < self.graph.n_nodes:
                     yield paths.index(path), product(self[path[-1]][rows], block)[:, :width]
                     continue
                 result = product(self[path[-1]], block)
@@ -98,7 +114,7 @@ class Steps:
 
 def title_of(path: Path) -> str:
     """Such as "sources of its targets"."""
-    return " of ".join([*path[:-1], f"its {path[-1]}"])
+    return path[-1] if path[0].startswith(_GROUPS) else " of ".join([*path[:-1], f"its {path[-1]}"])
 
 
 def _columns_only(matrix: sp.csr_array, kept: np.ndarray) -> sp.csr_array:

@@ -24,7 +24,9 @@ from graphzoom.plugins import record
 from graphzoom.runtime import even_blocks
 
 _MOST_OWN = 128  # feature columns that are kept as they are
-_COMPONENTS, _FAR_COMPONENTS = 32, 16  # that travel along the shortest paths, and along longer ones
+_COMPONENTS = 32
+_FEW_COLUMNS = 16  # so few keep their names. No more travel if there are more than `_FEW_PATHS`.
+_FEW_PATHS = 6
 _SAMPLE = 1 << 14
 _LINEAR_RANGE = 4  # standard deviations
 _COLUMN_SIZE = 0.25  # about that of an entry in the other views, which the network reads beside these
@@ -87,7 +89,7 @@ class Profile(NamedTuple):
         sample = dense(scaler(features[:: graph.n_nodes // _SAMPLE + 1]))
         if sample.shape[1] > _COMPONENTS or scaler.basis is not None or given < features.shape[1]:
             axes = principal_axes(gram(sample - sample.mean(axis=0)))[1][:, :_COMPONENTS].astype(np.float32)
-        elif sample.shape[1] <= _FAR_COMPONENTS:
+        elif sample.shape[1] <= _FEW_COLUMNS:
             summary_names = [*(names[at] for at in np.r_[scaler.counts, scaler.numbers]), "total"]
         paths, summary_names = steps.paths(present(features), rows, 2), summary_names[: sample.shape[1]]
         return cls(graph.arcs is not None, graph.unit, own[:_MOST_OWN], axes, summary_names, paths)
@@ -108,18 +110,20 @@ class Profile(NamedTuple):
         return fill_rows(empty_block(features.shape[0], piece(slice(1)).shape[1]), piece)
 
     def described(
-        self, steps: Steps, summary: np.ndarray, positions: np.ndarray, rows: np.ndarray | None = None
+        self, steps: Steps, summary: np.ndarray, rows: np.ndarray | None = None
     ) -> tuple[Self, np.ndarray]:
         """Return the standardised columns of all nodes. Given labelled `rows`, first complete the profile."""
         graph, features = steps.graph, features_of(steps.graph)
-        columns = edge_columns(graph, positions, dict(zip(self.summary_names, summary.T, strict=False)))
+        columns = edge_columns(graph, steps.positions, dict(zip(self.summary_names, summary.T, strict=False)))
         names = self.edge_names or []
         if rows is not None:
             names = [name for name, values in columns.items() if np.ptp(values[rows]) > 1e-6]
-        shortest = min(map(len, self.paths), default=0)
-        widths = [len(names), len(self.own), 0 if self.axes is None else summary.shape[1]]
-        widths += [
-            summary[:, : None if len(path) == shortest else _FAR_COMPONENTS].shape[1] for path in self.paths
+        width = summary.shape[1] if len(self.paths) <= _FEW_PATHS else min(summary.shape[1], _FEW_COLUMNS)
+        widths = [
+            len(names),
+            len(self.own),
+            0 if self.axes is None else summary.shape[1],
+            *[width] * len(self.paths),
         ]
         block = empty_block(graph.n_nodes, sum(widths))
         edges, own, components, *along = np.split(block, np.cumsum(widths)[:-1], axis=1)
@@ -130,8 +134,8 @@ class Profile(NamedTuple):
         for part in even_blocks(len(own), _SAMPLE):
             own[part] = dense(features[part][:, self.own])
         components[:] = summary[:, : components.shape[1]]
-        for at, result in steps.walk(self.paths, summary):
-            along[at][:] = result[:, : along[at].shape[1]]
+        for at, result in steps.walk(self.paths, summary[:, :width]):
+            along[at][:] = result
         standard = cast(Standard, self.standard) if rows is None else Standard.fit(block, rows)
         return self._replace(edge_names=names, standard=standard), standard.in_place(block)
 

@@ -64,14 +64,9 @@ def regressions(training: Training, linked: bool, rng: np.random.Generator) -> l
 
 
 def tree_jobs(training: Training, plan: Plan, rng: np.random.Generator) -> list[Callable[[], Member]]:
-    """Two kinds of boosted trees: the usual ones find sharp limits, and randomised ones smooth trends."""
-    grow = partial(
-        tree_member, table=training.table, columns=training.tabular, problem=training.problem, plan=plan
-    )
-    return [
-        partial(grow, name, randomized=randomized, seed=int(rng.integers(2**31)))
-        for name, randomized in (("trees", False), ("randomised trees", True))
-    ]
+    """Each kind of boosted trees that the plan has room for."""
+    arguments = training.table, training.tabular, training.problem, plan
+    return [partial(tree_member, kind, *arguments, int(rng.integers(2**31))) for kind in plan.kinds]
 
 
 def network_jobs(

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from classifiers.auto.edge_columns import positions_of
 from classifiers.auto.nearby import Nearby
 from classifiers.auto.paths import Steps
 from classifiers.auto.profile import Profile
@@ -24,7 +23,6 @@ class Table:
     def __init__(self, steps: Steps, graph: Graph, scaler: FeatureScaler) -> None:
         self.steps, self.scaler = steps, scaler
         self.views: dict[str, Block] = feature_views(graph, scaler)
-        self.positions: np.ndarray | None = None
         self._gates = np.empty((graph.n_nodes, 0), np.float32)
 
     @classmethod
@@ -32,18 +30,15 @@ class Table:
         cls, graph: Graph, scaler: FeatureScaler, profile: Profile | None, positions: np.ndarray | None = None
     ) -> Self:
         """The table for a fitted head, without the labels."""
-        table = cls(Steps(graph if profile is None else profile.conformed(graph)), graph, scaler)
+        table = cls(Steps(graph if profile is None else profile.conformed(graph), positions), graph, scaler)
         if profile is not None:
-            table.positions = positions
             table.add_profile(profile)
         return table
 
     def add_profile(self, profile: Profile, rows: np.ndarray | None = None) -> Profile:
         """Add the profile's columns. Given labelled `rows`, return the profile as fitted on them."""
-        graph = self.steps.graph
-        self.positions = positions_of(graph) if self.positions is None else self.positions
-        summary = profile.summary(features_of(graph), self.scaler)
-        profile, self.views[PROFILE] = profile.described(self.steps, summary, self.positions, rows)
+        summary = profile.summary(features_of(self.steps.graph), self.scaler)
+        profile, self.views[PROFILE] = profile.described(self.steps, summary, rows)
         if profile.summary_names:
             self._gates = summary
         return profile

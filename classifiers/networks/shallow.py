@@ -13,12 +13,12 @@ from graphzoom.runtime.neural import constant, glorot
 
 _HIDDEN, _BATCH = 128, 256
 _PRIOR = 0.3  # the weight decay, times the number of training nodes
-_MOST_ROWS = 800_000  # in all epochs together
+_MOST_ROWS = 600_000  # in all epochs together
 _INPUT_DROPOUT, _DROPOUT = 0.5, 0.5
 
 
 def fit_shallow(
-    x: np.ndarray, problem: Problem, fold: Fold, context: DeviceContext
+    x: np.ndarray, problem: Problem, fold: Fold, context: DeviceContext, patience: int
 ) -> tuple[list[np.ndarray], Held]:
     """Train ReLU(xW₀ + b₀)W₁ + b₁ on `x`, which the problem's rows index. Return W₀, b₀, W₁ and b₁."""
     rng, classes = context.rng, problem.y.shape[1]
@@ -42,7 +42,10 @@ def fit_shallow(
         for at in (order[part] for part in even_blocks(len(order), _BATCH)):
             yield Batch(forward(context.put(x[problem.rows[at]])), problem.y[at], problem.weights[at])
 
-    held_out_inputs, epochs = context.put(x[problem.rows[fold.held]]), min(100, _MOST_ROWS // len(fold.train))
-    schedule = Schedule("a network", 0.01, _PRIOR / len(fold.train), epochs, 10, by_score=False)
+    held_out_inputs, epochs = (
+        context.put(x[problem.rows[fold.held]]),
+        min(10 * patience, _MOST_ROWS // len(fold.train)),
+    )
+    schedule = Schedule("a network", 0.01, _PRIOR / len(fold.train), epochs, patience, by_score=False)
     held, *_ = train(network, batches, lambda: forward(held_out_inputs), problem, fold.held, schedule)
     return [weights.detach().cpu().numpy() for weights in network], held

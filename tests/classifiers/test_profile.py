@@ -172,6 +172,15 @@ def test_the_order_of_the_nodes_changes_no_bit(flows):
     assert np.array_equal(one[order], other)
 
 
+def test_peers_are_the_nodes_with_the_same_targets():
+    rng = np.random.default_rng(0)
+    arcs = np.zeros((240, 240))
+    arcs[:40, 40:] = np.tile(rng.random((20, 200)) < 0.05, (2, 1))  # the nodes u and u + 20 are twins
+    steps = Steps(gz.Graph(arcs))
+    ((_, weights),) = steps.walk(steps.to_peers[:1], np.eye(240, dtype=np.float32))
+    assert (weights[np.arange(20), np.arange(20, 40)] > 0.4).all() and not weights[40:].any()
+
+
 def test_edge_columns_match_a_count_by_hand():
     graph = gz.Graph(np.array([[0, 1, 4, 0], [0, 0, 0, 0], [0, 0, 0, 0], [1, 0, 0, 0]]) / 2)
     columns = edge_columns(graph, positions_of(graph), {"age": np.float32([10, 20, 30, 40])})
