@@ -37,6 +37,12 @@ from graphzoom.tasks.classification import (
 Predictor: TypeAlias = Callable[[], np.ndarray]  # gives the logits of all nodes
 Explainer: TypeAlias = Callable[[np.ndarray], Iterator[Grounds]]  # gives the grounds for some classes
 
+_PHRASES = {
+    "epochs": "to stop after {} epochs",
+    "scale": "to learn on a {} scale, since the targets are skewed",
+    "threshold": "to predict the rarer class from a probability of {}",
+}
+
 # Writes the constructor that scikit-learn asks for, and leaves printing and comparing to it.
 estimator = dataclass(kw_only=True, repr=False, eq=False)
 
@@ -191,6 +197,17 @@ class Learner(BaseEstimator):
             return [
                 Explanation(node, value, confidence, *grounds) for node, value, confidence, grounds in facts
             ]
+
+    def describe(self) -> str:
+        """`choices_` as a sentence, or "" if the head had nothing to choose."""
+        phrases = self._phrases(self.choices_)
+        return f"{type(self).__name__} chose {'; '.join(phrases)}." if phrases else ""
+
+    def _phrases(self, choices: dict[str, Any]) -> list[str]:
+        return [
+            _PHRASES.get(name, name.replace("_", " ") + " = {}").format(value)
+            for name, value in choices.items()
+        ]
 
     def save(self, path: FilePath) -> None:
         """Write the fitted head as arrays and JSON, whole or not at all."""

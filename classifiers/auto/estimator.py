@@ -1,7 +1,8 @@
 """The default heads for classes and for numbers, and their trees as a head of their own."""
 
+from collections import Counter
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -122,6 +123,14 @@ class Blend(Learner):
         pools = [np.searchsorted(rows, pool) + copy * stride for copy in range(len(sets))]
         problem = replace(problem, rows=np.searchsorted(rows, problem.rows)).with_copies(stride)
         return stages.Training(values, columns, problem, pools)
+
+    def _phrases(self, choices: dict[str, Any]) -> list[str]:
+        shares = Counter[str]()
+        for name in filter(stages.title_of, choices):
+            shares[stages.title_of(name)] += choices[name]
+        blend = ", ".join(f"{share:.0%} {title}" for title, share in shares.most_common())
+        others = {name: value for name, value in choices.items() if not stages.title_of(name)}
+        return [f"a blend of {blend}"] * bool(blend) + super()._phrases(others)
 
     def feature_names(self) -> list[str]:
         """A name for each feature that the user gave. Any node vectors come after those."""

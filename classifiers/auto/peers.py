@@ -23,6 +23,6 @@ def peer_groups(matrix: sp.csr_array, positions: np.ndarray) -> sp.csr_array:
         _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
         shared = sizes[groups] > 1
         members.append((linked[shared], count + (np.cumsum(sizes > 1) - 1)[groups[shared]]))
-        count += np.count_nonzero(sizes > 1)
-    rows, groups = (np.concatenate(each).astype(np.int32) for each in zip(*members, strict=True))
-    return sp.csr_array((np.ones(len(rows), np.float32), (rows, groups)), shape=(len(least), max(count, 1)))
+        count += int(np.count_nonzero(sizes > 1))
+    rows, numbers = (np.concatenate(each).astype(np.int32) for each in zip(*members, strict=True))
+    return sp.csr_array((np.ones(len(rows), np.float32), (rows, numbers)), shape=(len(least), max(count, 1)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifiers.auto.blend import blend_weights
-from classifiers.auto.boosting import Plan
+from classifiers.auto.boosting import KINDS, Plan
 from classifiers.auto.members import Member, linear_member, network_member, tree_member, weighted_sum
 from classifiers.auto.self_training import with_pseudo_labels
 from classifiers.auto.table import LABELS, PROFILE
@@ -21,6 +21,21 @@ _JOINED_WIDTH = 160
 _REGRESSION_ROWS, _ROWS_PER_CLASS = 20_000, 500  # more would not move a linear model
 _FEWEST_FOR_NETWORK = 50  # held-out nodes
 _LABELS_PER_CLASS, _LABELS_IN_ALL = 200, 3000  # with fewer, the network is not worth loading torch for
+
+
+_TITLES = {
+    **dict.fromkeys(FEATURE_VIEWS[1:], "regression on the features of nearby nodes"),
+    FEATURE_VIEWS[0]: "regression on each node's own features",
+    LABELS: "regression on the labels of nearby nodes",
+    **dict.fromkeys((PROFILE, "all inputs"), "regression on all inputs"),
+    **dict.fromkeys(KINDS, "boosted trees"),
+    "network": "neural network",
+}
+
+
+def title_of(name: str) -> str:
+    """What a member is, in plain words; "" if `name` is no member's."""
+    return _TITLES.get(name.removesuffix(" self-trained"), "")
 
 
 class Training(NamedTuple):

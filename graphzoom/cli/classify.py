@@ -204,8 +204,8 @@ def finish(
         head.save(save_model)
         tell(f"Wrote the head to {save_model}")
     _write(predicted, output, probabilities)
-    if choices := getattr(head, "choices_", None):
-        tell(f"{type(head).__name__} chose {', '.join(f'{key}: {value}' for key, value in choices.items())}")
+    if hasattr(head, "solve") and (choices := head.describe()):
+        tell(choices)
     if report := str(score_report(head, graph, known, predicted)):
         click.echo(report)
 

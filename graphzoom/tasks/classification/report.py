@@ -35,6 +35,7 @@ class ScoreReport:
     test: Comparison | None
     classes: list[str]  # empty for numbers
     shares: np.ndarray  # of the classes in the training labels, or the mean of the training numbers
+    coverage: float | None = None  # that the intervals aim at
 
     def to_dict(self) -> dict[str, Any]:
         """Scores by set of nodes, by model and by name, such as `["test"]["head"]["ROC AUC"]`."""
@@ -71,6 +72,7 @@ class ScoreReport:
             if name in ("accuracy", "micro-F1") and title == "Expected":
                 center, margin = shrunk_share(scores[name], m), 1.96 * share_error(scores[name], m)
                 line += f" (likely {max(center - margin, 0):.1%} to {min(center + margin, 1):.1%})"
+            line += f" (the aim is {100 * (self.coverage or 0):g}%)" if name == "interval coverage" else ""
             line += "" if at else f", {count.format(m)}"
             beside = (f"{who}: {_figure(name, each[name])}" for who, each in others.items() if name in each)
             yield "; ".join([line, *beside])
@@ -97,7 +99,7 @@ class ScoreReport:
 
 
 def _figure(name: str, score: float) -> str:
-    return f"{score:,.4g}" if name == "mean absolute error" else f"{score:.1%}"
+    return format(score, {"mean absolute error": ",.4g", "R²": "z.2f"}.get(name, ".1%"))
 
 
 def _ratio(part: int, whole: int) -> str:
@@ -128,7 +130,7 @@ def score_report(head: Any, graph: Graph, y: Any, predicted: Predictions | Estim
         own and Comparison(own, own.guessed(shares), other)
         for own, other in zip((held_out, test), alone, strict=True)
     )
-    return ScoreReport(held_out, test, classes, shares)
+    return ScoreReport(held_out, test, classes, shares, head.coverage if numbers else None)
 
 
 def _outcomes(head: Any, predicted: Predictions | Estimates, labels: Labels) -> tuple[Any, Any]:

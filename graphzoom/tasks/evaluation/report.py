@@ -52,7 +52,7 @@ class Report:
         return means | spreads | self.clustering | {"runs": self.runs} | asdict(self) | rule
 
     def _line(self, metric: str) -> str:
-        form = ",.4g" if metric == "mae" else ".1%"
+        form = {"mae": ",.4g", "r2": "z.2f"}.get(metric, ".1%")
         line = f"{_TITLES[metric]}  {self[metric]:{form}}" + f" ± {self.spread(metric):{form}}" * (
             self.runs > 1
         )
