@@ -118,7 +118,7 @@ class _Contraction:
 
     def thinned(self, kept: float) -> tuple[sp.csr_array, np.ndarray, np.ndarray]:
         k, sizes = self.k, np.diff(self.room)
-        blocks = edge_blocks(self.room, min(_piece_size(), max(1 << 16, self.matrix.nnz // 16)))
+        blocks = edge_blocks(self.room, min(_piece_size(), max(1 << 16, self.matrix.nnz // 12)))
         most = int(np.minimum(np.ceil(np.sqrt(kept * np.maximum(sizes, 1))), sizes).sum())
         kind = np.int32 if most < 2**31 else np.int64
         indices, data = (allocate(most, each, streamed=True) for each in (kind, np.float32))

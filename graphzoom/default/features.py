@@ -4,11 +4,11 @@ import numpy as np
 
 from graphzoom.data import Graph, node_keys
 from graphzoom.default.settings import Settings
-from graphzoom.default.structure import Part
 from graphzoom.default.trust import trusted_source
 from graphzoom.linalg import (
     Filter,
     Matrix,
+    Part,
     Quantized,
     Whitening,
     denoising_gains,
@@ -17,7 +17,7 @@ from graphzoom.linalg import (
     gram,
     inverse_power,
     present,
-    reduce_features,
+    reduced_rows,
     sampled,
     whitening_gains,
     widened,
@@ -80,18 +80,18 @@ def feature_part(
     if hops and settings.shared_axes:
         scales = inverse_power(np.where(graph.neighbor_counts, graph.degrees, 1), 0.5)
         lazy = Filter(graph.weights, inverse_power(scales, 2) / 2, scales, scales)
-        reduced, scaling = reduce_features(features, rank, rng, lazy.in_place)
+        reduced, scaling = reduced_rows(features, rank, rng, lazy.in_place)
     else:
-        reduced, scaling = reduce_features(features, rank, rng)
+        reduced, scaling = reduced_rows(features, rank, rng)
     sample = sampled(node_keys(graph), width)
     # In a few columns, a row's length is the measurement. In many, it mostly tells how much was averaged.
     rigidity = 1 / (1 + (features.shape[1] / settings.few_features) ** 2)
-    own_width, rows = max(int(width * settings.own_columns), 1), reduced[sample]
+    own_width, rows = max(int(width * settings.own_columns), 1), reduced(sample)
     leading = Whitening(rows, own_width, whitening_gains(1), False, rigidity=1)
     even = Whitening(rows, None, whitening_gains(settings.feature_whitening), False, rigidity=rigidity)
-    own = fill_rows(Quantized(len(reduced), leading.width), lambda rows: leading(reduced[rows]))
-    block = fill_rows(Quantized(*reduced.shape), lambda rows: even(reduced[rows]))
-    reduced = np.empty(0)  # it is the largest block here
+    own = fill_rows(Quantized(graph.n_nodes, leading.width), lambda rows, given=reduced: leading(given(rows)))
+    block = fill_rows(Quantized(graph.n_nodes, even.width), lambda rows, given=reduced: even(given(rows)))
+    del reduced  # it may hold the largest block here
     block = sum_of_hops(Filter.symmetric(graph.weights, graph.degrees, 1), block, hops, settings.own_share)
     gains = denoising_gains(settings.feature_knee, 4, len(block)) if settings.denoise else whitening_gains(0)
     spread = Whitening(block[sample], None, gains, rigidity=rigidity)

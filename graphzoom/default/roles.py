@@ -7,7 +7,8 @@ import scipy.sparse as sp
 
 from graphzoom.data import Graph, node_keys
 from graphzoom.default.settings import Settings
-from graphzoom.linalg import Whitening, empty_block, fill_rows, moments, sampled, whitening_gains
+from graphzoom.linalg import Whitening, empty_block, fill_rows, moments, row_sums, sampled, whitening_gains
+from graphzoom.linalg.lanes import AHEAD, prefetch
 from graphzoom.runtime import Shard, Task, edge_blocks, is_uniform, kernel, write_edges
 
 _MOST_KINDS = 16  # of the node types, and of the relations; the commonest get a column
@@ -99,7 +100,7 @@ def _flows(sides: dict[tuple[str, str, str], sp.csr_array]) -> dict[str, np.ndar
     for (entries, weight, _), matrix in sides.items():
         flows[f"log {entries}"] = np.log1p(np.diff(matrix.indptr), dtype=np.float32)
         if matrix.nnz and not is_uniform(matrix.data) and matrix.data.min() < matrix.data.max():
-            flows[f"log {weight}"] = np.log1p(matrix.sum(axis=1))
+            flows[f"log {weight}"] = np.log1p(row_sums(matrix))
     return flows
 
 
@@ -146,9 +147,12 @@ def _neighbor_means(matrix: sp.csr_array, block: np.ndarray) -> np.ndarray:
 def _means(
     start: int, stop: int, indptr: np.ndarray, indices: np.ndarray, block: np.ndarray, means: np.ndarray
 ) -> None:
+    width, final = block.shape[1], np.uint64(len(indices) - 1)
     for u in range(start, stop):
-        for column in range(block.shape[1]):
+        for column in range(width):
             total = 0.0
             for edge in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
-                total += block[np.uint32(indices[edge]), column]
+                if not column:
+                    prefetch(block, indices[min(edge + np.uint64(AHEAD), final)] * width)
+                total += block[np.uint32(indices[edge]), np.uint64(column)]
             means[u - start, column] = total / max(indptr[u + 1] - indptr[u], 1)

@@ -1,6 +1,6 @@
 """The default's vectors of the edges alone: [smooth and hub parts in shared columns, signature, roles]."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ from graphzoom.linalg import (
     Filter,
     Gains,
     Out,
+    Part,
     Quantized,
     Whitening,
     denoising_gains,
@@ -31,7 +32,6 @@ from graphzoom.runtime import kernel_seed, progress, run
 
 # A graph to smooth on, and the node of the level above that holds each of its nodes, if there is one.
 Level: TypeAlias = tuple[Graph, np.ndarray | None]
-Part: TypeAlias = Callable[[slice | np.ndarray], np.ndarray]  # gives any rows of a block
 
 
 class Structure(NamedTuple):

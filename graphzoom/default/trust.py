@@ -29,7 +29,7 @@ from graphzoom.linalg import (
 
 Source = Literal["both", "features", "structure", "undecided"]
 
-_WALKS, _HIDDEN_EDGES, _ROWS = 1 << 16, 4096, 4096  # sample sizes
+_WALKS, _HIDDEN_EDGES, _ROWS = 1 << 15, 4096, 4096  # sample sizes
 _SURE = 4  # standard errors
 
 

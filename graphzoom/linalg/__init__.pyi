@@ -25,9 +25,11 @@ from .projection import Projection as Projection
 from .quantized import Block as Block
 from .quantized import Filter as Filter
 from .quantized import Out as Out
+from .quantized import Part as Part
 from .quantized import Quantized as Quantized
 from .quantized import fill_rows as fill_rows
 from .reduction import reduce_features as reduce_features
+from .reduction import reduced_rows as reduced_rows
 from .reordering import gathered as gathered
 from .reordering import renumbered as renumbered
 from .reordering import transposed as transposed

@@ -4,6 +4,7 @@ The sparse product is bound by the rows that it fetches, so a quarter of the byt
 faster. An entry is off by at most 1/254 of its row's largest, and averaging over neighbours shrinks that.
 """
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self, TypeAlias, TypeVar
@@ -63,25 +64,37 @@ class Quantized:
     def __setitem__(self, rows: slice, block: np.ndarray) -> None:
         _write(block, self.codes[rows], self.scales[rows])
 
+    def padded(self) -> "Quantized":
+        """The same arrays, with their zero columns shown. Its rows are read and written without a copy."""
+        result = copy.copy(self)
+        result.shape = len(self), self.codes.shape[1]
+        return result
+
     def take(self, rows: np.ndarray) -> "Quantized":
         """A quantised copy of `rows`, which may repeat."""
         result = Quantized(len(rows), self.shape[1])
 
-        def copy(part: slice, codes: np.ndarray, scales: np.ndarray) -> None:
+        def fetch(part: slice, codes: np.ndarray, scales: np.ndarray) -> None:
             codes[:], scales[:] = gather(self.codes, rows[part]), gather(self.scales, rows[part])
 
-        write_rows(copy, even_blocks(len(rows), 1 << 14), *_arrays(result))
+        write_rows(fetch, even_blocks(len(rows), 1 << 14), *_arrays(result))
         return result
 
 
 Block: TypeAlias = np.ndarray | Quantized
+Part: TypeAlias = Callable[[slice | np.ndarray], np.ndarray]  # gives any rows of a block
 Out = TypeVar("Out", np.ndarray, Quantized)
 
 
 def fill_rows(out: Out, make: Callable[[slice], np.ndarray]) -> Out:
     """Set `out[rows] = make(rows)` for pieces that stay in cache. `make` may use BLAS."""
-    write_rows(_writer(make), even_blocks(len(out), 1024), *_arrays(out), blas=True)
+    write_rows(_writer(make), even_blocks(len(out), _piece(len(out), 1 << 12, out)), *_arrays(out), blas=True)
     return out
+
+
+def _piece(count: int, most: int, block: Block) -> int:
+    """How much of `count` a task takes: enough to outweigh Python, but a small job is still shared out."""
+    return max(min(count // 8, most), most // 4) * 128 // int(np.clip(block.shape[-1], 128, 1024))
 
 
 def _arrays(block: Block) -> tuple[np.ndarray, ...]:
@@ -142,7 +155,8 @@ class Filter:
 
         # A row costs as much as some edges. Counting it so also keeps a piece in cache.
         starts = np.r_[np.arange(0, len(out), 32), len(out)]
-        groups = edge_blocks(matrix.indptr[starts] + 32 * starts, 1 << 16)
+        costs = matrix.indptr[starts] + 32 * starts
+        groups = edge_blocks(costs, _piece(int(costs[-1]), 1 << 18, block))
         blocks = [slice(int(starts[group.start]), int(starts[group.stop])) for group in groups]
         write_edges(matrix, prepare, blocks, *_arrays(out), row_bytes=codes.shape[1] + 12)
         return out

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from graphzoom.linalg.blocks import gram, times
 from graphzoom.linalg.matrices import Matrix, dense
 from graphzoom.linalg.operators import row_sums
-from graphzoom.linalg.quantized import fill_rows
+from graphzoom.linalg.quantized import Part, fill_rows
 from graphzoom.linalg.reordering import stacked, transposed
 from graphzoom.linalg.scaler import TF_IDF, FeatureScaler, mostly_zero, present
 from graphzoom.linalg.sparse import empty_block, product
@@ -28,6 +28,14 @@ def reduce_features(
     The axes are the leading ones of XᵀSX, where `mix` multiplies a block by a symmetric (n, n) matrix S,
     and may overwrite it.
     """
+    reduced, name = reduced_rows(features, width, rng, mix)
+    return fill_rows(empty_block(features.shape[0], reduced(slice(1)).shape[1]), reduced), name
+
+
+def reduced_rows(
+    features: Matrix, width: int, rng: np.random.Generator, mix: Apply = lambda block: block
+) -> tuple[Part, str]:
+    """`reduce_features`, as a function of the rows. Few dense columns then need no scaled copy."""
     filled = present(features)
     rows = np.flatnonzero(filled)
     sample = features if len(rows) == len(filled) <= _FITTED else features[rows[:: len(rows) // _FITTED + 1]]
@@ -36,9 +44,16 @@ def reduce_features(
     name = "standardised" if not len(scaler.counts) else "tf-idf" if scaler.norm else "amounts"
     first = scaler(features[:1])
     if isinstance(first, np.ndarray):
-        scaled = empty_block(len(filled), first.shape[1])
-        fill_rows(scaled, lambda rows: _zeroed(scaler(features[rows]), filled[rows]))
-        return _dense_components(scaled, width, rng, mix), name
+
+        def scaled(rows: slice | np.ndarray) -> np.ndarray:
+            piece = dense(scaler(features[rows]))
+            piece[~filled[rows]] = 0
+            return piece
+
+        if first.shape[1] <= width:
+            return scaled, name
+        block = fill_rows(empty_block(len(filled), first.shape[1]), scaled)
+        return _dense_components(block, width, rng, mix).__getitem__, name
 
     def extended(rows: slice) -> sp.csr_array:
         # Centring would fill the matrix. One more column carries the mean through each product.
@@ -49,13 +64,7 @@ def reduce_features(
         return sp.hstack([piece, marks], format="csr")
 
     entries = features.size if isinstance(features, np.ndarray) else features.nnz
-    return _sparse_components(stacked(extended, len(filled), entries), width, rng, mix), name
-
-
-def _zeroed(piece: Matrix, filled: np.ndarray) -> np.ndarray:
-    piece = dense(piece)
-    piece[~filled] = 0
-    return piece
+    return _sparse_components(stacked(extended, len(filled), entries), width, rng, mix).__getitem__, name
 
 
 def _sparse_components(
@@ -78,8 +87,6 @@ def _sparse_components(
 
 def _dense_components(block: np.ndarray, width: int, rng: np.random.Generator, mix: Apply) -> np.ndarray:
     columns = block.shape[1]
-    if columns <= width:
-        return block
     if columns <= 8 * width:
         copy = fill_rows(empty_block(*block.shape), block.__getitem__)
         return times(block, principal_axes(gram(block, mix(copy)))[1][:, :width])

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy.sparse as sp
 
+from graphzoom.linalg.lanes import AHEAD, prefetch, prefetch_span
 from graphzoom.runtime import (
     Spool,
     allocate,
@@ -101,13 +102,18 @@ def _copy_rows(
     new_indices: np.ndarray,
     new_data: np.ndarray,
 ) -> None:
-    end = 0
-    for u in rows:
-        for entry in range(indptr[u], indptr[u + 1]):
+    end, final = np.uint64(0), len(rows) - 1
+    for at, u in enumerate(rows):
+        prefetch(indptr, rows[min(at + 32, final)])
+        coming = indptr[rows[min(at + 12, final)]]
+        prefetch_span(indices, coming, 17)
+        prefetch_span(data, coming, 17)
+        for entry in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
             new_indices[end], new_data[end] = indices[entry], data[entry]
-            end += 1
-    for entry in range(end):  # apart from the copy, so that the processor can fetch many at once
-        new_indices[entry] = places[new_indices[entry]]
+            end += np.uint64(1)
+    for at in range(len(new_indices)):  # apart from the copy, so that the processor can fetch far ahead
+        prefetch(places, new_indices[min(at + AHEAD, len(new_indices) - 1)])
+        new_indices[at] = places[np.uint32(new_indices[at])]
 
 
 @kernel
@@ -127,8 +133,13 @@ def _scatter(
     new_indices: np.ndarray,
     new_data: np.ndarray,
 ) -> None:
+    final = len(indices) - 1
     for u in range(len(indptr) - 1):
         for entry in range(indptr[u], indptr[u + 1]):
+            prefetch(ends, indices[min(entry + 64, final)])
+            coming = ends[indices[min(entry + 32, final)]]  # only a hint, so another task may be changing it
+            prefetch(new_indices, coming)
+            prefetch(new_data, coming)
             v = indices[entry]
             if start <= v < stop:
                 new_indices[ends[v]], new_data[ends[v]] = u, data[entry]

@@ -99,15 +99,16 @@ def sum_of_hops(
 
     `then` is applied to each piece of the result before it is stored.
     """
-    each, total = np.float32((1 - alpha) / max(steps, 1)), own
+    each, wide = np.float32((1 - alpha) / max(steps, 1)), own.padded()
 
     def add_own(piece: np.ndarray, rows: slice) -> np.ndarray:
-        return np.add(piece, own[rows], out=piece)
+        return np.add(piece, wide[rows], out=piece)
 
     def finish(piece: np.ndarray, rows: slice) -> np.ndarray:
         return then(each * piece + np.float32(alpha) * own[rows], rows)
 
-    buffers = [Quantized(*own.shape) for _ in range(min(steps, 2))]
+    total, buffers = own, [Quantized(*own.shape) for _ in range(min(steps, 2))]
     for step in range(1, steps + 1):  # Horner's rule
-        total = operator.into(buffers[step % len(buffers)], total, finish if step == steps else add_own)
+        out, last = buffers[step % len(buffers)], step == steps
+        total = operator.into(out, total if last else total.padded(), finish if last else add_own)
     return total
