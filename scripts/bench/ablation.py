@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import protocol
 from measure import row, run_suites, table
-from protocol import FEATURES, HELD_OUT, LINKS, STRUCTURE, dataset
+from protocol import FEATURES, HELD_OUT, LINKS, STRUCTURE, WIDE, data_file, dataset
 
 import graphzoom as gz
 from embedders.factorization import AutoEmbedder
@@ -25,12 +25,13 @@ def constants(**changes):
 WITHOUT_FEATURES = {
     "The default": {},
     "No coarsening": {"levels": 0},
-    "Exponent ½ in both SVDs": constants(degree_exponent=0.5),
-    "No smoothing on the way back": {"refiner": AutoRefiner(steps=1)},
-    "No whitening": constants(whiten=False),
+    "No smoothing": {"refiner": AutoRefiner(steps=1)},
+    "No whitening": constants(whiten=False, joint_whitening=0),
     "No hub part": constants(hub_weight=0),
-    "No last step": constants(last_step_loops=1e12),
+    "Hub part without direction": constants(direction=False),
+    "No signature": constants(signature_share=0),
     "No roles": constants(role_share=0),
+    "No last step": constants(last_step_loops=1e12),
 }
 WITH_FEATURES = {
     "The default": {},
@@ -38,8 +39,6 @@ WITH_FEATURES = {
     "No spreading": {"refiner": AutoRefiner(hops=0)},
     "No denoising": constants(denoise=False),
     "No structure part": constants(weight_if_both=1000),
-    "Both sources always trusted": constants(fewest_tested_edges=np.inf),
-    "Fusion as well": {"fusion": True},
 }
 
 
@@ -55,7 +54,7 @@ def ablate(title, variants, graphs, seeds, score):
         row(name, f"{np.mean(scores):.2f}", *scores)
 
 
-def structure(graphs=(*STRUCTURE, "flickr_attributed", "twitch_de"), seeds=2):
+def structure(graphs=(*STRUCTURE, "flickr_attributed"), seeds=2):
     """Classes without features."""
 
     def score(name, variant, seed):
@@ -65,15 +64,35 @@ def structure(graphs=(*STRUCTURE, "flickr_attributed", "twitch_de"), seeds=2):
     ablate("Classes without features", WITHOUT_FEATURES, graphs, seeds, score)
 
 
-def links(graphs=(*LINKS, "twitch_de"), seeds=2):
-    """Held-out edges, without features."""
+def kinds(graphs=WIDE, seeds=2):
+    """Classes that follow direction and roles, without features."""
+
+    def score(name, variant, seed):
+        vectors = embed(variant, seed, protocol.load_arcs(data_file(name)))
+        return protocol.wide_score(vectors, *dataset(name)[2:], on="validation")
+
+    ablate("Graphs of every kind", WITHOUT_FEATURES, graphs, seeds, score)
+
+
+def links(graphs=LINKS, seeds=2):
+    """Held-out edges against non-edges, without features."""
     split = cache(lambda name: protocol.hold_out(dataset(name)[0], seed=1))
 
     def score(name, variant, seed):
         train, *pairs = split(name)
         return protocol.link_auc(embed(variant, seed, train), *pairs)
 
-    ablate("Links", WITHOUT_FEATURES, graphs, seeds, score)
+    ablate("Link AUC", WITHOUT_FEATURES, graphs, seeds, score)
+
+
+def nearest(graphs=LINKS, seeds=2):
+    """Held-out neighbours among a node's 20 nearest, without features."""
+    queries = cache(lambda name: protocol.link_queries(dataset(name)[0], seed=1))
+
+    def score(name, variant, seed):
+        return protocol.nearest_recall(embed(variant, seed, queries(name)[0]), *queries(name))
+
+    ablate("Recall of the 20 nearest", WITHOUT_FEATURES, graphs, seeds, score)
 
 
 def features(graphs=FEATURES, seeds=2):
@@ -87,4 +106,4 @@ def features(graphs=FEATURES, seeds=2):
 
 
 if __name__ == "__main__":
-    run_suites(__doc__, [structure, links, features])
+    run_suites(__doc__, [structure, kinds, links, nearest, features])

@@ -21,7 +21,6 @@ from protocol import (
 from sklearn.linear_model import RidgeCV
 
 import graphzoom as gz
-from graphzoom.linalg import reduce_features
 
 
 def label(name):
@@ -108,13 +107,8 @@ def nearest(graphs=LINKS, seeds=1):
     """The percent of held-out neighbours among a node's 20 nearest by cosine."""
 
     def score(name, seed):
-        train, rows, lost = protocol.link_queries(dataset(name)[0])
-        vectors, best = graphzoom(train, seed=seed)(), []
-        for part in np.array_split(rows, 10):
-            cosines = vectors[part] @ vectors.T
-            cosines[train[part].nonzero()] = cosines[np.arange(len(part)), part] = -2
-            best.append(np.argpartition(-cosines, 20)[:, :20].copy())
-        return protocol.recall_at(np.vstack(best), lost)
+        queries = protocol.link_queries(dataset(name)[0])
+        return protocol.nearest_recall(graphzoom(queries[0], seed=seed)(), *queries)
 
     compare("Recall of the 20 nearest", graphs, score, seeds)
 
@@ -170,6 +164,8 @@ def probed(name, adjacency, attributes=None, seed=0):
 
 def features_alone(name):
     """The score of the features after weighting and SVD, with no graph."""
+    from graphzoom.linalg import reduce_features  # another release imports this file too, and may lack it
+
     adjacency, attributes, labels, splits = dataset(name)
     reduced, _ = reduce_features(gz.Graph(adjacency, attributes).features, 128, np.random.default_rng(0))
     return protocol.probe(reduced, labels, splits)

@@ -82,11 +82,13 @@ def test_shuffled_words_cost_clear_communities_at_most_two_points():
     assert trusted == "undecided" and score > max(_fit(graph.adjacency, None, labels)[0] - 0.02, 0.8)
 
 
-def test_two_unrelated_patterns_are_both_kept():
+@pytest.mark.parametrize("adjacency", [_blocks(30, 0.33), _blocks(8, 0.7)], ids=["weak", "clear"])
+def test_two_unrelated_patterns_each_lose_at_most_five_points(adjacency):
     others = np.random.default_rng(0).permutation(LABELS)
-    data = _blocks(30, 0.33), _words(others)
-    (first, trusted), (second, _) = _fit(*data), _fit(*data, others)
-    assert trusted == "undecided" and min(first, second) > 0.3  # chance is 0.17
+    words = gz.Graph(adjacency, _words(others)).features
+    (first, trusted), (second, _) = _fit(adjacency, words), _fit(adjacency, words, others)
+    alone = gz.evaluate(reduce_features(words, 128, np.random.default_rng(0))[0], others, per_class=20)
+    assert trusted == "undecided" and first > _fit(adjacency)[0] - 0.05 and second > alone["accuracy"] - 0.05
 
 
 @pytest.mark.parametrize("features", [_words, _columns])
