@@ -33,7 +33,8 @@ class DeepWalk(BaseEstimator):
         on small graphs; 0 keeps all.
     trainer : "numba", or "gensim", which is slower and repeats its bits only on one thread
     hierarchical_softmax : train one on top of the negatives; needs `trainer="gensim"`
-    directed : on a directed graph, follow the arcs, and stop where none leaves
+    directed : on a directed graph, follow the arcs, and stop where none leaves. Walks that end early
+        need a larger `n_walks`.
     """
 
     n_walks: int = 10

@@ -19,6 +19,7 @@ from graphzoom.linalg import (
     present,
     reduced_rows,
     sampled,
+    shift_to_unit,
     whitening_gains,
     widened,
     working_width,
@@ -31,6 +32,7 @@ def with_feature_part(
     graph: Graph,
     features: Matrix,
     structure: Quantized,
+    n_roles: int,
     hops: int,
     weight: float | None,
     settings: Settings,
@@ -38,7 +40,8 @@ def with_feature_part(
 ) -> tuple[np.ndarray, dict[str, object]]:
     """Return unit rows of the PCA of [structure, weight · features], and what was decided.
 
-    Without a `weight`, the data decide on it.
+    Without a `weight`, the data decide on it. The roles of a directed graph, in the last `n_roles` columns,
+    stay as they are. They tell much, but vary too little to win a principal component from many features.
     """
     keys, width, seed = node_keys(graph), structure.shape[1], kernel_seed(rng)
     testing, reducing = rng.spawn(2)  # so that how many numbers the tests draw changes nothing else
@@ -46,20 +49,25 @@ def with_feature_part(
     hops = hops if trusted == "both" else 0
     part, scaling = feature_part(graph, features, width, hops, settings, reducing)
     sample = sampled(keys, width)
-    pieces = structure[sample], part(sample)
+    mixed = width - n_roles * (graph.arcs is not None and trusted != "features")
+    pieces = structure[sample][:, :mixed], part(sample)
     if weight is None:
         weight = getattr(settings, f"weight_if_{trusted}") * even_weight(*pieces)
         if hops:  # the features of a few nodes are spread thin over the others
             weight *= float(present(features).mean()) ** settings.coverage_exponent
     # A graph with fewer nodes than columns leaves many of them empty, and the PCA is cubic in their number.
-    used = pieces[0].any(axis=0) if len(keys) < width else slice(None)
+    used = np.flatnonzero(pieces[0].any(axis=0)) if len(keys) < width else slice(mixed)
+    factor, anchor = np.float32(weight), (keys[sample], seed) if settings.anchor else None
+    both = np.hstack([pieces[0][:, used], factor * pieces[1]])
+    joint, origin = Whitening(both, mixed, np.ones_like, False, anchor=anchor), np.zeros(width, np.float32)
 
-    def both(rows: slice | np.ndarray) -> np.ndarray:
-        return np.hstack([structure[rows][:, used], np.float32(weight) * part(rows)])
+    def joined(rows: slice) -> np.ndarray:
+        piece = structure[rows]
+        piece[:, :mixed] = widened(joint(np.hstack([piece[:, used], factor * part(rows)])), mixed)
+        shift_to_unit(piece, origin)
+        return piece
 
-    anchor = (keys[sample], seed) if settings.anchor else None
-    joint = Whitening(both(sample), width, np.ones_like, False, anchor=anchor)
-    vectors = fill_rows(empty_block(*structure.shape), lambda rows: widened(joint(both(rows)), width))
+    vectors = fill_rows(empty_block(*structure.shape), joined)
     return vectors, {
         "features": scaling,
         "trusted": trusted,
@@ -71,32 +79,41 @@ def with_feature_part(
 def feature_part(
     graph: Graph, features: Matrix, width: int, hops: int, settings: Settings, rng: np.random.Generator
 ) -> tuple[Part, str]:
-    """Return [features after `hops` steps, a node's own leading components], and the name of their scaling.
-
-    With hops, the features are reduced to the axes on which neighbours vary together, and not just to
-    those of most variance. Those are often taken by frequent words that say nothing.
-    """
-    rank = working_width(min(width, graph.n_nodes))
-    if hops and settings.shared_axes:
-        scales = inverse_power(np.where(graph.neighbor_counts, graph.degrees, 1), 0.5)
-        lazy = Filter(graph.weights, inverse_power(scales, 2) / 2, scales, scales)
-        reduced, scaling = reduced_rows(features, rank, rng, lazy.in_place)
-    else:
-        reduced, scaling = reduced_rows(features, rank, rng)
+    """Return [features after `hops` steps, a node's own leading components], and their scaling's name."""
     sample = sampled(node_keys(graph), width)
     # In a few columns, a row's length is the measurement. In many, it mostly tells how much was averaged.
     rigidity = 1 / (1 + (features.shape[1] / settings.few_features) ** 2)
-    own_width, rows = max(int(width * settings.own_columns), 1), reduced(sample)
-    leading = Whitening(rows, own_width, whitening_gains(1), False, rigidity=1)
-    even = Whitening(rows, None, whitening_gains(settings.feature_whitening), False, rigidity=rigidity)
-    own = fill_rows(Quantized(graph.n_nodes, leading.width), lambda rows, given=reduced: leading(given(rows)))
-    block = fill_rows(Quantized(graph.n_nodes, even.width), lambda rows, given=reduced: even(given(rows)))
-    del reduced  # it may hold the largest block here
+
+    def quantized(reduced: Part, scaling: str) -> tuple[Quantized, Quantized, str]:
+        """`reduced` may hold the largest block here, and is freed after this."""
+        rows, own_width = reduced(sample), max(int(width * settings.own_columns), 1)
+        leading = Whitening(
+            rows, own_width, whitening_gains(1), False, rigidity=1, length=settings.own_weight
+        )
+        even = Whitening(rows, None, whitening_gains(settings.feature_whitening), False, rigidity=rigidity)
+        own = fill_rows(Quantized(graph.n_nodes, leading.width), lambda rows: leading(reduced(rows)))
+        return own, fill_rows(Quantized(graph.n_nodes, even.width), lambda rows: even(reduced(rows))), scaling
+
+    own, block, scaling = quantized(*_reduced(graph, features, width, hops > 0 and settings.shared_axes, rng))
     block = sum_of_hops(Filter.symmetric(graph.weights, graph.degrees, 1), block, hops, settings.own_share)
     gains = denoising_gains(settings.feature_knee, 4, len(block)) if settings.denoise else whitening_gains(0)
     spread = Whitening(block[sample], None, gains, rigidity=rigidity)
-    own_weight = np.float32(settings.own_weight)
-    return lambda rows: np.hstack([spread(block[rows]), own_weight * own[rows]]), scaling
+    return lambda rows: np.hstack([spread(block[rows]), own[rows]]), scaling
+
+
+def _reduced(
+    graph: Graph, features: Matrix, width: int, shared: bool, rng: np.random.Generator
+) -> tuple[Part, str]:
+    """`shared` axes are those on which neighbours vary together.
+
+    Those of most variance are often taken by frequent words that say nothing.
+    """
+    rank = working_width(min(width, graph.n_nodes))
+    if not shared:
+        return reduced_rows(features, rank, rng)
+    scales = inverse_power(np.where(graph.neighbor_counts, graph.degrees, 1), 0.5)
+    lazy = Filter(graph.weights, inverse_power(scales, 2) / 2, scales, scales)
+    return reduced_rows(features, rank, rng, lazy.in_place)
 
 
 def even_weight(structure: np.ndarray, features: np.ndarray) -> float:

@@ -17,9 +17,8 @@ class Settings(NamedTuple):
     # that is barely larger than the vectors are wide.
     levels: int = 2
     smallest_graph: int = 512  # nodes
-    # A coarse node with k edges keeps a sample of √(ck). This is c, unless the level's share is more.
-    kept_edges: float = 16
-    kept_per_level: float = 1 << 22
+    kept_edges: float = 16  # a coarse node with k edges keeps a sample of √(ck), for at least this c
+    kept_per_level: float = 1 << 22  # c is at least this over the nodes, since a small level costs little
     matching_loops: float = 0.5  # the self-loops with which the test vectors are averaged
     matching_offset: float = 1.05  # closeness falls with this less the cosine of two test vectors
 
@@ -27,9 +26,8 @@ class Settings(NamedTuple):
     degree_exponent: float = 0.18  # with ½, each leading vector would sit on one loosely attached group
 
     # The smooth part. Here and below, shares are of the width, and weights are for a smooth part of length 1.
-    smoothing_loops: float = 0.3
-    whiten: bool = True  # make the stronger components about equal, and damp the rest
-    strong_share: float = 0.6  # of the components
+    smoothing_loops: float = 0.1
+    whiten: bool = True  # make the stronger half of the components about equal, and damp the rest
     most_relation_weight: float = 8.0  # the largest factor on the edges of a rare relation
 
     # The hub part.
@@ -48,7 +46,7 @@ class Settings(NamedTuple):
 
     # The signature.
     signature_share: float = 1 / 8
-    signature_weight: float = 0.9  # for a node with one neighbour
+    signature_weight: float = 0.75  # for a node with one neighbour
     signature_exponent: float = 0.3  # the weight falls with this power of their number
 
     # The roles.
@@ -69,7 +67,7 @@ class Settings(NamedTuple):
     denoise: bool = True
     feature_knee: int = 24  # components; denoising damps the later ones
     own_columns: float = 1 / 8  # the share for a node's own leading components, which are not spread
-    own_weight: float = 0.25  # beside spread features of length 1
+    own_weight: float = 0.3  # beside spread features of length 1
     coverage_exponent: float = 0.25  # the weight falls with this power of the share of nodes with features
 
     # Which source to trust. An agreement is a mean cosine, less that of chance.

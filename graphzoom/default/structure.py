@@ -163,11 +163,7 @@ def _signature(graph: Graph, width: int, settings: Settings, seed: int) -> Part:
 
 
 def _denoising(block: Block, settings: Settings) -> Gains:
-    return (
-        denoising_gains(int(block.shape[1] * settings.strong_share), 2, len(block))
-        if settings.whiten
-        else np.ones_like
-    )
+    return denoising_gains(block.shape[1] // 2, 2, len(block)) if settings.whiten else np.ones_like
 
 
 def _whitened(

@@ -50,12 +50,12 @@ _BESIDE_EDGES, _BESIDE_FEATURES = _Joining(4, 0.5, 1.0), _Joining(1, 1.0, 0.45)
 
 
 class AutoRefiner(BaseEstimator):
-    """Smooth and whiten at every level, then add what coarsening removed: hubs and features.
+    """Smooth and whiten at every level, then add what coarsening removed: hubs, roles and features.
 
     Smoothing alone drives all vectors towards the lowest frequency; whitening keeps the others alive.
-    Three eighths of the columns describe a node by the hubs that it links to, and by its degree. Features
-    are reduced by SVD, averaged over 1 … `hops` steps, and joined with the structure by PCA. Rows have
-    length 1. A node with neither edges nor features gets a zero vector.
+    Further parts describe a node by the hubs that it links to, by its nearest neighbours, and by what flows
+    in and out of it. Features are reduced by SVD, averaged over 1 … `hops` steps, and joined with the
+    structure by PCA. Rows have length 1. A node with neither edges nor features gets a zero vector.
 
     Any other embedder than `auto` adds to those vectors and does not replace them. Its own are smoothed,
     whitened, and joined with the default's by PCA.
@@ -72,7 +72,8 @@ class AutoRefiner(BaseEstimator):
 
     Attributes
     ----------
-    choices_ : with features, how they were scaled, which source is trusted, their hops and their weight
+    choices_ : how many columns each part of the structure got; with features also how they were scaled,
+        which source is trusted, their hops and their weight
     """
 
     adds_structure = True
@@ -152,11 +153,11 @@ class AutoRefiner(BaseEstimator):
         self.choices_["columns"] = " + ".join(f"{count} {name}" for name, count in columns if count)
         if graph.features is None or not self.uses_features:
             return blend(empty_block(*shape), graph, structure, settings)
-        blended = blend(Quantized(*shape), graph, structure, settings)
+        blended, n_roles = blend(Quantized(*shape), graph, structure, settings), structure.columns["roles"]
         del structure
         with progress.task("spreading features"):
             vectors, choices = with_feature_part(
-                graph, graph.features, blended, self.hops, weight, settings, rng
+                graph, graph.features, blended, n_roles, self.hops, weight, settings, rng
             )
         self.choices_ |= choices
         return vectors

@@ -1,12 +1,13 @@
 import networkx as nx
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 import graphzoom as gz
-from embedders import random_walks
+from embedders import DeepWalk, random_walks
 from embedders.alias import alias_tables
 from embedders.word2vec.corpus import Corpus
 
@@ -50,6 +51,38 @@ def test_steps_out_of_a_hub_follow_the_formula(p, q):
     expected = weights[0] * np.r_[0, 1 / p, 1, 1, np.full(296, 1 / q)]
     seen, expected = (np.add.reduceat(each, [1, 2, 3, 4, 150]) for each in (seen, expected))
     assert chisquare(seen, expected / expected.sum() * seen.sum()).pvalue > 1e-3
+
+
+@pytest.mark.parametrize(("p", "q"), [(1, 1), (0.5, 2), (0.02, 1), (30, 30), (4, 0.1)])
+def test_directed_walks_follow_the_arcs_by_the_formula(p, q):
+    rng = np.random.default_rng(0)
+    A = np.maximum((rng.random((6, 6)) < 0.4) * rng.uniform(1, 4, (6, 6)), np.roll(np.eye(6), 1, axis=1))
+    np.fill_diagonal(A, 0)
+    second = A[None] * np.where(np.eye(6), 1 / p, np.where(A > 0, 1, 1 / q))[:, None]
+    expected = (A / A.sum(axis=1, keepdims=True))[..., None] * second / second.sum(axis=2, keepdims=True)
+    seen = np.zeros((6, 6, 6))
+    np.add.at(seen, tuple(random_walks(A, np.repeat(range(6), 30_000), 3, p=p, q=q, directed=True).T), 1)
+    assert not seen[expected == 0].any()
+    assert chisquare(seen[expected > 0], 30_000 * expected[expected > 0]).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("q", [1, 3])
+def test_a_directed_walk_stops_where_no_arc_leaves(q):
+    walks = random_walks(np.eye(3, k=1), range(3), 4, q=q, directed=True)
+    assert walks.tolist() == [[0, 1, 2, -1], [1, 2, -1, -1], [2, -1, -1, -1]]
+
+
+@pytest.mark.parametrize("levels", [0, 1])
+def test_deepwalk_along_arcs_finds_communities_that_have_dead_ends(levels):
+    arcs = sp.triu(nx.to_scipy_sparse_array(nx.planted_partition_graph(3, 100, 0.2, 0.003, 0)))
+    models = (
+        gz.GraphZoom(
+            16, embedder=DeepWalk(n_walks=60, walk_length=20, directed=each), refiner="lowpass", levels=levels
+        )
+        for each in (True, False)
+    )
+    along, across = (model.fit_transform(arcs) for model in models)
+    assert not np.array_equal(along, across) and gz.evaluate(along, np.arange(300) // 100)["accuracy"] > 0.8
 
 
 def test_no_walk_crosses_a_zero_weight(build):

@@ -42,6 +42,16 @@ def test_classes_that_differ_only_in_how_much_flows_out_are_found():
     assert _accuracy(_vectors(arcs), labels) > 0.9 > 0.6 > _accuracy(_vectors(arcs + arcs.T), labels)
 
 
+@pytest.mark.parametrize("columns", [3, 200])
+def test_direction_is_still_found_beside_features_that_follow_communities(columns):
+    rng, labels, groups = np.random.default_rng(0), np.arange(2000) % 2, np.arange(2000) // 100
+    first = rng.integers(2000, size=12_000)
+    ends = np.array([first, groups[first] * 100 + rng.integers(100, size=12_000)])
+    arcs = _matrix(*np.where(labels[ends[0]] < labels[ends[1]], ends[::-1], ends), 2000)
+    features = rng.normal(size=(20, columns))[groups] + rng.normal(size=(2000, columns))
+    assert _accuracy(_vectors(arcs, features), labels) > 0.85
+
+
 def test_classes_that_differ_only_in_whom_they_point_to_are_found():
     """Each class points to one half of the hubs, and is pointed to by the other. So all degrees are alike."""
     rng, labels = np.random.default_rng(0), np.arange(2000) % 2
