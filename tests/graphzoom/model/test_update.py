@@ -17,6 +17,7 @@ import graphzoom as gz
 from embedders import DGI
 from graphzoom.cli import main
 from graphzoom.model.updating.changes import find_changes
+from graphzoom.plugins.registry import registered
 
 N, CLASSES = 1200, np.arange(1200) % 4
 quiet = pytest.mark.filterwarnings("ignore::graphzoom.errors.GraphZoomWarning")
@@ -70,9 +71,11 @@ def test_an_update_without_a_change_changes_no_bit_in_any_order_or_unit(features
     assert (today.drift_.changed, today.drift_.mean_distance, today.drift_.refit_due) == (0, 0, False)
 
 
-def test_every_stage_keeps_its_space_and_follows_a_rewired_node(stage):
-    if stage.kind == "head":
-        return pytest.skip("a head has no vectors")
+@pytest.mark.parametrize(
+    "title", ["fusion", *(f"{kind} {name}" for kind in ("embedder", "refiner") for name in registered(kind))]
+)
+def test_every_stage_keeps_its_space_and_follows_a_rewired_node(stages, title):
+    stage = stages[title]
     n, edges = 400, planted_edges(3000, 0, 400)
     model = stage.model().fit(from_pairs(edges, FEATURES[:n] if stage.kind == "fusion" else None, n))
     rewired = np.r_[
