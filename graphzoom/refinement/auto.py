@@ -12,7 +12,6 @@ from graphzoom.default import (
     Settings,
     blend,
     descend,
-    embed_coarsest,
     with_even_relations,
     with_feature_part,
 )
@@ -30,10 +29,9 @@ from graphzoom.linalg import (
     unit_rows,
     whitening_gains,
 )
-from graphzoom.plugins import checked_vectors, flag, is_inductive
+from graphzoom.plugins import checked_vectors, flag, instantiate, is_inductive
 from graphzoom.runtime import kernel_seed, progress, run_blas
 
-_ROUNDS = 3  # of the SVD that starts the default's vectors, as in the `auto` embedder
 _WHITENING = 0.3  # its power, for a named embedder's part
 
 
@@ -46,7 +44,7 @@ class _Joining(NamedTuple):
 
 
 # Features are spread far already, and have more to lose to an embedder that knows only the edges.
-_BESIDE_EDGES, _BESIDE_FEATURES = _Joining(4, 0.5, 1.0), _Joining(1, 1.0, 0.45)
+_BESIDE_EDGES, _BESIDE_FEATURES = _Joining(4, 0.5, 1.0), _Joining(1, 1.0, 0.4)
 
 
 class AutoRefiner(BaseEstimator):
@@ -67,7 +65,7 @@ class AutoRefiner(BaseEstimator):
     feature_weight : the length of the feature part, for a structure part of length 1. "auto" takes it
         from the data, and sets aside a source that looks like noise. With a number, both are trusted.
     embedder_weight : the length of a named embedder's part, for default vectors of length 1. "auto" is
-        1, or 0.45 with features.
+        1, or 0.4 with features.
     settings : other constants of the method, as a `graphzoom.default.Settings`
 
     Attributes
@@ -106,14 +104,23 @@ class AutoRefiner(BaseEstimator):
                 check_number(f"{name}, if not 'auto',", getattr(self, name), 0, 1000)
 
     def refine(
-        self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: np.random.Generator
+        self,
+        hierarchy: Hierarchy,
+        vectors: np.ndarray,
+        embedder: object,
+        rng: np.random.Generator,
+        start_rng: np.random.Generator | None = None,
     ) -> np.ndarray:
-        """Take (coarsest nodes, e) vectors to (finest nodes, e)."""
+        """Take (coarsest nodes, e) vectors to (finest nodes, e).
+
+        `start_rng` is the stream that the `auto` embedder would have had. With it, a named embedder is joined
+        to the very vectors that the default gives.
+        """
         self.choices_: dict[str, object] = {}
         if flag(embedder, "is_default"):
             return self._default_vectors(hierarchy, vectors, rng)
-        settings, (starting, joining) = self.settings or Settings(), rng.spawn(2)
-        start = embed_coarsest(hierarchy.coarsest, vectors.shape[1], _ROUNDS, settings, starting)
+        starter = instantiate("embedder", "auto", {"settings": self.settings})
+        start = starter.embed(hierarchy.coarsest, vectors.shape[1], start_rng or rng)
         default = self._default_vectors(hierarchy, start, rng)
         del self.choices_["columns"]  # the PCA mixes them
         weight = (
@@ -121,7 +128,7 @@ class AutoRefiner(BaseEstimator):
         )
         self.choices_["embedder_weight"] = weight
         own = self.reapply(hierarchy, vectors, embedder, rng)
-        return _joined(hierarchy.finest, default, own, weight, kernel_seed(joining))
+        return _joined(hierarchy.finest, default, own, weight, kernel_seed(rng))
 
     def reapply(self, hierarchy: Hierarchy, vectors: np.ndarray, embedder: object, rng: object) -> np.ndarray:
         """Return the embedder's own part, which needs no fitted axes: its vectors, smoothed at each level.

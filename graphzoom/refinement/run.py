@@ -1,5 +1,6 @@
 """Runs any refiner, and checks what it returns."""
 
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -59,12 +60,9 @@ def run_refiner(
     order, rng = hierarchy.order, generator(random_state, "refinement")
     vectors = order.applied(vectors) if by_name and not hierarchy.n_levels else vectors
     method = "reapply" if frozen and hasattr(refiner, "reapply") else "refine"
-    vectors = checked_vectors(
-        "refiner",
-        refiner,
-        method,
-        (hierarchy.in_name_order() if by_name else hierarchy, vectors, embedder, rng),
-        shape,
-    )
+    arguments = [hierarchy.in_name_order() if by_name else hierarchy, vectors, embedder, rng]
+    if by_name and "start_rng" in signature(getattr(refiner, method)).parameters:
+        arguments.append(generator(random_state, "embedding"))
+    vectors = checked_vectors("refiner", refiner, method, tuple(arguments), shape)
     order.release()
     return order.restored(vectors) if by_name else vectors

@@ -141,3 +141,12 @@ def test_the_default_refiner_neither_drowns_a_good_embedder_nor_follows_a_bad_on
     default = gz.GraphZoom(64).fit(graph)
     assert score(good, hidden) > 0.8 > 0.4 > score(default, hidden)
     assert score(noise.fit(graph), classes) > score(default, classes) - 0.01
+
+
+def test_an_embedder_of_no_weight_leaves_the_cosines_of_the_default(communities):
+    graph = communities(features=True)[0]
+    default = gz.GraphZoom(32).fit_transform(graph)[:200]
+    joined = (
+        gz.GraphZoom(32, embedder="prone").set_params(refiner__embedder_weight=0).fit_transform(graph)[:200]
+    )
+    assert np.allclose(joined @ joined.T, default @ default.T, atol=0.02)
