@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from graphzoom.linalg import padded, times
 from graphzoom.propagation import hop_stack, hops, unit_columns
-from graphzoom.runtime import even_blocks
+from graphzoom.runtime import allocate, even_blocks
 
 _EXACT_WORK = 1 << 29  # labelled nodes times entries of the operator
 _FOLDS = 8
@@ -97,9 +97,11 @@ def hide_own_folds(
         members = asked[np.isin(folds[asked], np.arange(_FOLDS)[group])]
         if not len(members):
             continue
-        blocks = np.zeros((n, group.stop - group.start, c), np.float32)
+        blocks = allocate((n, group.stop - group.start, c))
+        blocks[:] = 0
         for at, fold in enumerate(range(_FOLDS)[group]):
             seen = folds != fold
-            blocks[sources[seen], at] = values(seen)[seen] * np.float32(_FOLDS / (_FOLDS - 1))
+            blocks[sources[seen], at] = values(seen)[seen]
+        blocks *= np.float32(_FOLDS / (_FOLDS - 1))
         found = spread(blocks.reshape(n, -1), sources[members]).reshape(len(stack), -1, *blocks.shape[1:])
         stack[:, place[sources[members]]] = found[:, np.arange(len(members)), folds[members] - group.start]

@@ -71,9 +71,12 @@ class Objective(ABC):
             np.asfortranarray((1 - smoothing) * y + smoothing * y.mean()),
         )
 
+        shares = weights / weights.sum(dtype=float)
+
         def loss(exponent: float) -> float:
-            losses = self.loss(logits * np.float32(np.exp(exponent)), soft)[0]
-            return float(np.average(losses.astype(float), weights=weights))
+            return float(
+                np.sum(self.loss(logits * np.float32(np.exp(exponent)), soft)[0] * shares, dtype=float)
+            )
 
         best = minimize_scalar(loss, bounds=(-3, 7), method="bounded", options={"xatol": 0.02})
         return float(np.exp(best.x)), float(best.fun)

@@ -8,7 +8,7 @@ import numpy as np
 from classifiers.auto.forest import Forest
 from classifiers.problem import Held, Problem
 from graphzoom.errors import InputError
-from graphzoom.runtime import progress
+from graphzoom.runtime import allocate, even_blocks, progress
 
 _WORK = 1e10  # rounds × outputs × rows × columns of one member, which takes about 10 s of one core
 _TREE_WORK = 150_000  # what a tree costs in that unit, however few its rows are
@@ -20,7 +20,8 @@ _PATIENCE, _LEAST_GAIN = (
 )  # stop once so many rounds have gained less than this share of the first loss
 _DEPTH = 12
 _LARGEST_STEP = 20  # of a leaf, before the learning rate. Newton's steps overshoot on a rare class.
-_MANY_ROWS = 20_000
+_MANY_ROWS, MOST_ROWS = 20_000, 120_000
+_USUAL_COLUMNS = 150
 
 
 class Kind(NamedTuple):
@@ -42,20 +43,28 @@ class Plan(NamedTuple):
     """How long to boost. Where few rounds are affordable, each takes a larger step."""
 
     rounds: int
-    affordable: bool
     kinds: list[str]
 
     @classmethod
     def of(cls, problem: Problem, n_columns: int, n_nodes: int) -> Self:
-        cells = sum(len(train) * n_columns + _TREE_WORK for train in problem.training_sets)
-        rounds = _WORK / (len(_outputs(problem)) * (cells + _NODE_WORK * n_nodes))
+        rounds = _affordable_rounds(problem, n_columns, n_nodes)
         most = np.clip(len(problem.train), _BLIND_ROUNDS, _MOST_ROUNDS if problem.folds else _BLIND_ROUNDS)
         kinds = list(KINDS)[: None if rounds > _MOST_ROUNDS and len(problem.folds) == 1 else 2]
-        return cls(int(np.clip(rounds, _FEWEST_ROUNDS, most)), rounds >= _FEWEST_ROUNDS, kinds)
+        return cls(int(np.clip(rounds, _FEWEST_ROUNDS, most)), kinds)
 
     @property
     def learning_rate(self) -> float:
         return max(15 / self.rounds, 0.05)
+
+
+def are_affordable(problem: Problem, n_nodes: int) -> bool:
+    """Whether enough rounds to learn something fit the budget, on a profile of the usual size."""
+    return _affordable_rounds(problem, _USUAL_COLUMNS + 3 * problem.y.shape[1], n_nodes) >= _FEWEST_ROUNDS
+
+
+def _affordable_rounds(problem: Problem, n_columns: int, n_nodes: int) -> float:
+    cells = sum(min(len(train), MOST_ROWS) * n_columns + _TREE_WORK for train in problem.training_sets)
+    return _WORK / (len(_outputs(problem)) * (cells + _NODE_WORK * n_nodes))
 
 
 def boost(
@@ -107,6 +116,7 @@ def _settings(n_rows: int, plan: Plan, kind: Kind, seed: int) -> dict[str, Any]:
         "extra_trees": kind.randomized,
         "max_bin": 63,
         "min_data_in_bin": 1,
+        "bin_construct_sample_cnt": _MANY_ROWS,
         "feature_pre_filter": False,
         "use_missing": False,
         "seed": seed,
@@ -141,17 +151,15 @@ class _Grower:
         self.intercept = self.objective.logits(self.objective.prior(self.y, self.weights[:, 0])).astype(
             np.float32
         )
-        self.n_held, x = 0 if held is None else len(held), table[np.ix_(problem.rows[train], columns)]
-        varied = np.ptp(x, axis=0) > 0
-        self.columns, self.booster = columns[varied], None
-        if varied.any():
+        self.n_held, self.columns, self.booster = 0 if held is None else len(held), columns, None
+        x = _cells(table, problem.rows[train], columns)
+        if np.ptp(x[:_MANY_ROWS], axis=0).any():  # LightGBM refuses a table without any difference
             lightgbm, settings = _library(), settings | {"num_class": len(self.outputs)}
-            data = lightgbm.Dataset(x.compress(varied, axis=1), params=settings)
+            data = lightgbm.Dataset(x, params=settings)
             self.booster = lightgbm.Booster(settings, data)
             if held is not None:
                 self.booster.add_valid(
-                    data.create_valid(table[np.ix_(problem.rows[held], self.columns)], params=settings),
-                    "held",
+                    data.create_valid(_cells(table, problem.rows[held], columns), params=settings), "held"
                 )
 
     def grow(self) -> None:
@@ -185,6 +193,13 @@ class _Grower:
         logits[:] = self.intercept
         logits[:, self.outputs[0] :] += sums.reshape(len(sums), -1)
         return logits
+
+
+def _cells(table: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    cells = allocate((len(rows), len(columns)), streamed=True)
+    for part in even_blocks(len(rows), 1024):
+        cells[part] = table[rows[part]][:, columns]
+    return cells
 
 
 def _tree_fields(text: str) -> Iterator[dict[str, str]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from classifiers.auto import stages
 from classifiers.auto.blend import cross_validated_blend
-from classifiers.auto.boosting import Plan
+from classifiers.auto.boosting import MOST_ROWS, are_affordable
 from classifiers.auto.members import Member, Model, weighted_sum
 from classifiers.auto.nearby import HOPS, Nearby
 from classifiers.auto.paths import NEIGHBORS, Steps
@@ -31,6 +31,7 @@ _DENSE_LABELS = 0.01  # the share of nodes from which the neighbours' labels are
 _MOST_CELLS = 80_000_000  # of the table that the members learn from
 # Trees need this many labels: in all, per class on a table of columns, and per class on words or vectors.
 _FEWEST_FOR_TREES, _PER_CLASS_ON_TABLES, _PER_CLASS = 60, 40, 200
+_MANY_FEATURES = 100
 _MOSTLY_LABELLED = 0.25  # from this share of the nodes on, the number per class does not matter
 
 
@@ -72,7 +73,7 @@ class Blend(Learner):
         trees = self.tried_trees_ = self._wants_trees(graph, problem, structured)
         with progress.task("propagating"):
             table = self._fitted_table(steps, problem, trees or structured)
-            thinned = problem.thinned(_MOST_CELLS // table.width, rng)
+            thinned = problem.thinned(min(_MOST_CELLS // table.width, MOST_ROWS), rng)
             training = self._training(table, thinned, not trees, rng)
         members = self._members(training, graph, trees, rng)
         shares = stages.shares_of(members, training.problem)
@@ -204,23 +205,19 @@ class Automatic(Blend):
         if self.trees != "auto":
             return bool(self.trees)
         m, c = len(problem.train), problem.y.shape[1]
-        weights = graph.weights.data
-        is_table = structured or c == 1 or self.n_features_in_ < 100 or weights.min(initial=1) < 0.999
-        enough = m >= c * (_PER_CLASS_ON_TABLES if is_table else _PER_CLASS) or m >= _MOSTLY_LABELLED * len(
-            graph
-        )
-        return bool(problem.folds and enough and m >= _FEWEST_FOR_TREES and c <= stages.MANY_CLASSES)
+        weighted = graph.weights.data.min(initial=1) < 0.999
+        is_table = structured or weighted or c == 1 or self.n_features_in_ < _MANY_FEATURES
+        per_class = _PER_CLASS_ON_TABLES if is_table else _PER_CLASS
+        enough = m >= min(c * per_class, _MOSTLY_LABELLED * graph.n_nodes)
+        enough = enough and m >= _FEWEST_FOR_TREES and c <= stages.MANY_CLASSES
+        return bool(problem.folds and enough and are_affordable(problem, graph.n_nodes))
 
     def _members(
         self, training: stages.Training, graph: Graph, trees: bool, rng: np.random.Generator
     ) -> list[Member]:
         members = stages.regressions(training, graph.n_edges > 0, rng)
-        jobs = stages.network_jobs(training, self.network, self.device, rng)
-        if trees:
-            plan = Plan.of(training.problem, len(training.tabular), graph.n_nodes)
-            jobs = (
-                stages.tree_jobs(training, plan, rng) if plan.affordable or self.trees != "auto" else []
-            ) + jobs
+        jobs = stages.tree_jobs(training, graph.n_nodes, rng) if trees else []
+        jobs += stages.network_jobs(training, self.network, self.device, rng)
         return members + stages.side_by_side(jobs)
 
 
@@ -262,5 +259,4 @@ class BoostedTrees(Blend, Head):
     def _members(
         self, training: stages.Training, graph: Graph, trees: bool, rng: np.random.Generator
     ) -> list[Member]:
-        plan = Plan.of(training.problem, len(training.tabular), graph.n_nodes)
-        return stages.side_by_side(stages.tree_jobs(training, plan, rng))
+        return stages.side_by_side(stages.tree_jobs(training, graph.n_nodes, rng))

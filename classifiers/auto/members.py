@@ -87,17 +87,12 @@ def linear_member(
     name: str, table: np.ndarray, columns: np.ndarray, problem: Problem, width: int | None = None
 ) -> Member:
     """Regression on some columns, or on their first `width` principal components."""
-    axes = None
+    x, axes = table.take(columns, axis=1), None
     if width is not None and len(columns) > width:
-        sample = table[:: len(table) // _SAMPLE + 1].take(columns, axis=1)
+        sample = x[:: len(x) // _SAMPLE + 1]
         axes = principal_axes(gram(sample - sample.mean(axis=0)))[1][:, :width].astype(np.float32)
-
-    def design(places: np.ndarray) -> np.ndarray:
-        rows = problem.rows[places]
-        x = fill_rows(empty_block(len(rows), len(columns)), lambda at: table[rows[at]].take(columns, axis=1))
-        return x if axes is None else times(x, axes)
-
-    fits, held = regress(design, problem)
+        x = times(x, axes)
+    fits, held = regress(lambda places: x[problem.rows[places]], problem)
     models = [Model.constant(table.shape[1], fit.intercept) for fit in fits]
     for model, fit in zip(models, fits, strict=True):
         model.linear[columns] = fit.coefficients if axes is None else times(axes, fit.coefficients)

@@ -9,7 +9,7 @@ from classifiers.auto.paths import NEIGHBORS, Path, Steps
 from classifiers.auto.profile import Standard
 from classifiers.label_hops import hide_own_folds, places_of
 from classifiers.problem import Problem
-from graphzoom.linalg import fill_rows, gram, product, random_rows, times
+from graphzoom.linalg import empty_block, fill_rows, gram, product, random_rows, times
 from graphzoom.plugins import record
 from graphzoom.runtime import allocate, run_blas
 
@@ -80,8 +80,8 @@ class Nearby(NamedTuple):
             return stack
 
         sent = values(np.ones(len(sources), bool))
-        block = np.zeros((n, sent.shape[1]), np.float32)
-        block[sources] = sent
+        block = empty_block(n, sent.shape[1])
+        block[:], block[sources] = 0, sent
         stack = spread(block, rows)
         del block, sent
         # Where paths mix well, all labels but a node's own would give that one away. Whole folds do not.
@@ -102,7 +102,8 @@ class Nearby(NamedTuple):
         return block if self.standard is None else self.standard.in_place(block)
 
     def _sent(self, y: np.ndarray) -> np.ndarray:
-        return (y if self.codes is None else times(y, self.codes)) - np.float32(self.center)
+        sent = y if self.codes is None else times(y, self.codes)
+        return sent - np.float32(self.center) if np.any(self.center) else sent
 
     def _values(
         self, sent: np.ndarray, profile: np.ndarray | None, sources: np.ndarray

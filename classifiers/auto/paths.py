@@ -96,20 +96,19 @@ class Steps:
     ) -> Iterator[tuple[int, np.ndarray]]:
         """Yield each path's place among the `paths`, and `rows` of the block after it. They share steps."""
         width, at = block.shape[1], slice(None) if rows is None else rows
-
-        def onward(start: Path, block: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-            below = [path for path in paths if path[: len(start)] == start and path != start]
-            for path in dict.fromkeys(path[: len(start) + 1] for path in below):
-                is_last = [each for each in below if each[: len(path)] == path] == [path]
-                if is_last and rows is not None and 2 * len(rows) < self.graph.n_nodes:
-                    yield paths.index(path), product(self[path[-1]][rows], block)[:, :width]
-                    continue
-                result = product(self[path[-1]], block)
-                if path in paths:
-                    yield paths.index(path), result[at, :width]
-                yield from onward(path, result)
-
-        return onward((), padded(block) if width % 8 > 1 else block)
+        reached: dict[Path, np.ndarray] = {(): padded(block) if width % 8 > 1 else block}
+        del block
+        for length in range(1, max(map(len, paths), default=0) + 1):
+            before, reached = reached, {}
+            continued = {path[:length] for path in paths if len(path) > length}
+            for path in dict.fromkeys(path[:length] for path in paths if len(path) >= length):
+                step, start = self[path[-1]], before[path[:-1]]
+                if path in continued:
+                    reached[path] = product(step, start)
+                    if path in paths:
+                        yield paths.index(path), reached[path][at, :width]
+                else:  # no later step needs the other rows
+                    yield paths.index(path), product(step if rows is None else step[rows], start)[:, :width]
 
 
 def title_of(path: Path) -> str:

@@ -78,8 +78,9 @@ def regressions(training: Training, linked: bool, rng: np.random.Generator) -> l
     return members
 
 
-def tree_jobs(training: Training, plan: Plan, rng: np.random.Generator) -> list[Callable[[], Member]]:
-    """Each kind of boosted trees that the plan has room for."""
+def tree_jobs(training: Training, n_nodes: int, rng: np.random.Generator) -> list[Callable[[], Member]]:
+    """Each kind of boosted trees that there is time for."""
+    plan = Plan.of(training.problem, len(training.tabular), n_nodes)
     arguments = training.table, training.tabular, training.problem, plan
     return [partial(tree_member, kind, *arguments, int(rng.integers(2**31))) for kind in plan.kinds]
 
