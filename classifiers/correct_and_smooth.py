@@ -92,7 +92,12 @@ class CorrectAndSmooth(Head):
                 self.scaler_ = fit_scaler(graph, UNIT_LENGTH)
                 if not exclusive:
                     self.varied_ = np.flatnonzero(np.ptp(y, axis=0))  # few classifiers take a single class
-                    self.base_, y = MultiOutputClassifier(self.base_), y[:, self.varied_]
+                    y = y[:, self.varied_]
+                    if (
+                        isinstance(self.base_, BaseEstimator)
+                        and get_tags(self.base_).target_tags.single_output
+                    ):
+                        self.base_ = MultiOutputClassifier(self.base_)
                 self.base_.fit(self._base_inputs(graph, rows), y)
             else:
                 every = np.full((graph.n_nodes, *y.shape[1:]), -1 if exclusive else 0)
@@ -119,9 +124,12 @@ class CorrectAndSmooth(Head):
                     part[:, column] = checked_probabilities(base, inputs, len(part))[:, 1]
                 continue
             given = checked_probabilities(self.base_, inputs, len(part))
-            if not self.objective.exclusive and given.shape != part.shape:
+            columns = (
+                self.base_.classes_ if self.objective.exclusive else getattr(self, "varied_", slice(None))
+            )
+            if given.shape != part[:, columns].shape:
                 raise InputError("for several labels, the base must give one probability per node and class")
-            part[:, self.base_.classes_ if self.objective.exclusive else slice(None)] = given
+            part[:, columns] = given
         return probabilities
 
     def _logits(self, graph: Graph) -> np.ndarray:

@@ -37,12 +37,7 @@ _MOSTLY_LABELLED = 0.25  # from this share of the nodes on, the number per class
 
 @estimator
 class Blend(Learner):
-    """Models on one table of propagated features and labels, weighted by their held-out loss.
-
-    Parameters
-    ----------
-    max_features : more columns than this are reduced to their principal components
-    """
+    """Models on one table of propagated features and labels, weighted by their held-out loss."""
 
     max_features: int = 128
     # Heads from release 0.3 have neither of these two.
@@ -103,7 +98,7 @@ class Blend(Learner):
                 self.nearby_ = self.nearby_._replace(
                     standard=Standard.fit(view, sources) if profiled else None
                 )
-                table.views[LABELS] = self.nearby_.standardized(view)
+                table.views[LABELS] = self.nearby_.view(view)
         return table
 
     def _training(
@@ -120,7 +115,7 @@ class Blend(Learner):
         fill_rows(values, lambda part: read(rows[np.arange(part.start, part.stop) % len(rows)]))
         for copy, at in enumerate(sets[:-1] if stride else ()):
             view = table.labels(self.nearby_, problem.rows[at], problem.y[at], self.density_, rows)
-            values[copy * stride : (copy + 1) * stride, columns[LABELS]] = view
+            values[copy * stride : (copy + 1) * stride, columns[LABELS]] = self.nearby_.view(view)[:]
         pools = [np.searchsorted(rows, pool) + copy * stride for copy in range(len(sets))]
         problem = replace(problem, rows=np.searchsorted(rows, problem.rows)).with_copies(stride)
         return stages.Training(values, columns, problem, pools)
@@ -145,7 +140,7 @@ class Blend(Learner):
         """The table of any graph, in which the rows `sources` have the labels `y`."""
         table = Table.of(graph, self.scaler_, self.profile_, positions)
         if self.labels_ is not None:
-            table.views[LABELS] = table.labels(self.nearby_, sources, y, self.density_)
+            table.views[LABELS] = self.nearby_.view(table.labels(self.nearby_, sources, y, self.density_))
         return table
 
     def _known_labels(self, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
@@ -173,15 +168,7 @@ class Blend(Learner):
 
 @estimator
 class Automatic(Blend):
-    """The members of the default heads.
-
-    Parameters
-    ----------
-    trees : whether to grow boosted trees. "auto" does with many labels, unless the classes are too many.
-    network : whether to train a small network. "auto" does if torch is installed, from 200 training labels
-        per class, or 3,000 in all.
-    device : for the network: any torch device. "auto" is that of `resources` or --device, or else the CPU.
-    """
+    """The members of the default heads."""
 
     trees: bool | str = "auto"
     network: bool | str = "auto"
@@ -234,6 +221,14 @@ class AutoClassifier(Automatic, Head):
     The blend is chosen on the validation labels, which are never trained on. Without them it is chosen by
     cross-validation. Prediction needs no torch. `choices_` has the weight of each model, and `score_` the
     score to expect.
+
+    Parameters
+    ----------
+    max_features : more columns than this are reduced to their principal components
+    trees : whether to grow boosted trees. "auto" does with many labels, unless the classes are too many.
+    network : whether to train a small network. "auto" does if torch is installed, from 200 training labels
+        per class, or 3,000 in all.
+    device : for the network: any torch device. "auto" is that of `resources` or --device, or else the CPU.
     """
 
 
@@ -242,7 +237,8 @@ class AutoRegressor(Automatic, Regressor):
     """Predicts a number for every node, with an interval, from the inputs and models of `AutoClassifier`.
 
     Skewed targets, such as incomes or counts, are learned on a logarithmic scale. `choices_` has the weight
-    of each model, and `score_` the R² to expect.
+    of each model, and `score_` the R² to expect. The settings are those of `AutoClassifier`, and `coverage`:
+    the share of true values that the intervals should hold.
     """
 
 

@@ -13,6 +13,7 @@ from classifiers.explanation import Grounds, Reason
 from classifiers.inputs import features_of
 from classifiers.objectives import NUMBER
 from graphzoom.data import Graph
+from graphzoom.errors import muted
 from graphzoom.linalg import Matrix, dense, moments
 from graphzoom.propagation import unit_columns
 
@@ -195,7 +196,8 @@ class Occlusion:
         places[rows] = -1
         sources = np.flatnonzero(places >= 0)
         positions = None if self.head.profile_ is None else self.table.steps.positions[copies]
-        x = self.head.table_of(graph, sources, self.y[places[sources]], positions).reader(rows)
+        with muted():  # a part of the graph may lack a relation
+            x = self.head.table_of(graph, sources, self.y[places[sources]], positions).reader(rows)
         return x[1:] - x[0]
 
     def _changed_features(self, local: np.ndarray, changes: list[_Change]) -> Matrix:

@@ -9,7 +9,7 @@ from classifiers.auto.paths import NEIGHBORS, Path, Steps
 from classifiers.auto.profile import Standard
 from classifiers.label_hops import hide_own_folds, places_of
 from classifiers.problem import Problem
-from graphzoom.linalg import empty_block, fill_rows, gram, product, random_rows, times
+from graphzoom.linalg import Block, Quantized, empty_block, fill_rows, gram, product, random_rows, times
 from graphzoom.plugins import record
 from graphzoom.runtime import allocate, run_blas
 
@@ -97,9 +97,9 @@ class Nearby(NamedTuple):
         mean = columns[: -1 - self.residuals] / columns[-1] + self.center
         return mean if self.codes is None else np.r_[1 - mean, mean]
 
-    def standardized(self, block: np.ndarray) -> np.ndarray:
-        """In place."""
-        return block if self.standard is None else self.standard.in_place(block)
+    def view(self, columns: np.ndarray) -> Block:
+        """The columns as the members read them: standardised in place for trees, and else in 8 bits."""
+        return Quantized.of(columns) if self.standard is None else self.standard.in_place(columns)
 
     def _sent(self, y: np.ndarray) -> np.ndarray:
         sent = y if self.codes is None else times(y, self.codes)

@@ -127,7 +127,11 @@ class Profile(NamedTuple):
         ]
         block = empty_block(graph.n_nodes, sum(widths))
         edges, own, components, *along = np.split(block, np.cumsum(widths)[:-1], axis=1)
-        # A column that this graph lacks, such as that of a relation, takes its usual value.
+        if missing := [name for name in names if name not in columns]:
+            warn(
+                "the head was fitted on weights, relations or node types that this graph lacks, so it "
+                f"assumes the usual value for {len(missing):,} of its inputs, such as {missing[0]!r}"
+            )
         for at, name in enumerate(names):
             edges[:, at] = columns[name] if name in columns else cast(Standard, self.standard).mean[at]
         del columns

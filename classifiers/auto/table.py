@@ -51,12 +51,10 @@ class Table:
         density: float,
         rows: np.ndarray | None = None,
     ) -> np.ndarray:
-        """The view of the labels `y` on the rows `sources`, for `rows` or all."""
+        """`Nearby.columns` for the labels `y` on the rows `sources`, for `rows` or all."""
         profile = self.views.get(PROFILE)
         profile = profile if isinstance(profile, np.ndarray) else None
-        return nearby.standardized(
-            nearby.columns(self.steps, sources, y, density, rows, profile, self._gates)
-        )
+        return nearby.columns(self.steps, sources, y, density, rows, profile, self._gates)
 
     @property
     def reader(self) -> Callable[[slice | np.ndarray], np.ndarray]:

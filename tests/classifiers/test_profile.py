@@ -51,7 +51,9 @@ def test_an_amount_means_the_same_after_a_huge_edge_arrives_elsewhere(flows, fit
     assert np.mean(fitted.predict(grown)[:500] == fitted.predict(graph)) > 0.98
 
 
-def test_a_head_for_directed_graphs_warns_on_an_undirected_one(flows, fitted):
+def test_a_head_warns_of_a_graph_that_has_lost_its_direction_or_its_weights(flows, fitted):
+    with pytest.warns(gz.GraphZoomWarning, match="weights.*that this graph lacks"):
+        fitted.predict(gz.Graph(flows[0].arcs.sign(), flows[0].features))
     with pytest.warns(gz.GraphZoomWarning, match="--directed"):
         fitted.predict(flows[0].with_direction(False))
 

@@ -6,6 +6,7 @@ import scipy.sparse as sp
 from sklearn import metrics
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
+from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.naive_bayes import GaussianNB
 
 import graphzoom as gz
@@ -93,3 +94,11 @@ def test_correct_and_smooth_takes_dense_only_classifiers_and_several_labels(plan
     assert head.score(graph, dict(list(enumerate(labels))[150:])) > 0.8
     head.save(tmp_path / "head.npz")
     assert np.array_equal(gz.load_head(tmp_path / "head.npz").predict_proba(graph), head.predict_proba(graph))
+
+
+@pytest.mark.parametrize("wrapper", [ClassifierChain, MultiOutputClassifier])
+def test_correct_and_smooth_takes_a_base_that_is_made_for_several_labels(planted, wrapper):
+    graph, y = planted()
+    labels = [{"all", f"class {each}"} for each in y.tolist()]
+    head = CorrectAndSmooth(base=wrapper(LogisticRegression())).fit(graph, dict(enumerate(labels[:150])))
+    assert head.score(graph, dict(list(enumerate(labels))[150:])) > 0.9
