@@ -154,7 +154,7 @@ class _Grower:
         self.n_held, self.columns, self.booster = 0 if held is None else len(held), columns, None
         x = _cells(table, problem.rows[train], columns)
         if np.ptp(x[:_MANY_ROWS], axis=0).any():  # LightGBM refuses a table without any difference
-            lightgbm, settings = _library(), settings | {"num_class": len(self.outputs)}
+            lightgbm, settings = load_lightgbm(), settings | {"num_class": len(self.outputs)}
             data = lightgbm.Dataset(x, params=settings)
             self.booster = lightgbm.Booster(settings, data)
             if held is not None:
@@ -232,7 +232,8 @@ def _tree(fields: dict[str, str], columns: np.ndarray, output: int) -> Forest:
     return Forest(root, depth, output_column, tested, children, thresholds, values)
 
 
-def _library() -> Any:
+def load_lightgbm() -> Any:
+    """The library. It takes a second to load, which prediction and fits with few labels are spared."""
     try:
         import lightgbm
     except OSError as error:

@@ -17,6 +17,7 @@ from graphzoom.data import Graph
 from graphzoom.linalg import inverse_power, padded, product, with_data
 
 Path: TypeAlias = tuple[str, ...]
+Maker: TypeAlias = Callable[[], sp.csr_array]
 
 NEIGHBORS = "neighbours"
 _MOST_KINDS = 6  # of the relations or the node types; the commonest get a step
@@ -25,33 +26,27 @@ _LONGEST, _MOST_PATHS = 4, 12
 
 
 class Steps:
-    """The steps of a graph by name. Each matrix is made on first use, and one that it lacks is empty."""
+    """The steps of a graph by name. Each matrix is made on first use, and one that it lacks is empty.
+
+    Attributes
+    ----------
+    names : the steps that `paths` tries
+    to_peers : for each direction, the path into the groups of `peer_groups` and back to the nodes
+    """
 
     def __init__(self, graph: Graph, positions: np.ndarray | None = None) -> None:
         self.graph, self._positions, self._made = graph, positions, dict[str, sp.csr_array]()
-        self._makers: dict[str, Callable[[], sp.csr_array]] = {NEIGHBORS: lambda: graph.weights}
-        directions = (
-            {"targets": "arc_weights", "sources": "reversed_arc_weights"} if graph.arcs is not None else {}
-        )
-        self._makers |= {name: partial(getattr, graph.parts.edges, part) for name, part in directions.items()}
-        sizes, self._peer_sides = {}, dict[str, str]()
-        for name, matrix in (graph.relations or {}).items():
-            self._makers[f"{name} neighbours"], sizes[f"{name} neighbours"] = matrix.copy, matrix.nnz
-        typed = graph.node_types is not None and len(types := np.unique(graph.node_types)) > 1
-        if len(sizes) < 2 and typed:
-            sizes = {}
-            for name in types:
-                members = graph.node_types == name
-                self._makers[f"{name} nodes"] = partial(_columns_only, graph.weights, members)
-                sizes[f"{name} nodes"] = graph.neighbor_counts[members].sum()
-        kinds = sorted(sizes, key=lambda name: (-sizes[name], name))[:_MOST_KINDS] if len(sizes) > 1 else []
-        covered = directions or (typed and 0 < len(kinds) == len(sizes))
-        self.names = [*([] if covered else [NEIGHBORS]), *directions, *kinds]
-        # These paths lead into the groups of `peer_groups`, and back to the nodes.
-        self.to_peers: list[Path] = []
-        for name in directions or [NEIGHBORS]:
-            self.to_peers.append((f"{_GROUPS} {name}", f"nodes with similar {name}"))
-            self._peer_sides |= dict.fromkeys(self.to_peers[-1], name)
+        directions, kinds = _directions(graph), _kinds(graph)
+        self._makers: dict[str, Maker] = {NEIGHBORS: lambda: graph.weights, **directions}
+        self._makers |= {name: make for name, (_, make) in kinds.items()}
+        common = sorted(kinds, key=lambda name: (-kinds[name][0], name))[: _MOST_KINDS * (len(kinds) > 1)]
+        # Between nodes of several types, a mean over all neighbours would mix unlike things.
+        covered = directions or (len(_types(graph)) > 1 and len(common) == len(kinds))
+        self.names = [*([] if covered else [NEIGHBORS]), *directions, *common]
+        self._peer_paths = {
+            side: (f"{_GROUPS} {side}", f"nodes with similar {side}") for side in directions or [NEIGHBORS]
+        }
+        self.to_peers: list[Path] = list(self._peer_paths.values())
 
     @property
     def positions(self) -> np.ndarray:
@@ -61,11 +56,11 @@ class Steps:
         return self._positions
 
     def __getitem__(self, name: str) -> sp.csr_array:
-        if name not in self._made and (side := self._peer_sides.get(name)):
-            groups = peer_groups(self._makers[side](), self.positions)
-            names = (each for each, its_side in self._peer_sides.items() if its_side == side)
-            self._made |= zip(names, map(_row_means, (groups.T.tocsr(), groups)), strict=True)
-        elif name not in self._made:
+        for side, path in self._peer_paths.items():
+            if name in path and name not in self._made:
+                groups = peer_groups(self._makers[side](), self.positions)
+                self._made |= zip(path, map(_row_means, (groups.T.tocsr(), groups)), strict=True)
+        if name not in self._made:
             n = self.graph.n_nodes
             matrix = self._makers[name]() if name in self._makers else sp.csr_array((n, n), dtype=np.float32)
             self._made[name] = _row_means(matrix)
@@ -114,6 +109,27 @@ class Steps:
 def title_of(path: Path) -> str:
     """Such as "sources of its targets"."""
     return path[-1] if path[0].startswith(_GROUPS) else " of ".join([*path[:-1], f"its {path[-1]}"])
+
+
+def _directions(graph: Graph) -> dict[str, Maker]:
+    parts = {} if graph.arcs is None else {"targets": "arc_weights", "sources": "reversed_arc_weights"}
+    return {name: partial(getattr, graph.parts.edges, part) for name, part in parts.items()}
+
+
+def _kinds(graph: Graph) -> dict[str, tuple[int, Maker]]:
+    """A step for each relation, with its size. Without several of those, one to the nodes of each type."""
+    relations = graph.relations or {}
+    if len(relations) > 1 or len(types := _types(graph)) < 2:
+        return {f"{name} neighbours": (matrix.nnz, matrix.copy) for name, matrix in relations.items()}
+    masks = {name: graph.node_types == name for name in types}
+    return {
+        f"{name} nodes": (int(graph.neighbor_counts[mask].sum()), partial(_columns_only, graph.weights, mask))
+        for name, mask in masks.items()
+    }
+
+
+def _types(graph: Graph) -> set[str]:
+    return set() if graph.node_types is None else set(graph.node_types.tolist())
 
 
 def _columns_only(matrix: sp.csr_array, kept: np.ndarray) -> sp.csr_array:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classifiers.auto.blend import blend_weights
-from classifiers.auto.boosting import KINDS, Plan
+from classifiers.auto.boosting import KINDS, Plan, load_lightgbm
 from classifiers.auto.members import Member, linear_member, network_member, tree_member, weighted_sum
 from classifiers.auto.self_training import with_pseudo_labels
 from classifiers.auto.table import LABELS, PROFILE
@@ -80,6 +80,7 @@ def regressions(training: Training, linked: bool, rng: np.random.Generator) -> l
 
 def tree_jobs(training: Training, n_nodes: int, rng: np.random.Generator) -> list[Callable[[], Member]]:
     """Each kind of boosted trees that there is time for."""
+    load_lightgbm()  # before the threads start, since imports that run side by side can fail
     plan = Plan.of(training.problem, len(training.tabular), n_nodes)
     arguments = training.table, training.tabular, training.problem, plan
     return [partial(tree_member, kind, *arguments, int(rng.integers(2**31))) for kind in plan.kinds]

@@ -21,6 +21,7 @@ blas_lock = threading.RLock()
 # The packages that a running job may import. A plug-in's is added when it is loaded.
 awaited_packages = {*PACKAGES, "numpy", "scipy", "numba", "sklearn", "pyarrow", "networkx", "torch", "rich"}
 awaited_packages |= {"joblib", "psutil", "threadpoolctl", "pandas", "gensim", "skops", "matplotlib", "bokeh"}
+awaited_packages |= {"lightgbm"}
 _LONGEST_IMPORT = 60  # seconds; one that takes longer may be waiting for the thread that forks
 _held: list[Any] = []
 
