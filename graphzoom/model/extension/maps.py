@@ -13,21 +13,20 @@ from graphzoom.linalg import (
     FeatureScaler,
     Matrix,
     gram,
-    inverse_power,
     mostly_zero,
     multiply,
     present,
     product,
     times,
-    unit_rows,
     with_data,
 )
-from graphzoom.model.extension.rows import keyed_rows, ratio, row_lengths, scaled, sides_of
-from graphzoom.runtime import run_blas
+from graphzoom.model.extension.rows import keyed_rows, ratio, row_lengths, sides_of, to_unit
+from graphzoom.runtime import kernel, run_blas
 
 FEATURE_VOTES = 1.5  # a node's own features count as this many neighbours
 _RIDGE = 0.1
 _NEIGHBOR_RIDGE = 0.1  # as a share of each input's sum of squares
+_ROLES = 4  # inputs for each side
 _ROWS_PER_COLUMN = 16  # of the vectors, in the sample that a `NeighborMap` is fitted on
 
 
@@ -88,66 +87,99 @@ class NeighborMap:
     """
 
     def __init__(self, graph: Graph, vectors: np.ndarray, feature_map: FeatureMap | None) -> None:
-        self.fitted, self._feature_map = (
-            Neighbors(vectors, row_lengths(vectors), graph.neighbor_counts),
-            feature_map,
-        )
-        usable, width = (graph.neighbor_counts > 0) & (self.fitted.lengths > 0), vectors.shape[1]
-        rows = keyed_rows(graph, usable, max(_ROWS_PER_COLUMN * width, 1024))
-        self._weights = None
+        self.fitted = Neighbors(vectors, row_lengths(vectors), graph.neighbor_counts)
+        self._feature_map, self._weights = feature_map, None
+        usable = (graph.neighbor_counts > 0) & (self.fitted.lengths > 0)
+        rows = keyed_rows(graph, usable, max(_ROWS_PER_COLUMN * vectors.shape[1], 1024))
         if not len(rows):
             return
-        features = None if graph.features is None else graph.features[rows]
-        guess, parts, roles, _ = self._inputs([side[rows] for side in sides_of(graph)], self.fitted, features)
-        self._role_range = roles.min(axis=0), roles.max(axis=0)
-        inputs = np.hstack([*parts, roles])
+        guess, inputs, _ = self._inputs(sides_of(graph), graph.features, rows, self.fitted)
+        self._roles = slice(-_ROLES * len(sides_of(graph)), None)
+        self._role_range = inputs[:, self._roles].min(axis=0), inputs[:, self._roles].max(axis=0)
         moments = gram(inputs)
         # With few nodes to learn from, the first guess stands.
         ridge = moments.diagonal() * (_NEIGHBOR_RIDGE + (4 * len(moments) / len(rows)) ** 2)
-        ridge[-roles.shape[1] :] /= 30  # the roles are few, and far from centred
-        missed = gram(inputs, unit_rows(vectors[rows]) - guess)
-        (self._weights,) = run_blas(partial(np.linalg.solve, moments + np.diag(ridge + 1e-6)), [missed])
+        ridge[self._roles] /= 30  # the roles are few, and far from centred
+        missed = gram(inputs, to_unit(vectors[rows]) - guess)
+        (weights,) = run_blas(partial(np.linalg.solve, moments + np.diag(ridge + 1e-6)), [missed])
+        self._weights = weights.astype(np.float32)
 
     def __call__(
-        self, sides: Sequence[sp.csr_array], neighbors: Neighbors, features: Matrix | None
+        self, sides: Sequence[sp.csr_array], features: Matrix | None, rows: np.ndarray, neighbors: Neighbors
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return (m, e) unit rows for m nodes, and the mean length (m,) of their neighbours' vectors.
+        """Return (m, e) unit rows for m `rows`, and the mean length (m,) of their neighbours' vectors.
 
-        `sides` are their rows (m, k) of each matrix in `sides_of`. With nothing to go by, a row is zero.
+        `sides` are as from `sides_of`, with a column for each of the `neighbors`. With nothing to go by, a
+        row is zero. Call this through `run_blas`.
         """
-        guess, parts, roles, lengths = self._inputs(sides, neighbors, features)
+        guess, inputs, lengths = self._inputs(sides, features, rows, neighbors)
         if self._weights is not None:
             # The regression is not trusted beyond the roles that it has seen, nor without neighbours.
-            correction = times(np.hstack([*parts, roles.clip(*self._role_range)]), self._weights)
-            correction[lengths == 0] = 0
-            guess += correction
-        return unit_rows(guess), lengths
+            inputs[:, self._roles] = inputs[:, self._roles].clip(*self._role_range)
+            inputs[lengths == 0] = 0
+            guess += inputs @ self._weights
+        return to_unit(guess), lengths
 
-    def of_features(self, features: Matrix | None, count: int) -> np.ndarray:
-        """(count, e) the directions that features alone give. They are zero where there are none."""
+    def of_features(self, features: Matrix | None, rows: np.ndarray) -> np.ndarray:
+        """(m, e) the directions that the features of `rows` alone give, or zeros where there are none."""
         if self._feature_map is None or features is None:
-            return np.zeros((count, self.fitted.vectors.shape[1]), np.float32)
-        return unit_rows(self._feature_map(features))
+            return np.zeros((len(rows), self.fitted.vectors.shape[1]), np.float32)
+        return to_unit(self._feature_map(features[rows]))
 
     def _inputs(
-        self, sides: Sequence[sp.csr_array], neighbors: Neighbors, features: Matrix | None
-    ) -> tuple[np.ndarray, list[np.ndarray], np.ndarray, np.ndarray]:
-        """The first guess, the blocks and the roles that correct it, and the neighbours' mean length."""
-        say = inverse_power(neighbors.counts, 0.5) * (neighbors.lengths > 0)
-        shares = ratio(1, np.sum([side @ say for side in sides], axis=0)).astype(np.float32)
-        factors, parts, roles = say * inverse_power(neighbors.lengths, 1), [], []
+        self, sides: Sequence[sp.csr_array], features: Matrix | None, rows: np.ndarray, neighbors: Neighbors
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The first guess, the regression's inputs with the roles last, and the neighbours' mean length."""
+        (says, lengths), blocks, roles, votes = np.zeros((2, len(rows))), [], [], np.zeros(len(rows))
         for side in sides:
-            edges = scaled(with_data(side, side.data * factors.take(side.indices)), shares)
-            parts.append(product(edges, neighbors.vectors))
-            logs = np.log1p(np.diff(side.indptr))
-            roles += [logs > 0, logs, np.sqrt(logs), np.log1p(side.sum(axis=1))]
-        lengths = shares * sum(side @ (say * neighbors.lengths) for side in sides)
-        guess = sum(parts[1:], parts[0].copy())
+            counts, weights = side.indptr[rows + 1] - side.indptr[rows], np.zeros(len(rows))
+            indices, factors = np.empty(counts.sum(), np.int32), np.empty(counts.sum(), np.float32)
+            given, sums = (side.indptr, side.indices, side.data), (weights, says, lengths)
+            _weigh_edges(rows, *given, neighbors.lengths, neighbors.counts, indices, factors, *sums)
+            edges = sp.csr_array((factors, indices, np.r_[0, counts.cumsum()]), (len(rows), side.shape[1]))
+            blocks.append(product(edges, neighbors.vectors))
+            logs, votes = np.log1p(counts), votes + counts
+            roles += [logs > 0, logs, np.sqrt(logs), np.log1p(weights)]
+        for block in blocks:
+            block *= ratio(1, says).astype(np.float32)[:, None]
+        guess = sum(blocks[1:], blocks[0].copy())
         if self._feature_map is not None:
-            own, votes = self.of_features(features, len(guess)), sum(np.diff(side.indptr) for side in sides)
-            known = row_lengths(own) > 0
-            parts.append(np.where(known[:, None], own, guess))  # the neighbours stand in for missing features
-            guess += (known * FEATURE_VOTES / (votes + FEATURE_VOTES)).astype(np.float32)[:, None] * (
+            own = self.of_features(features, rows)
+            known = (row_lengths(own) > 0)[:, None]
+            blocks.append(np.where(known, own, guess))  # the neighbours stand in for missing features
+            guess += (known * FEATURE_VOTES / (votes[:, None] + FEATURE_VOTES)).astype(np.float32) * (
                 own - guess
             )
-        return guess, parts, np.stack(roles, axis=1, dtype=np.float32), lengths
+        inputs = np.hstack([*blocks, np.stack(roles, axis=1)], dtype=np.float32)
+        return guess, inputs, ratio(lengths, says).astype(np.float32)
+
+
+@kernel
+def _weigh_edges(
+    rows: np.ndarray,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    lengths: np.ndarray,
+    counts: np.ndarray,
+    columns: np.ndarray,
+    factors: np.ndarray,
+    weights: np.ndarray,
+    says: np.ndarray,
+    sizes: np.ndarray,
+) -> None:
+    """List the edges of `rows`, each with its far end's say over the length of that end's vector.
+
+    Also add up each row's weights, its neighbours' says, and their lengths times those.
+    """
+    entry = 0
+    for at, u in enumerate(rows):
+        weight, total, size = 0.0, 0.0, 0.0
+        for edge in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+            v = np.uint32(indices[edge])
+            say = data[edge] / np.sqrt(np.float32(counts[v])) * np.float32(lengths[v] > 0)
+            columns[entry], factors[entry] = v, say / max(lengths[v], np.float32(1e-30))
+            weight, total, size, entry = weight + data[edge], total + say, size + say * lengths[v], entry + 1
+        weights[at] += weight
+        says[at] += total
+        sizes[at] += size

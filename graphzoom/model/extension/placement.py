@@ -1,6 +1,7 @@
 """Vectors for new nodes, from the finished vectors of the old ones. It does not matter what made those."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,7 +12,7 @@ from graphzoom.io.storage.states import Fitted
 from graphzoom.linalg import Matrix, present, product, unit_rows
 from graphzoom.model.extension.maps import FEATURE_VOTES, FeatureMap, NeighborMap, Neighbors
 from graphzoom.model.extension.rows import damped, keyed_rows, ratio, row_lengths, scaled, spaced_rows
-from graphzoom.runtime import cached_property
+from graphzoom.runtime import cached_property, run_blas
 
 _SAMPLE = 1024  # old nodes that a map is fitted on
 _SHARE = 16  # features have more to learn, so their map takes one node in so many if that is more
@@ -74,10 +75,12 @@ class Placer:
                 np.r_[self.vectors[used], vectors],
                 np.r_[self.graph.neighbor_counts[used] + 1, votes],
             )
-            neighbors = Neighbors(table, row_lengths(table), counts)
-            vectors = (
-                self.neighbor_map([side[:, columns] for side in sides], neighbors, features)[0] * lengths
+            neighbors, sides = (
+                Neighbors(table, row_lengths(table), counts),
+                [side[:, columns] for side in sides],
             )
+            estimate = partial(self.neighbor_map, sides, features, neighbors=neighbors)
+            vectors = run_blas(estimate, [np.arange(len(vectors))])[0][0] * lengths
         return vectors
 
     @cached_property

@@ -4,7 +4,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphzoom.data import Graph, node_keys
-from graphzoom.linalg import with_data
+from graphzoom.linalg import shift_to_unit, with_data
+from graphzoom.runtime import even_blocks, run
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, which spreads keys in a row evenly
 
@@ -45,7 +46,16 @@ def scaled(matrix: sp.csr_array, factors: np.ndarray) -> sp.csr_array:
 
 
 def row_lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    pieces = run(
+        lambda at: np.einsum("ij,ij->i", vectors[at], vectors[at]), even_blocks(len(vectors), 1 << 13)
+    )
+    return np.sqrt(np.concatenate([np.empty(0, vectors.dtype), *pieces]))
+
+
+def to_unit(piece: np.ndarray) -> np.ndarray:
+    """`unit_rows` for a few rows, within a task."""
+    shift_to_unit(piece, np.zeros(piece.shape[1], np.float32))
+    return piece
 
 
 def ratio(top: np.ndarray | np.floating | float, bottom: np.ndarray) -> np.ndarray:

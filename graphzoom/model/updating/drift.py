@@ -7,9 +7,9 @@ import numpy as np
 
 from graphzoom.errors import check_number
 from graphzoom.io.storage.states import checked_array
-from graphzoom.linalg import unit_rows
 from graphzoom.model.embedding import Embedding
-from graphzoom.runtime import even_blocks
+from graphzoom.model.extension.rows import row_lengths, to_unit
+from graphzoom.runtime import even_blocks, run
 
 _REFIT_DUE = 1 / 3  # of the graph, changed since the fit
 
@@ -44,10 +44,13 @@ class Drift:
         distances, gone = np.where(rows < 0, np.float32("nan"), np.float32(0)), np.ones(len(old), bool)
         gone[rows[rows >= 0]] = False
         compared = np.flatnonzero(moved & (rows >= 0))
-        for at in even_blocks(len(compared), 1 << 12):
-            before, after = unit_rows(old.vectors[rows[compared[at]]]), unit_rows(new.vectors[compared[at]])
-            either = before.any(axis=1) | after.any(axis=1)
+
+        def measure(at: slice) -> None:
+            before, after = to_unit(old.vectors[rows[compared[at]]]), to_unit(new.vectors[compared[at]])
+            either = np.maximum(row_lengths(before), row_lengths(after)) > 0
             distances[compared[at]] = np.maximum(either - np.einsum("ij,ij->i", before, after), 0)
+
+        run(measure, even_blocks(len(compared), 1024))
         return cls(new.nodes[rows < 0], old.nodes[gone], distances, **fields)
 
     @classmethod

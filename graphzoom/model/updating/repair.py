@@ -1,5 +1,7 @@
 """Moves the vectors of the nodes whose surroundings changed, and leaves the others as they are."""
 
+from functools import partial
+
 import numpy as np
 from scipy.sparse.csgraph import connected_components, dijkstra
 
@@ -9,13 +11,13 @@ from graphzoom.linalg import empty_block, random_rows, take_rows, unit_rows
 from graphzoom.model.extension.growth import listed_names
 from graphzoom.model.extension.maps import Neighbors
 from graphzoom.model.extension.placement import Placer
-from graphzoom.model.extension.rows import ratio, row_lengths, sides_of
+from graphzoom.model.extension.rows import ratio, row_lengths, sides_of, to_unit
 from graphzoom.model.updating.changes import Changes
-from graphzoom.runtime import even_blocks
+from graphzoom.runtime import even_blocks, run_blas
 
 _SWEEPS = 3
 _NOTICED = 0.1  # how far a node's neighbours must move on average, as unit vectors, for it to follow
-_BLOCK = 1 << 15  # rows whose inputs are held at once
+_BLOCK = 1024  # rows whose inputs stay in cache
 
 
 class Repair:
@@ -49,14 +51,15 @@ class Repair:
             self.moved[active] = True
             steps = self._sweep(active)
             steps[blank], blank = 1, blank[:0]
-            active = np.flatnonzero(graph.weights @ steps > _NOTICED * graph.degrees)
+            far = np.flatnonzero(steps > _NOTICED)
+            active = np.flatnonzero(steps[far] @ graph.weights[far] > _NOTICED * graph.degrees)
             if not len(active):
                 break
 
     def _discount_features(self, rows: np.ndarray) -> None:
         """Features count as changed as far as that changes the vector that they point to."""
         before, after = (
-            self.map.of_features(graph.features[at], len(rows))  # type: ignore[index]
+            self.map.of_features(graph.features, at)
             for graph, at in ((self.placer.graph, self.rows[rows]), (self.graph, rows))
         )
         self.kept[rows] *= 1 - np.minimum(row_lengths(after - before) / 2, 1)
@@ -105,31 +108,29 @@ class Repair:
         """Work out the `active` rows from the present vectors. Return (n,) how far each direction moved."""
         result, steps = empty_block(len(active), self.vectors.shape[1]), np.zeros(len(self.rows), np.float32)
         neighbors = Neighbors(self.vectors, self.lengths, self.graph.neighbor_counts)
-        for at in even_blocks(len(active), _BLOCK):
-            rows = active[at]
-            directions, lengths = self._estimate(self.graph, rows, neighbors)
-            lengths = np.where(lengths > 0, lengths, np.float32(self.placer.typical_length))
+        now = partial(self.map, sides_of(self.graph), self.graph.features, neighbors=neighbors)
+        earlier = self.placer.graph
+        before = partial(self.map, sides_of(earlier), earlier.features, neighbors=self.map.fitted)
+        typical = np.float32(self.placer.typical_length)
+
+        def work(at: slice) -> None:
+            directions, lengths = now(rows := active[at])
+            lengths[lengths == 0] = typical
             own = self.map.fitted.lengths[self.rows[rows]]
             if len(old := np.flatnonzero(kept := self.kept[rows] * (own > 0))):
                 origins, kept = self.rows[rows[old]], kept[old].astype(np.float32)
-                residuals = unit_rows(self.placer.vectors[origins])
-                residuals -= self._estimate(self.placer.graph, origins, self.map.fitted)[0]
+                residuals = to_unit(self.placer.vectors[origins])
+                residuals -= before(origins)[0]
                 residuals *= kept[:, None] ** 2
                 directions[old] += residuals
                 lengths[old] += kept * (own[old] - lengths[old])
-            cosines = np.einsum("ij,ij->i", unit_rows(directions), self.vectors[rows]) * ratio(
-                1, self.lengths[rows]
-            )
-            steps[rows] = np.sqrt(np.maximum(2 - 2 * cosines, 0))
+            products = np.einsum("ij,ij->i", to_unit(directions), self.vectors[rows])
+            steps[rows] = np.sqrt(np.maximum(2 - 2 * ratio(products, self.lengths[rows]), 0))
             np.multiply(directions, lengths[:, None], out=result[at])
+
+        run_blas(work, even_blocks(len(active), _BLOCK))
         self._set(active, result)
         return steps
-
-    def _estimate(
-        self, graph: Graph, rows: np.ndarray, neighbors: Neighbors
-    ) -> tuple[np.ndarray, np.ndarray]:
-        features = None if graph.features is None else graph.features[rows]
-        return self.map([side[rows] for side in sides_of(graph)], neighbors, features)
 
     def _set(self, rows: np.ndarray, vectors: np.ndarray) -> None:
         self.vectors[rows], self.lengths[rows] = vectors, row_lengths(vectors)
