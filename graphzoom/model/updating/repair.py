@@ -17,7 +17,7 @@ from graphzoom.runtime import even_blocks, run_blas
 
 _SWEEPS = 3
 _NOTICED = 0.1  # how far a node's neighbours must move on average, as unit vectors, for it to follow
-_BLOCK = 1024  # rows whose inputs stay in cache
+_BLOCK = 2048  # rows whose inputs stay in cache
 
 
 class Repair:
