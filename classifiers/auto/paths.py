@@ -121,7 +121,7 @@ def _kinds(graph: Graph) -> dict[str, tuple[int, Maker]]:
     relations = graph.relations or {}
     if len(relations) > 1 or len(types := _types(graph)) < 2:
         return {f"{name} neighbours": (matrix.nnz, matrix.copy) for name, matrix in relations.items()}
-    masks = {name: graph.node_types == name for name in types}
+    masks = {name: np.asarray(graph.node_types == name) for name in types}
     return {
         f"{name} nodes": (int(graph.neighbor_counts[mask].sum()), partial(_columns_only, graph.weights, mask))
         for name, mask in masks.items()
