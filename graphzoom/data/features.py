@@ -7,7 +7,8 @@ import scipy.sparse as sp
 
 from graphzoom.data.adjacency import as_csr
 from graphzoom.errors import InputError
-from graphzoom.linalg import Matrix, position
+from graphzoom.linalg import Matrix, position, take_rows
+from graphzoom.runtime import even_blocks, run
 
 if TYPE_CHECKING:  # they load pyarrow, which a matrix does not need
     from graphzoom.data.tables.encoding import FeatureEncoding
@@ -47,7 +48,7 @@ def checked_matrix(features: Any, nodes: np.ndarray, copy: bool = True) -> Matri
             matrix.eliminate_zeros()
         else:
             try:
-                matrix = np.array(features, np.float32, order="C", copy=copy or None)
+                matrix = np.array(features, np.float32, order="C", copy=None)
             except (TypeError, ValueError) as error:
                 raise InputError(f"the features must be a matrix of numbers: {error}") from None
             matrix = matrix[:, None] if matrix.ndim == 1 else matrix
@@ -57,12 +58,18 @@ def checked_matrix(features: Any, nodes: np.ndarray, copy: bool = True) -> Matri
         raise InputError(
             f"the features have {matrix.shape[0]:,} rows, but the graph has {len(nodes):,} nodes"
         )
-    finite = np.isfinite(matrix.data if sp.issparse(matrix) else matrix.ravel())
-    if not finite.all():
-        entry = int(finite.argmin())
+    values = matrix.data if sp.issparse(matrix) else matrix.ravel()
+    if not all(run(lambda at: np.isfinite(values[at]).all(), even_blocks(len(values), 1 << 18))):
+        entry = int(np.isfinite(values).argmin())
         row, column = position(matrix, entry) if sp.issparse(matrix) else divmod(entry, matrix.shape[1])
         raise InputError(
             f"the feature in column {column} of node {str(nodes[row])!r} is {matrix[row, column]}; "
             "features must be finite 32-bit numbers"
         )
-    return matrix
+    # A large copy is much faster on all threads. A converted array is our own already.
+    converted = isinstance(features, np.ndarray) and not np.may_share_memory(matrix, features)
+    return (
+        take_rows(matrix, np.arange(len(nodes)))
+        if copy and not (converted or sp.issparse(matrix))
+        else matrix
+    )

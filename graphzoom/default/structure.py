@@ -187,9 +187,8 @@ def _joined(
     anchor = (keys[sample], seed) if settings.anchor else None
     gains = whitening_gains(settings.joint_whitening)
     whitening = Whitening(np.hstack(pieces), width, gains, False, centered=False, anchor=anchor)
-    loadings = (whitening.transform**2).sum(axis=1).cumsum()
     stops = np.cumsum([piece.shape[1] for piece in pieces])
-    widths = np.diff(np.rint(whitening.width * loadings[stops - 1] / loadings[-1]).astype(int), prepend=0)
+    widths = np.diff(np.rint(whitening.loadings.cumsum()[stops - 1]).astype(int), prepend=0)
     return (
         lambda rows: whitening(np.hstack([part(rows) for part in parts.values()])),
         dict(zip(parts, widths.tolist(), strict=True)),

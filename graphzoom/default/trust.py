@@ -80,10 +80,12 @@ def edge_agreement(graph: Graph, rng: np.random.Generator) -> Agreement:
     # The loops favour the vectors on which neighbours agree over those on which they differ.
     whole = Filter(graph.weights, (degrees + degrees.mean()) / 5, scales, scales)
     hidden = sp.csr_array(hidden * scales * scales[:, None])
-    block = random_block(graph.n_nodes, 16, rng)
+    ends = np.flatnonzero(np.diff(hidden.indptr))
+    hidden, block = hidden[ends], random_block(graph.n_nodes, 16, rng)
     for step in range(16):
         block = block if step % 4 else orthonormalize(block)
-        block = whole(block) - product(hidden, block)
+        lost = product(hidden, block)
+        whole.in_place(block)[ends] -= lost
     return _agreement(whiten(block, 4, power=1), first, second)
 
 

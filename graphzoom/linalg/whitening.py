@@ -106,6 +106,7 @@ class Whitening:
             moments, mean = count * np.outer(mean, mean), 0 * mean
         sizes, axes = principal_axes(moments)
         factors = gains(sizes / sizes[0])
+        self.loadings = (axes[:, :width] ** 2).sum(axis=1)  # how much of each given column is kept, up to 1
         transform = (axes * factors)[:, :width]
         if anchor is not None:
             targets = random_rows(anchor[0][present], transform.shape[1], anchor[1])
