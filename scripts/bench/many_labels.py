@@ -157,9 +157,9 @@ def many_classes(counts=(200, 1000)):
 def words(nodes=300_000, labels=15_000):
     """S²GC on a generated graph of 10 classes with 5,000 sparse columns."""
     table("S²GC on sparse features", "Nodes", "Labels", "Accuracy", "Seconds")
-    (adjacency, y), rng = protocol.planted(nodes, 20, 10, mix=0.7), np.random.default_rng(0)
+    (adjacency, y), rng = protocol.planted(nodes, 20, 10), np.random.default_rng(0)
     rows = np.repeat(np.arange(nodes), 20)
-    used = np.where(rng.random(len(rows)) < 0.05, y[rows] * 500 + rng.integers(500, size=len(rows)), -1)
+    used = np.where(rng.random(len(rows)) < 0.2, y[rows] * 500 + rng.integers(500, size=len(rows)), -1)
     used = np.where(used < 0, rng.integers(5000, size=len(rows)), used)
     graph = gz.Graph(adjacency, sp.csr_array((np.ones(len(rows), np.float32), (rows, used))))
     predicted, seconds = timed(partial(S2GC().fit_predict, graph, only(y, np.arange(labels))))
