@@ -47,6 +47,28 @@ def test_the_order_of_the_nodes_changes_no_bit_with_any_built_in_stage(stage):
     assert np.array_equal(usual[rows], other)
 
 
+@pytest.mark.parametrize("directed", [False, True])
+def test_the_order_of_the_lines_of_edge_and_node_tables_changes_no_bit(tmp_path, directed):
+    rng, words = np.random.default_rng(0), ["oak", "ash", "elm", "fir", "yew", "box", "bay", "lime"]
+    ends = rng.integers(700, size=(4000, 2))
+    tables = {
+        "edges": ["source,target,weight,relation"]
+        + [f"n{u},n{v},{rng.lognormal():.2f},{words[(u + v) % 2]}" for u, v in [*ends, *ends[:500]]],
+        "nodes": ["id,age,town,notes"]
+        + [
+            f"n{u},{rng.normal(40, 9):.1f},{rng.choice(words)},{' '.join(rng.choice(words, 9))}"
+            for u in range(700)
+        ],
+    }
+    results = []
+    for _ in range(2):
+        for name, (heading, *lines) in tables.items():
+            (tmp_path / f"{name}.csv").write_text("\n".join([heading, *rng.permutation(lines)]))
+        graph = gz.read_graph(tmp_path / "edges.csv", features=tmp_path / "nodes.csv", directed=directed)
+        results.append(gz.GraphZoom(32).fit_transform(graph)[np.argsort(graph.nodes)])
+    assert np.array_equal(*results)
+
+
 def test_a_number_has_the_same_key_as_its_digits():
     numbers = np.array([40, -7, 0, 2**62, 3])
     as_numbers, as_text = (gz.Graph(np.eye(5, k=1), nodes=each) for each in (numbers, numbers.astype(str)))

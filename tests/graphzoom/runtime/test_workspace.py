@@ -192,7 +192,7 @@ def test_a_killed_run_resumes_to_the_same_vectors(communities, tmp_path):
     )
     assert subprocess.run([sys.executable, "-c", script, *command], cwd=tmp_path).returncode == -9
     again = subprocess.run([sys.executable, "-m", "graphzoom", *command], cwd=tmp_path, capture_output=True)
-    assert b"resumed: coarsening and embedding" in again.stderr
+    assert b"coarsening and embedding came from an earlier run" in again.stderr
     assert np.array_equal(
         gz.read_embedding(tmp_path / "out.npz").vectors, gz.GraphZoom().fit_transform(graph)
     )
