@@ -89,7 +89,9 @@ FOREIGN = [TruncatedSVD(), PCA, KernelPCA(), make_pipeline(Normalizer(), Truncat
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    "embedder", [*FOREIGN, "sklearn.decomposition:NMF", SpectralEmbedding(affinity="precomputed")], ids=str
+    "embedder",
+    [*FOREIGN, "sklearn.decomposition:NMF", SpectralEmbedding(affinity="precomputed")],
+    ids=lambda model: type(model).__name__,
 )
 def test_models_of_other_libraries_work_as_embedders_unchanged(embedder):
     network = nx.planted_partition_graph(3, 50, 0.4, 0.01, seed=0)
