@@ -44,6 +44,7 @@ class FeatureEncoding:
     rarities : for each of those columns, the inverse document frequency of its words
     chosen : the columns whose kind the user gave, which are kept even if they repeat the labels
     day_first : for columns of dates such as 31/01/2024, whether the day comes first
+    complete : the columns of numbers that had no empty cell, so that a value equal to their mean is real
     """
 
     columns: list[str]
@@ -55,6 +56,7 @@ class FeatureEncoding:
     rarities: list[list[float]] = field(default_factory=list, repr=False)
     chosen: list[str] = field(default_factory=list, repr=False, compare=False)
     day_first: dict[str, bool] = field(default_factory=dict, repr=False, compare=False)
+    complete: list[str] = field(default_factory=list, repr=False, compare=False)
 
     @property
     def numeric(self) -> bool:
@@ -91,7 +93,7 @@ class FeatureEncoding:
         sizes = [len(state[part]) for part in ("means", "quantiles", "terms", "rarities")]
         if set(encoding.kinds) - set(KINDS) or sizes != [len(measured), ranked, len(worded), len(worded)]:
             raise InputError("the parts of its feature encoding do not fit together")
-        texts = [encoding.columns, encoding.chosen, *encoding.terms]
+        texts = [encoding.columns, encoding.chosen, encoding.complete, *encoding.terms]
         numbers = [encoding.means, *encoding.quantiles, *encoding.rarities]
         blocks = zip(encoding._parted(encoding.kinds)[1], encoding.terms, encoding.rarities, strict=True)
         if not (
@@ -131,6 +133,8 @@ class FeatureEncoding:
             encoding.quantiles = [_quantiles(values) for values in numbers.T]
         numbers = encoding._ranked(numbers)
         encoding.means = _means(numbers)
+        gaps = zip(encoding._parted(names)[0], np.isnan(numbers).any(axis=0), strict=True)
+        encoding.complete = [name for name, has_gaps in gaps if not has_gaps]
         return encoding, *encoding._joined(table, numbers, found)
 
     def find(self, table: Table, free: list[int]) -> list[int]:
@@ -162,9 +166,10 @@ class FeatureEncoding:
     def decode(self, features: Matrix) -> list[Any]:
         """Return cells for each column that `transform` would turn into these features, up to rounding."""
         if self.numeric:
+            complete = set(self.complete)
             return [
-                _without_imputed(values, mean)
-                for values, mean in zip(dense(features).T, self.means, strict=True)
+                values if name in complete else _without_imputed(values, mean)
+                for name, values, mean in zip(self.columns, dense(features).T, self.means, strict=True)
             ]
         matrix, start, blocks = sp.csr_array(features), len(self.means), []
         numbers = [

@@ -357,3 +357,14 @@ def test_the_command_line_aligns_to_a_model_or_a_vector_file(files, reference):
     run(f"embed edges2.csv --weight spent --no-directed --dim 16 --seed 1 -o v.npz --align-to {reference}")
     probe = probe_of(gz.GraphZoom.load("m0.npz"))
     assert probe.score((found := gz.read_embedding("v.npz")).vectors, CLASSES[found.nodes.astype(int)]) > 0.95
+
+
+@pytest.mark.filterwarnings("error::graphzoom.GraphZoomWarning")
+def test_a_feature_that_equals_its_columns_mean_is_not_taken_for_an_empty_cell():
+    def ring(n):
+        names = [f"n{at}" for at in range(n)]
+        edges = pd.DataFrame({"source": names, "target": np.roll(names, 1)})
+        return gz.as_graph(edges, pd.DataFrame({"age": np.arange(n)}, names))
+
+    graph = gz.GraphZoom(4).fit(ring(20)).update(ring(21)).graph_
+    assert graph.features[graph.find(["n10"]), 0] == 10
