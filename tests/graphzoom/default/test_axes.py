@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 import graphzoom as gz
 from graphzoom.data import NameOrder, node_keys
 from graphzoom.default import Settings
+from graphzoom.plugins import METHODS
+from graphzoom.plugins.registry import registered
 from graphzoom.refinement.auto import AutoRefiner
 
 
@@ -39,9 +41,11 @@ def test_the_order_of_the_nodes_changes_no_bit(seed, n, directed, featured):
 
 
 @pytest.mark.filterwarnings("ignore::graphzoom.GraphZoomWarning")
-def test_the_order_of_the_nodes_changes_no_bit_with_any_built_in_stage(stage):
-    if stage.kind == "head":
-        pytest.skip("heads have tests of their own")
+@pytest.mark.parametrize(
+    "title", ["fusion", *(f"{kind} {name}" for kind in METHODS for name in registered(kind))]
+)
+def test_the_order_of_the_nodes_changes_no_bit_with_any_built_in_stage(stages, title):
+    stage = stages[title]
     data, rows = _data(200), np.random.default_rng(0).permutation(200)
     usual, other = (stage(_in_order(each, *data), None) for each in (np.arange(200), rows))
     assert np.array_equal(usual[rows], other)
