@@ -94,7 +94,14 @@ def restored_encoding(state: Any) -> Any:
 def edges_state(graph: Graph) -> dict[str, Any]:
     """`weights` is kept beside the adjacency, since after fusion a division would round it otherwise."""
     weights = None if graph.weights is graph.adjacency else graph.weights.data
-    return {"adjacency": graph.adjacency, "arcs": graph.arcs, "unit": graph.unit, "weights": weights}
+    return {
+        "adjacency": graph.adjacency,
+        "arcs": graph.arcs,
+        "times": None if graph.time_ranks is None else graph.time_ranks.data.astype(np.int32, copy=False),
+        "recurring": graph.parts.edges.recurring,
+        "unit": graph.unit,
+        "weights": weights,
+    }
 
 
 def with_edges(graph: Graph, state: Any) -> Graph:
@@ -115,7 +122,13 @@ def _restored_edges(
     if state["weights"] is not None:
         shape, least = (adjacency.nnz,), np.finfo(np.float32).smallest_subnormal
         weights = with_data(adjacency, checked_array("weights", state["weights"], np.float32, shape, least))
-    return Edges(adjacency, relations, arcs, unit=unit, weights=weights, inner_weights=inner)
+    dated, times = adjacency if arcs is None else arcs, state.get("times")
+    if times is not None:
+        times = with_data(dated, checked_array("times", times, np.int32, (dated.nnz,), 0))
+    recurring = bool(state.get("recurring"))
+    return Edges(
+        adjacency, relations, arcs, times, recurring, unit=unit, weights=weights, inner_weights=inner
+    )
 
 
 def restored_vectors(state: Any) -> tuple[Graph, Fitted]:
