@@ -25,7 +25,11 @@ def test_a_stored_head_predicts_as_it_did(version, name):
     head = gz.load_head(SAMPLES / f"v{version}-{name}.npz")
     graph = gz.read_graph(SAMPLES / "edges.csv", SAMPLES / "nodes.csv")
     expected = json.loads((SAMPLES / f"v{version}.json").read_text())[name]
-    assert np.allclose(head.predict_proba(graph)[::10, 0], expected, atol=0.01)
+    if name == "recommender":
+        found = [score for _, score in head.update(graph).recommend("n0", k=5)]
+    else:
+        found = head.predict(graph)[::10] if name == "regressor" else head.predict_proba(graph)[::10, 0]
+    assert np.allclose(found, expected, atol=0.01)
 
 
 def test_a_file_that_is_no_such_head_is_refused(tmp_path):
