@@ -18,7 +18,7 @@ from graphzoom.runtime.dask.serialization import TaskPickler, place_of
 from graphzoom.runtime.parallel import even_blocks
 from graphzoom.runtime.workspace import Spool, Workspace, is_uniform
 
-_TASK_SHARE = 1 / 5  # of a worker's memory for each of its threads
+_TASK_SHARE = 1 / 8  # of a worker's memory for each of its threads
 _WAIT = 30  # seconds to go on without any worker
 _POLL = 1  # seconds between looks at the cluster, while tasks are running
 
@@ -54,7 +54,7 @@ class Cluster:
 
     def __init__(self, client: Client, folder: Path, task_bytes: float) -> None:
         self.client, self.folder, self.task_bytes = client, folder, task_bytes
-        self.local_bytes = task_bytes / 3
+        self.local_bytes = task_bytes / 2
         self.tasks, self.bytes_read, self.bytes_written = 0, 0.0, 0
 
     def takes(self, *arrays: np.ndarray) -> bool:
