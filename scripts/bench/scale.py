@@ -1,7 +1,7 @@
 """Large generated graphs: time and peak memory per stage. Each row runs in a process of its own (Linux only).
 
 The graphs are generated once, under the folder that GRAPHZOOM_SCRATCH names (by default build/scale). All
-suites together need about 25 GB there.
+suites together need about 50 GB there.
 """
 
 import os
@@ -52,22 +52,23 @@ def few_labels(folder, per_class=20):
     )
 
 
-def embed(folder, write=False):
-    model, seconds = timed(lambda: gz.GraphZoom().fit(gz.read_graph(folder)))
-    stages = model.timings_ | {"all": seconds}
-    if write:
-        stages["writing"] = timed(lambda: model.embedding_.save(ROOT / "vectors.npy"))[1]
-        (ROOT / "vectors.npy").unlink()
-    return stages, model.graph_.n_edges, np.array(model.embedding_.vectors[:50_000])
+def embed(folder, memory=None):
+    with gz.resources(memory):
+        model, seconds = timed(lambda: gz.GraphZoom().fit(gz.read_graph(folder)))
+    return (
+        model.timings_ | {"all": seconds},
+        model.graph_.n_edges,
+        np.array(model.embedding_.vectors[:50_000]),
+    )
 
 
-def large(nodes=(1_000_000, 8_000_000), degrees=(20, 100)):
-    """8 million nodes and 400 million edges, beside the million-node graph."""
-    stages = ("coarsening", "embedding", "refinement", "all", "writing")
-    table("Seconds", "Nodes", "Edges", *stages, "µs per edge", *MEMORY, "Probe")
+def large(nodes=(1_000_000, 20_000_000), degrees=(20, 100), memory="16GB"):
+    """20 million nodes and a billion edges, beside the million-node graph."""
+    stages = ("coarsening", "embedding", "refinement", "all")
+    table(f"Seconds, with a budget of {memory}", "Nodes", "Edges", *stages, "µs per edge", *MEMORY, "Probe")
     for n, degree in zip(nodes, degrees, strict=False):
         folder = generate.planted(ROOT, n, degree)
-        (seconds, edges, vectors), found = apart(partial(embed, write=True), folder)
+        (seconds, edges, vectors), found = apart(partial(embed, memory=memory), folder)
         cells = [*(seconds[stage] for stage in stages), f"{1e6 * seconds['all'] / edges:.2f}"]
         score = protocol.planted_score(vectors, generate.labels(folder))
         row(f"{n:,}", f"{edges:,}", *cells, found["peak"], found["mapped"], score)

@@ -44,6 +44,28 @@ head = LogisticRegressionCV().fit(X[names.get_indexer(known.node)], known.label)
 table = {"node": names, "label": head.predict(X), "probability": head.predict_proba(X).max(axis=1)}
 pd.DataFrame(table).to_csv("peer.csv", index=False)
 """,
+    "pandas, LightGBM on neighbours' means": READ
+    + """
+from lightgbm import LGBMRegressor
+hops = [pd.read_parquet("features.parquet").set_index("node").loc[names].to_numpy()]
+known = pd.read_csv("targets.csv")
+for _ in range(2):
+    hops.append(A @ hops[-1] / A.sum(axis=1)[:, None])
+X = np.hstack(hops)
+head = LGBMRegressor().fit(X[names.get_indexer(known.node)], known.amount)
+pd.DataFrame({"node": names, "prediction": head.predict(X)}).to_csv("peer.csv", index=False)
+""",
+    "pandas, ALS": READ
+    + """
+from implicit.als import AlternatingLeastSquares
+from threadpoolctl import threadpool_limits
+threadpool_limits(1, "blas")
+model, A = AlternatingLeastSquares(128, regularization=30, alpha=20), sp.csr_matrix(A)
+model.fit(A, show_progress=False)
+matches, scores = model.recommend(np.arange(len(names)), A, N=10)
+table = {"node": names.repeat(10), "match": names[matches.ravel()], "score": scores.ravel()}
+pd.DataFrame(table).to_parquet("peer.parquet")
+""",
     "pandas, scikit-learn": VECTORS
     + """
 from sklearn.cluster import KMeans
@@ -66,6 +88,12 @@ COMMANDS = {
         "classify edges.csv --features features.parquet --labels known.csv -o out.csv",
         "pandas, SGC with a tuned scikit-learn",
     ),
+    "regress": (
+        "regress edges.csv --features features.parquet --targets targets.csv -o out.csv",
+        "pandas, LightGBM on neighbours' means",
+    ),
+    "recommend": ("recommend edges.csv -o out.parquet", "pandas, ALS"),
+    "update": ("update model.npz tomorrow.csv -o out.parquet", ""),
     "predict": ("predict head.npz edges.csv --features features.parquet -o out.csv", ""),
     "explain": ("explain head.npz edges.csv --features features.parquet --node {node}", ""),
     "evaluate": ("evaluate vectors.parquet --labels labels.csv", "pandas, scikit-learn"),
@@ -95,9 +123,13 @@ def write_inputs(sample, folder):
         "new": {"source": new, "target": names[: len(new)], "weight": 1.0},
         "labels": {"node": names, "label": sample.classes},
         "known": {"node": names[known], "label": sample.classes[known]},
+        "targets": {"node": names[known], "amount": np.exp(sample.dense[known, 0])},
     }
     for name, table in tables.items():
         pd.DataFrame(table).to_csv(folder / f"{name}.csv", index=False)
+    pd.DataFrame(tables["edges"]).sample(frac=0.99, random_state=0).to_csv(
+        folder / "tomorrow.csv", index=False
+    )
     features = pd.DataFrame(sample.dense, pd.Index(names, name="node")).add_prefix("x")
     features.reset_index().to_parquet(folder / "features.parquet")
 
