@@ -106,6 +106,10 @@ class Head(Learner):
         super().check_loaded()
         if not isinstance(self.classes_, np.ndarray) or self.classes_.shape != (self.n_classes_,):
             raise ValueError("its classes do not fit its outputs")
+        if self.threshold_ is not None:
+            column, probability = self.threshold_
+            check_integer("the class of its threshold", column, 0, 1)
+            check_number("its threshold", probability, 0)
 
     def _predictions(self, given: Any) -> tuple[Graph, Predictions]:
         graph = self._read(given)

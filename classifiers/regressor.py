@@ -125,6 +125,11 @@ class Regressor(Learner):
         graph = self._read(graph)
         return score_report(self, graph, y, self.estimate(graph))
 
+    def check_loaded(self) -> None:
+        super().check_loaded()
+        if not isinstance(self.scale_, TargetScale):
+            raise ValueError("it lacks the scale of its targets")
+
     def _estimates(self, graph: Graph, outputs: np.ndarray) -> Estimates:
         z = outputs[:, 0]
         return Estimates(graph.nodes, self._means(z), self._bounds(z, self.errors_), graph.node_types)

@@ -75,7 +75,7 @@ def use_model(folder, features, path):
 
 def use_head(graph, path):
     head = gz.load_head(path)
-    repr(head), head.predict(graph)
+    repr(head), head.update(graph).recommend() if hasattr(head, "recommend") else head.predict(graph)
     with suppress(gz.InputError):  # not every head explains
         head.explain(graph, graph.nodes[0])
 

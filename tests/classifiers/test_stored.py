@@ -88,3 +88,15 @@ def test_a_pickle_of_release_0_3_comes_across_by_the_steps_in_the_changelog(tmp_
     graph = gz.read_graph(SAMPLES / "edges.csv", SAMPLES / "nodes.csv")
     found = gz.load_head(tmp_path / "head.npz").predict_proba(graph)[::10, 0]
     assert np.allclose(found, stored["expected"], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "attribute", "value"),
+    [("sgc", "threshold_", 3), ("sgc", "threshold_", []), ("regressor", "scale_", {})],
+)
+def test_a_head_with_a_damaged_threshold_or_scale_is_refused(name, attribute, value, tmp_path):
+    head = gz.load_head(SAMPLES / f"v2-{name}.npz")
+    setattr(head, attribute, value)
+    head.save(tmp_path / "head.npz")
+    with pytest.raises(gz.InputError, match="damaged"):
+        gz.load_head(tmp_path / "head.npz")
